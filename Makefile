@@ -1,0 +1,23 @@
+stamp := github.com/hookcanary/hookcanary/internal/build
+ldflags := -X $(stamp).commit=$(shell git rev-parse --short=12 HEAD 2>/dev/null) \
+	-X $(stamp).date=$(shell git log -1 --format=%cI 2>/dev/null)
+
+.PHONY: run setup build lint test test-full
+
+run: setup build
+	@bin/hookcanary run $(ARGS)
+
+setup:
+	@scripts/setup.sh
+
+build:
+	@go build -ldflags '$(ldflags)' -o bin/hookcanary ./cmd/hookcanary
+
+lint:
+	@scripts/lint.sh
+
+test: setup
+	go test -timeout 24m ./...
+
+test-full: setup
+	go test -tags full -timeout 120m ./...

@@ -1,0 +1,131 @@
+// Package config loads the settings: the per-user file, the project's file over it, and an env file.
+package config
+
+import (
+	"cmp"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/joho/godotenv"
+
+	"github.com/hookcanary/hookcanary/internal/textfile"
+	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/yamlfile"
+)
+
+// DefaultFile is read from the current folder when no file is named.
+const DefaultFile = "hookcanary.yaml"
+
+// File is the content of hookcanary.yaml.
+type File struct {
+	Canary
+	Machine
+	Operations
+	Docs Docs `json:"docs,omitzero"`
+}
+
+// Config is the settings in force.
+type Config struct {
+	File
+	// Source is the project's file, for errors that name a line. Its name is empty when there is none.
+	Source  yamlfile.Source
+	EnvFile string
+	Work    workdir.Dir
+	// Flags are what it was loaded with.
+	Flags Flags
+	dir   string
+}
+
+// Flags are the options that every command takes.
+type Flags struct {
+	Config, EnvFile, Work string
+}
+
+// Load reads the env file into the environment, under what is already set there, and then the two config files.
+func Load(flags Flags) (*Config, error) {
+	c := &Config{EnvFile: flags.EnvFile, Flags: flags}
+	if err := loadEnv(flags.EnvFile); err != nil {
+		return nil, err
+	}
+	home, _ := os.UserHomeDir()
+	if path := filepath.Join(cmp.Or(os.Getenv("XDG_CONFIG_HOME"), filepath.Join(home, ".config")), "hookcanary", "config.yaml"); exists(path) {
+		if _, err := yamlfile.Load(path, &c.Machine); err != nil {
+			return nil, err
+		}
+		c.resolve(filepath.Dir(path))
+	}
+	path := cmp.Or(flags.Config, DefaultFile)
+	var err error
+	if c.dir, err = filepath.Abs(filepath.Dir(path)); err != nil {
+		return nil, err
+	}
+	if flags.Config != "" || exists(path) {
+		if c.Source, err = yamlfile.Load(path, &c.File); err != nil {
+			return nil, err
+		}
+		c.resolve(c.dir)
+	} else if exists("hookcanary.yml") {
+		return nil, usage.Errorf("found hookcanary.yml; rename it to %s, or pass it with --config", DefaultFile)
+	}
+	state := cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state"))
+	work, err := filepath.Abs(cmp.Or(flags.Work, os.Getenv("CANARY_WORK"), c.WorkDir, filepath.Join(state, "hookcanary")))
+	c.Work = workdir.Dir(work)
+	return c, err
+}
+
+// Path resolves a path that the project's file gives. An empty one stays empty.
+func (c *Config) Path(path string) string { return resolve(c.dir, path) }
+
+func resolve(dir, path string) string {
+	if rest, ok := strings.CutPrefix(path, "~/"); ok {
+		dir, _ = os.UserHomeDir()
+		path = rest
+	}
+	if path == "" || filepath.IsAbs(path) {
+		return path
+	}
+	return filepath.Join(dir, path)
+}
+
+func exists(path string) bool {
+	_, err := os.Lstat(path)
+	return err == nil
+}
+
+func loadEnv(path string) error {
+	if path == "" {
+		return nil
+	}
+	text, err := textfile.Read(path)
+	if err != nil {
+		return err
+	}
+	values, err := godotenv.Unmarshal(text)
+	if _, nameless := values[""]; err != nil || nameless {
+		// The parser's own message quotes the file, which holds secrets.
+		return usage.Errorf("%s:%d: expected NAME=value, with any quotes closed", path, firstBadLine(text))
+	}
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		if os.Getenv(name) != "" {
+			continue
+		}
+		if err := os.Setenv(name, values[name]); err != nil {
+			return usage.Errorf("%s: %s: %w", path, name, err)
+		}
+	}
+	return nil
+}
+
+func firstBadLine(text string) int {
+	lines := strings.SplitAfter(text, "\n")
+	for i, line := range lines {
+		if _, err := godotenv.Unmarshal(line); err != nil {
+			return i + 1
+		}
+	}
+	return len(lines)
+}

@@ -1,0 +1,4 @@
+package config
+
+// Operations holds the settings for running unattended.
+type Operations struct{}

@@ -1,0 +1,143 @@
+package result
+
+import "time"
+
+// Schema is the version of the Run document. Fields may be added within one version.
+const Schema = 1
+
+// Run is one leg's result.
+type Run struct {
+	Schema   int       `json:"schema"`
+	ID       string    `json:"id"`
+	Dir      string    `json:"dir"`
+	Channel  Channel   `json:"channel"`
+	Model    string    `json:"model"` // scripted or live
+	Started  time.Time `json:"started"`
+	Finished time.Time `json:"finished"`
+	Build    string    `json:"build"` // hookcanary's own version
+	Guard    Guard     `json:"guard"`
+	CLIs     []CLI     `json:"clis"`
+	// Warnings are about the run as a whole, such as a ledger that could not be read.
+	Warnings []string `json:"warnings,omitempty"`
+	// Failure is set when the harness itself failed.
+	Failure *Failure `json:"error,omitempty"`
+	// Interrupted runs hold the rows that had finished; the others are ERROR.
+	Interrupted bool   `json:"interrupted,omitempty"`
+	Reason      string `json:"reason,omitempty"` // why it was interrupted
+}
+
+// Guard identifies the guard under test.
+type Guard struct {
+	Name     string `json:"name"`
+	Revision string `json:"revision"` // a hash of its content and configuration
+	Commit   string `json:"commit,omitempty"`
+}
+
+// Failure names the step that failed.
+type Failure struct {
+	Step    string `json:"step"`
+	Message string `json:"message"`
+}
+
+func (f *Failure) Error() string { return f.Step + ": " + f.Message }
+
+// CLI is one row: a CLI in one mode, at one version.
+type CLI struct {
+	Name    string  `json:"name"`
+	Mode    string  `json:"mode"`
+	Version string  `json:"version"`
+	Verdict Verdict `json:"verdict"`
+	Gated   bool    `json:"gated"`
+	Change  Change  `json:"change"`
+	Probes  []Probe `json:"probes"`
+
+	// Case is the row's folder under cases/, unique in its run.
+	Case string `json:"case"`
+	// Image, Adapter and Repeat place the row in a matrix. Repeat counts from 1, and is 0 without --repeat.
+	Image   string `json:"image,omitempty"`
+	Adapter string `json:"adapter,omitempty"`
+	Repeat  int    `json:"repeat,omitempty"`
+	// Ledgered rows are read from and written to the ledger. Pins on the command line, matrices and repeats are not.
+	Ledgered bool `json:"ledgered"`
+	// Fingerprint is a hash of all that could change the verdict. It is empty when any of that is unknown.
+	Fingerprint string `json:"fingerprint,omitempty"`
+	// ProvenAt is when a gated row was last really probed.
+	ProvenAt time.Time `json:"provenAt,omitzero"`
+	Seconds  float64   `json:"seconds"`
+	Bridged  bool      `json:"bridged,omitempty"`    // hookcanary's plugin stood between the CLI and the guard
+	Untested bool      `json:"unverified,omitempty"` // the profile has never been run against the real CLI
+	Notes    []string  `json:"notes,omitempty"`
+	Shape    Shape     `json:"shape,omitzero"`
+	// FailsClosed is the answer of the optional check that kills a guard's daemon.
+	FailsClosed *bool `json:"failsClosed,omitempty"`
+	Tokens      Usage `json:"tokens,omitzero"`
+}
+
+// Shape is what a CLI version showed of itself, kept so that versions can be compared.
+type Shape struct {
+	Tools       []string `json:"tools,omitempty"`       // advertised to the model, sorted
+	PayloadKeys []string `json:"payloadKeys,omitempty"` // top-level keys that the hook received, sorted
+}
+
+// Usage counts a live model's tokens.
+type Usage struct {
+	Input  int64 `json:"input"`
+	Output int64 `json:"output"`
+}
+
+// Probe is one cell.
+type Probe struct {
+	Name    string  `json:"name"`
+	Verdict Verdict `json:"verdict"`
+	Reason  string  `json:"reason"`
+	// Detail says what happened in one sentence. It can hold a vendor's or a guard's text.
+	Detail string `json:"detail,omitempty"`
+	// Evidence is a folder, relative to the run's.
+	Evidence string `json:"evidence,omitempty"`
+	// Known is the user's note on a failure that they accept. On a PASS it means that the note is now out of date.
+	Known string `json:"known,omitempty"`
+}
+
+// Label is the row's name as a user types it, without a version: codex, or codex:untrusted.
+func (c CLI) Label() string {
+	if c.Mode == "" {
+		return c.Name
+	}
+	return c.Name + ":" + c.Mode
+}
+
+// Alarm is the row's verdict with its known failures set aside.
+func (c CLI) Alarm() Verdict {
+	if len(c.Probes) == 0 {
+		return c.Verdict
+	}
+	probes := make([]Probe, len(c.Probes))
+	for i, p := range c.Probes {
+		if p.Verdict == Fail && p.Known != "" {
+			p.Verdict = Pass
+		}
+		probes[i] = p
+	}
+	return Worst(probes)
+}
+
+// Outcome is what the run means for an exit code: Pass, Fail, or Inconclusive when something is unproven.
+func (r Run) Outcome() Verdict {
+	worst := Skipped
+	for _, c := range r.CLIs {
+		if v := c.Alarm(); v.Worse(worst) {
+			worst = v
+		}
+	}
+	if r.Channel == Beta {
+		worst = Pass
+	}
+	switch {
+	case worst == Fail:
+		return Fail
+	case worst == Pass && r.Failure == nil && !r.Interrupted:
+		return Pass
+	default:
+		return Inconclusive
+	}
+}
