@@ -1,0 +1,103 @@
+package sandbox
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/containerd/errdefs"
+	"github.com/docker/docker/api/types/build"
+	"github.com/docker/docker/api/types/image"
+
+	"github.com/hookcanary/hookcanary/internal/archive"
+	"github.com/hookcanary/hookcanary/internal/digest"
+	"github.com/hookcanary/hookcanary/internal/excerpt"
+)
+
+//go:embed Dockerfile
+var dockerfile string
+
+const defaultBase = "node:24-bookworm"
+
+// ImageSpec describes the sandbox image.
+type ImageSpec struct {
+	// Base is pulled if the engine lacks it. Empty means the official Node image.
+	Base string
+	// Network serves the build, should the base lack a tool. Empty means the engine's default.
+	Network string
+	// Proxy holds proxy variables, which Docker keeps out of the image's history.
+	Proxy map[string]string
+}
+
+// Image returns the ID of the sandbox image, which it builds once per base.
+func (e *Engine) Image(ctx context.Context, spec ImageSpec) (string, error) {
+	base, err := e.pull(ctx, cmp.Or(spec.Base, defaultBase))
+	if err != nil {
+		return "", err
+	}
+	tag := "hookcanary-sandbox:" + digest.Of([]string{dockerfile, base})[:16]
+	built, err := e.docker.ImageInspect(ctx, tag)
+	if errdefs.IsNotFound(err) {
+		if err := e.build(ctx, tag, base, spec); err != nil {
+			return "", fmt.Errorf("building the sandbox image on %s: %w", cmp.Or(spec.Base, defaultBase), err)
+		}
+		built, err = e.docker.ImageInspect(ctx, tag)
+	}
+	return built.ID, err
+}
+
+func (e *Engine) pull(ctx context.Context, name string) (string, error) {
+	found, err := e.docker.ImageInspect(ctx, name)
+	if !errdefs.IsNotFound(err) {
+		return found.ID, err
+	}
+	progress, err := e.docker.ImagePull(ctx, name, image.PullOptions{})
+	if err == nil {
+		err = follow(progress)
+	}
+	if err != nil {
+		return "", fmt.Errorf("pulling %s (run `make setup`, or name another base as sandbox.image): %w", name, err)
+	}
+	found, err = e.docker.ImageInspect(ctx, name)
+	return found.ID, err
+}
+
+func (e *Engine) build(ctx context.Context, tag, base string, spec ImageSpec) error {
+	args := map[string]*string{"BASE": &base}
+	for name, value := range spec.Proxy {
+		args[name] = &value
+	}
+	var files archive.Files
+	files.Add("Dockerfile", dockerfile, 0o644)
+	response, err := e.docker.ImageBuild(ctx, files.Tar(), build.ImageBuildOptions{
+		Tags: []string{tag}, BuildArgs: args, NetworkMode: spec.Network, Remove: true, ForceRemove: true,
+		Labels: map[string]string{"hookcanary.image": "sandbox"},
+	})
+	if err != nil {
+		return err
+	}
+	return follow(response.Body)
+}
+
+// follow reads a pull's or a build's progress to its end. The engine reports failure there, and not in the status.
+func follow(progress io.ReadCloser) error {
+	defer func() { _ = progress.Close() }()
+	var log bytes.Buffer
+	for decoder := json.NewDecoder(progress); ; {
+		var message struct{ Stream, Error string }
+		if err := decoder.Decode(&message); errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		if message.Error != "" {
+			return errors.New(excerpt.Tail(log.String()+message.Error, 10))
+		}
+		log.WriteString(message.Stream)
+	}
+}
