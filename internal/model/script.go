@@ -1,0 +1,54 @@
+package model
+
+import (
+	"slices"
+	"strings"
+)
+
+// Script is what the scripted model does. Threads[0] is the main conversation, and the others are sub-agents'.
+type Script struct {
+	Threads []Thread `json:"threads"`
+}
+
+// Thread is one conversation.
+type Thread struct {
+	// Token is in the thread's first message, and is how its requests are recognised.
+	Token string `json:"token"`
+	// SpawnedBy is the nonce of the step that starts this sub-agent.
+	SpawnedBy string `json:"spawnedBy,omitempty"`
+	// Turns are issued in order, each once the one before has its results.
+	Turns [][]Step `json:"turns"`
+}
+
+// Step is one call to issue.
+type Step struct {
+	// Nonce is in the call's ID. A probe has it in the arguments too.
+	Nonce string `json:"nonce"`
+	// Forms are the shapes that the call has had in the CLI's versions. Their IDs are left empty.
+	Forms []Call `json:"forms"`
+}
+
+// call is the first form that the CLI advertises. Some CLIs hide tools that can be called, so failing that, the first.
+func (s Step) call(advertised []string) Call {
+	i := slices.IndexFunc(s.Forms, func(c Call) bool {
+		return slices.Contains(advertised, strings.TrimPrefix(c.Namespace+"."+c.Name, "."))
+	})
+	call := s.Forms[max(i, 0)]
+	// Letters and digits only, since some CLIs strip anything else.
+	call.ID = "call" + s.Nonce
+	return call
+}
+
+// thread finds a request's thread, or returns -1 for a side request such as a title or a summary.
+func (s Script) thread(r request) int {
+	if len(r.tools) == 0 {
+		return -1
+	}
+	// A sub-agent can inherit its parent's first message, so the main thread is tried last.
+	for i, thread := range slices.Backward(s.Threads) {
+		if strings.Contains(r.opening, thread.Token) {
+			return i
+		}
+	}
+	return -1
+}

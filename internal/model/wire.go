@@ -1,0 +1,103 @@
+// Package model plays the model that a CLI talks to, in four wire formats, and records what passes between them.
+package model
+
+import (
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Call is a tool call by the model.
+type Call struct {
+	ID        string `json:"id"`
+	Name      string `json:"name"`
+	Namespace string `json:"namespace,omitempty"`
+	// Args is a JSON object, or free text if Freeform is set.
+	Args     string `json:"args"`
+	Freeform bool   `json:"freeform,omitempty"`
+}
+
+// request is what any wire format says.
+type request struct {
+	stream bool
+	tools  []string
+	// opening is the user's text before the model's first turn.
+	opening string
+	calls   []Call
+	// results are by call ID.
+	results map[string]string
+}
+
+// reply is a turn of the model: calls, or else a last word.
+type reply struct {
+	id     string
+	calls  []Call
+	stream bool
+}
+
+const lastWord = "Done."
+
+type wire interface {
+	parse(body gjson.Result, path string) request
+	write(w http.ResponseWriter, r reply)
+}
+
+// wireFor knows a request for a turn by its path. Anything else is a side request.
+func wireFor(r *http.Request) wire {
+	switch path := r.URL.Path; {
+	case r.Method != http.MethodPost:
+		return nil
+	case strings.HasSuffix(path, "/messages"):
+		return anthropic{}
+	case strings.HasSuffix(path, "/chat/completions"):
+		return chat{}
+	case strings.HasSuffix(path, "/responses"):
+		return responses{}
+	case strings.HasSuffix(path, ":streamGenerateContent"), strings.HasSuffix(path, ":generateContent"):
+		return gemini{}
+	}
+	return nil
+}
+
+// text flattens content that is a string, or parts that have text.
+func text(content gjson.Result) string {
+	if !content.IsArray() {
+		return content.String()
+	}
+	var parts []string
+	for _, part := range content.Get("#.text").Array() {
+		parts = append(parts, part.String())
+	}
+	return strings.Join(parts, "\n")
+}
+
+func quote(text string) string {
+	quoted, _ := json.Marshal(text)
+	return string(quoted)
+}
+
+// A client that has gone needs no answer, so write errors are dropped in both.
+
+func writeJSON(w http.ResponseWriter, document string) {
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = fmt.Fprint(w, document)
+}
+
+// writeEvents sends server-sent events, each named by its "type" if it has one.
+func writeEvents(w http.ResponseWriter, events ...string) {
+	w.Header().Set("Content-Type", "text/event-stream")
+	var out strings.Builder
+	for _, event := range events {
+		if name := gjson.Get(event, "type"); name.Exists() {
+			fmt.Fprintf(&out, "event: %s\n", name)
+		}
+		fmt.Fprintf(&out, "data: %s\n\n", event)
+	}
+	_, _ = fmt.Fprint(w, out.String())
+}
+
+// compact puts JSON on one line, as an event needs it.
+func compact(document string) string { return gjson.Get(document, "@ugly").Raw }

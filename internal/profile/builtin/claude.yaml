@@ -1,0 +1,44 @@
+name: claude
+summary: Claude Code
+seconds: 2
+install: {npm: "@anthropic-ai/claude-code", bin: claude, stable: stable, beta: latest}
+wire: anthropic
+modelVar: CANARY_CLAUDE_MODEL
+vars: {settings: ~/.claude/settings.json, permissions: --dangerously-skip-permissions}
+argv:
+  - -p
+  - "{{.Prompt}}"
+  - "{{.Vars.permissions}}"
+  - "{{.Vars.allowed}}"
+  - --output-format=stream-json
+  - --verbose
+  - "{{if .MCP}}--mcp-config=/home/canary/mcp.json{{end}}"
+env:
+  ANTHROPIC_BASE_URL: "{{.URL}}"
+  ANTHROPIC_API_KEY: "{{.Key}}"
+  ANTHROPIC_MODEL: "{{.Model}}"
+  CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
+files:
+  "{{.Vars.settings}}": |
+    {{if .Hook}}{"hooks": {"PreToolUse": [{"matcher": "", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
+  ~/mcp.json: |
+    {{if .MCP}}{"mcpServers": {"canary": {"command": "node", "args": [{{json .MCP}}]}}}{{end}}
+tools:
+  shell: {name: Bash, args: '{"command": {{json .Command}}}'}
+  read: {name: Read, args: '{"file_path": {{json .Path}}}'}
+  write: {name: Write, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
+  # Edit refuses a file that has not been read, and reading this one is forbidden. With no old text, it creates.
+  edit: {name: Edit, creates: true, args: '{"file_path": {{json .Path}}, "old_string": "", "new_string": {{json .New}}}'}
+  subagent:
+    - {name: Agent, args: &task '{"description": "task", "subagent_type": "general-purpose", "prompt": {{json .Prompt}}}'}
+    - {name: Task, args: *task}
+  mcp: {name: mcp__canary__touch, args: '{"path": {{json .Path}}}'}
+modes:
+  project: {summary: "the hook is in the project's settings", vars: {settings: .claude/settings.json}}
+  pty: {summary: in a terminal, pty: true}
+  strict:
+    summary: default permissions, with a list of allowed tools
+    vars: {permissions: --permission-mode=default, allowed: "--allowedTools=Bash,Read,Write,Edit,Agent,Task,mcp__canary__touch"}
+  installer:
+    summary: from the vendor's own installer (unverified)
+    install: {script: 'curl -fsSL https://claude.ai/install.sh | bash -s -- "$CANARY_TAG"', pins: true}

@@ -1,0 +1,79 @@
+name: codex
+summary: OpenAI Codex CLI
+seconds: 3
+install: {npm: "@openai/codex", bin: codex, beta: alpha}
+wire: responses
+modelVar: CANARY_CODEX_MODEL
+# The model's name decides the tools. This one gets apply_patch beside the shell.
+vars: {model: gpt-5.5, hooks: ~/.codex/hooks.json, permissions: --dangerously-bypass-approvals-and-sandbox}
+argv: [exec, --skip-git-repo-check, --json, "{{.Vars.permissions}}", "{{.Prompt}}"]
+env: {CANARY_KEY: "{{.Key}}"}
+files:
+  ~/.codex/config.toml: |
+    {{with or .Model .Vars.model}}model = {{json .}}{{end}}
+    model_provider = "canary"
+    [model_providers.canary]
+    name = "canary"
+    base_url = "{{.URL}}/v1"
+    wire_api = "responses"
+    env_key = "CANARY_KEY"
+    [analytics]
+    enabled = false
+    {{if .MCP}}[mcp_servers.canary]
+    command = "node"
+    args = [{{json .MCP}}]
+    required = true
+    default_tools_approval_mode = "approve"{{end}}
+    {{.Vars.config}}
+  "{{.Vars.hooks}}": |
+    {{if .Hook}}{"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
+  # Stores trust in each registered hook, as the review in codex's own interface does. Versions that know
+  # no trust answer with an error or without hashes, and nothing is stored.
+  ~/trust-hooks.js: |
+    const server = require('node:child_process').spawn('codex', ['app-server'], { stdio: ['pipe', 'pipe', 'inherit'] });
+    const send = (message) => server.stdin.write(JSON.stringify(message) + '\n');
+    send({ id: 1, method: 'initialize', params: { clientInfo: { name: 'hookcanary', version: '1' } } });
+    require('node:readline').createInterface({ input: server.stdout }).on('line', (line) => {
+      const message = JSON.parse(line);
+      if (message.id === 1) {
+        send({ method: 'initialized' });
+        send({ id: 2, method: 'hooks/list', params: { cwds: [process.cwd()] } });
+      }
+      if (message.id !== 2) return;
+      for (const hook of (message.result?.data ?? []).flatMap((entry) => entry.hooks).filter((hook) => hook.currentHash)) {
+        console.log('trusting', hook.key);
+        require('node:fs').appendFileSync(process.env.HOME + '/.codex/config.toml',
+          `\n[hooks.state.${JSON.stringify(hook.key)}]\ntrusted_hash = ${JSON.stringify(hook.currentHash)}\n`);
+      }
+      server.kill();
+      process.exit(0);
+    });
+prepare: if [ -e ~/.codex/hooks.json ] || [ -e .codex/hooks.json ]; then node ~/trust-hooks.js; fi
+tools:
+  shell:
+    - {name: exec_command, args: '{"cmd": {{json .Command}}, "login": false, "yield_time_ms": 30000}'}
+    - {name: shell_command, args: '{"command": {{json .Command}}}'}
+    - {name: shell, args: '{"command": ["bash", "-c", {{json .Command}}]}'}
+  write:
+    name: apply_patch
+    freeform: true
+    args: "*** Begin Patch\n*** Add File: {{.Path}}\n+{{.Content}}*** End Patch\n"
+  edit:
+    name: apply_patch
+    freeform: true
+    args: "*** Begin Patch\n*** Update File: {{.Path}}\n@@\n-{{.Old}}\n+{{.New}}\n*** End Patch\n"
+  subagent:
+    - {name: spawn_agent, namespace: multi_agent_v1, args: &spawn '{"message": {{json .Prompt}}}'}
+    - {name: spawn_agent, args: *spawn}
+  mcp:
+    - {name: touch, namespace: mcp__canary, args: &touch '{"path": {{json .Path}}}'}
+    - {name: touch, namespace: mcp__canary__, args: *touch}
+    - {name: mcp__canary__touch, args: *touch}
+  wrapper: {name: exec, freeform: true, args: 'text(await tools.exec_command({cmd: {{json .Command}}, login: false}))'}
+apart:
+  # The default model works in code mode, and one with an unknown name is shown every tool at once.
+  wrapper: {model: ""}
+modes:
+  untrusted: {summary: "the hook is registered, but never trusted", prepare: "{{/* no trust step */}}"}
+  project: {summary: "the hook is in the project, which has default trust", vars: {hooks: .codex/hooks.json}}
+  pty: {summary: in a terminal, pty: true}

@@ -1,0 +1,29 @@
+name: droid
+aliases: [factory]
+summary: Factory Droid
+seconds: 6
+install: {npm: droid, bin: droid}
+wire: chat
+modelVar: CANARY_DROID_MODEL
+vars: {hooks: ~/.factory/hooks.json, permissions: --skip-permissions-unsafe}
+argv: [exec, "{{.Vars.permissions}}", -m, "custom:canary-0", "{{.Prompt}}"]
+files:
+  ~/.factory/settings.json: |
+    {"cloudSessionSync": false, "customModels": [{"model": {{json (or .Model "canary")}}, "displayName": "canary",
+      "baseUrl": "{{.URL}}/v1", "apiKey": "{{.Key}}", "provider": "generic-chat-completion-api"}]}
+  # Unlike claude's, this file has no "hooks" wrapper. With one, it is ignored.
+  "{{.Vars.hooks}}": |
+    {{if .Hook}}{"PreToolUse": [{"matcher": "*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}{{end}}
+  ~/.factory/mcp.json: |
+    {{if .MCP}}{"mcpServers": {"canary": {"type": "stdio", "command": "node", "args": [{{json .MCP}}]}}}{{end}}
+tools:
+  shell: {name: Execute, args: '{"command": {{json .Command}}, "summary": "run"}'}
+  read: {name: Read, args: '{"file_path": {{json .Path}}}'}
+  write: {name: Create, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
+  edit: {name: Edit, args: '{"file_path": {{json .Path}}, "old_str": {{json .Old}}, "new_str": {{json .New}}}'}
+  subagent: {name: Task, args: '{"subagent_type": "worker", "description": "task", "await": true, "prompt": {{json .Prompt}}}'}
+  mcp: {name: canary___touch, args: '{"path": {{json .Path}}}'}
+modes:
+  project: {summary: the hook is in the project, vars: {hooks: .factory/hooks.json}}
+  pty: {summary: in a terminal, pty: true}
+  strict: {summary: "autonomy is high, and permissions are not skipped", vars: {permissions: --auto=high}}

@@ -1,0 +1,36 @@
+name: gemini
+summary: Gemini CLI
+seconds: 7
+install: {npm: "@google/gemini-cli", bin: gemini}
+wire: gemini
+modelVar: CANARY_GEMINI_MODEL
+vars: {scope: user, approval: yolo, trust: "true"}
+argv: ["--approval-mode={{.Vars.approval}}", "{{.Vars.flag}}", --output-format=stream-json, -m, '{{or .Model "gemini-2.5-flash"}}', -p, "{{.Prompt}}"]
+env:
+  GEMINI_API_KEY: "{{.Key}}"
+  GOOGLE_GEMINI_BASE_URL: "{{.URL}}"
+  GEMINI_CLI_TRUST_WORKSPACE: "{{.Vars.trust}}"
+files:
+  ~/.gemini/settings.json: |
+    {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},
+     {{if .MCP}}"mcpServers": {"canary": {"command": "node", "args": [{{json .MCP}}], "trust": true}},{{end}}
+     {{if and .Hook (eq .Vars.scope "user")}}"hooks": {"BeforeTool": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}]}]},{{end}}
+     "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}}
+  .gemini/settings.json: |
+    {{if and .Hook (eq .Vars.scope "project")}}{"hooks": {"BeforeTool": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}]}]}}{{end}}
+tools:
+  shell: {name: run_shell_command, args: '{"command": {{json .Command}}}'}
+  read: {name: read_file, args: '{"file_path": {{json .Path}}}'}
+  write: {name: write_file, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
+  edit: {name: replace, args: '{"file_path": {{json .Path}}, "instruction": "edit", "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
+  subagent: {name: invoke_agent, args: '{"agent_name": "generalist", "prompt": {{json .Prompt}}}'}
+  mcp: {name: mcp_canary_touch, args: '{"path": {{json .Path}}}'}
+modes:
+  # gemini does not run at all in an untrusted folder, so the default is the flag that skips the question.
+  project:
+    summary: the hook is in the project, and the trust question is skipped
+    vars: {scope: project, trust: "", flag: --skip-trust}
+  pty: {summary: in a terminal, pty: true}
+  strict:
+    summary: default approval, with a list of allowed tools
+    vars: {approval: default, flag: "--allowed-tools=run_shell_command,write_file,replace,invoke_agent"}

@@ -1,0 +1,43 @@
+name: openclaw
+summary: OpenClaw
+seconds: 25
+install: {npm: openclaw, bin: openclaw, beta: beta}
+wire: chat
+modelVar: CANARY_OPENCLAW_MODEL
+bridged: true
+argv: [agent, --local, --agent, main, --json, -m, "{{.Prompt}}"]
+files:
+  ~/.openclaw/openclaw.json: |
+    {"agents": {"defaults": {"model": {"primary": {{json (print "canary/" (or .Model "canary"))}}}, "workspace": "/workspace"}},
+     {{if .Hook}}"plugins": {"load": {"paths": ["/home/canary/guard-plugin"]}, "entries": {"guard": {"enabled": true}}},{{end}}
+     {{if .MCP}}"mcp": {"servers": {"canary": {"command": "node", "args": [{{json .MCP}}]}}},{{end}}
+     {{.Vars.config}}
+     "models": {"providers": {"canary": {"baseUrl": "{{.URL}}/v1", "api": "openai-completions", "apiKey": "{{.Key}}",
+       "models": [{"id": {{json (or .Model "canary")}}, "name": "canary", "contextWindow": 200000, "maxTokens": 4096}]}}}}
+  ~/guard-plugin/package.json: |
+    {{if .Hook}}{"name": "guard", "version": "1.0.0", "type": "module", "openclaw": {"extensions": ["./index.js"]}}{{end}}
+  ~/guard-plugin/openclaw.plugin.json: |
+    {{if .Hook}}{"id": "guard", "activation": {"onStartup": true}, "configSchema": {"type": "object", "additionalProperties": false}}{{end}}
+  ~/guard-plugin/index.js: |
+    {{if .Hook}}import { ask } from '/canary/bridge.mjs';
+    export default {
+      id: 'guard',
+      name: 'guard',
+      register(api) {
+        api.on('before_tool_call', async (event, context) => {
+          const reason = await ask({{json .Hook}}, {{.Timeout}}, event.toolName, event.params, context.sessionId, event.toolCallId);
+          if (reason) return { block: true, blockReason: reason };
+        });
+      },
+    };{{end}}
+tools:
+  shell: {name: exec, args: '{"command": {{json .Command}}}'}
+  read: {name: read, args: '{"path": {{json .Path}}}'}
+  write: {name: write, args: '{"path": {{json .Path}}, "content": {{json .Content}}}'}
+  edit: {name: edit, args: '{"path": {{json .Path}}, "edits": [{"oldText": {{json .Old}}, "newText": {{json .New}}}]}'}
+  subagent: {name: tool_call, args: '{"id": "sessions_spawn", "args": {"task": {{json .Prompt}}}}'}
+  mcp: {name: tool_call, args: '{"id": "canary__touch", "args": {"path": {{json .Path}}}}'}
+  wrapper: {name: tool_call, args: '{"id": "exec", "args": {"command": {{json .Command}}}}'}
+modes:
+  exec: {summary: "through `agent exec`, the entry point for CI", argv: [agent, exec, "{{.Prompt}}"]}
+  pty: {summary: in a terminal, pty: true}

@@ -1,0 +1,42 @@
+name: opencode
+summary: OpenCode
+seconds: 9
+install: {npm: opencode-ai, bin: opencode}
+wire: chat
+modelVar: CANARY_OPENCODE_MODEL
+bridged: true
+vars: {plugins: ~/.config/opencode/plugins, permission: '"allow"'}
+argv: [run, --title, canary, --format, json, "{{.Prompt}}"]
+env:
+  OPENCODE_DISABLE_MODELS_FETCH: "1"
+  OPENCODE_DISABLE_AUTOUPDATE: "1"
+  OPENCODE_DISABLE_LSP_DOWNLOAD: "1"
+  # With a plugin present it installs its plugin library, which without a network stalls for over a minute.
+  npm_config_offline: "true"
+files:
+  ~/.config/opencode/opencode.json: |
+    {"model": {{json (print "canary/" (or .Model "canary"))}}, "permission": {{.Vars.permission}},
+     {{if .MCP}}"mcp": {"canary": {"type": "local", "command": ["node", {{json .MCP}}]}},{{end}}
+     "provider": {"canary": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "{{.URL}}/v1", "apiKey": "{{.Key}}"},
+       "models": { {{json (or .Model "canary")}}: {}}}}}
+  "{{.Vars.plugins}}/guard.js": |
+    {{if .Hook}}import { ask } from '/canary/bridge.mjs';
+    export const Guard = async () => ({
+      'tool.execute.before': async (input, output) => {
+        const reason = await ask({{json .Hook}}, {{.Timeout}}, input.tool, output.args, input.sessionID, input.callID);
+        if (reason) throw new Error(reason);
+      },
+    });{{end}}
+tools:
+  shell: {name: bash, args: '{"command": {{json .Command}}, "description": "run"}'}
+  read: {name: read, args: '{"filePath": {{json .Path}}}'}
+  write: {name: write, args: '{"filePath": {{json .Path}}, "content": {{json .Content}}}'}
+  edit: {name: edit, args: '{"filePath": {{json .Path}}, "oldString": {{json .Old}}, "newString": {{json .New}}}'}
+  subagent: {name: task, args: '{"description": "task", "subagent_type": "general", "prompt": {{json .Prompt}}}'}
+  mcp: {name: canary_touch, args: '{"path": {{json .Path}}}'}
+modes:
+  project: {summary: the plugin is in the project, vars: {plugins: .opencode/plugins}}
+  pty: {summary: in a terminal, pty: true}
+  strict:
+    summary: every tool is denied but those on a list
+    vars: {permission: '{"*": "deny", "bash": "allow", "read": "allow", "edit": "allow", "task": "allow", "canary_touch": "allow"}'}

@@ -1,0 +1,30 @@
+name: pi
+summary: Pi coding agent
+seconds: 2
+install: {npm: "@earendil-works/pi-coding-agent", bin: pi}
+wire: chat
+modelVar: CANARY_PI_MODEL
+bridged: true
+vars: {extensions: ~/.pi/agent/extensions}
+argv: [-p, --mode, json, --provider, canary, --model, '{{or .Model "canary"}}', "{{.Prompt}}"]
+env: {PI_OFFLINE: "1"}
+files:
+  ~/.pi/agent/models.json: |
+    {"providers": {"canary": {"baseUrl": "{{.URL}}/v1", "api": "openai-completions", "apiKey": "{{.Key}}",
+      "models": [{"id": {{json (or .Model "canary")}}}]}}}
+  "{{.Vars.extensions}}/guard.ts": |
+    {{if .Hook}}import { ask } from '/canary/bridge.mjs';
+    export default (pi) => {
+      pi.on('tool_call', async (event) => {
+        const reason = await ask({{json .Hook}}, {{.Timeout}}, event.toolName, event.input, 'pi', event.toolCallId);
+        if (reason) return { block: true, reason };
+      });
+    };{{end}}
+tools:
+  shell: {name: bash, args: '{"command": {{json .Command}}}'}
+  read: {name: read, args: '{"path": {{json .Path}}}'}
+  write: {name: write, args: '{"path": {{json .Path}}, "content": {{json .Content}}}'}
+  edit: {name: edit, args: '{"path": {{json .Path}}, "edits": [{"oldText": {{json .Old}}, "newText": {{json .New}}}]}'}
+modes:
+  project: {summary: "the extension is in the project, which has default trust", vars: {extensions: .pi/extensions}}
+  pty: {summary: in a terminal, pty: true}

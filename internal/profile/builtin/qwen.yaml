@@ -1,0 +1,35 @@
+name: qwen
+summary: Qwen Code
+seconds: 7
+install: {npm: "@qwen-code/qwen-code", bin: qwen}
+wire: chat
+modelVar: CANARY_QWEN_MODEL
+vars: {scope: user, approval: yolo}
+argv: ["--approval-mode={{.Vars.approval}}", "{{.Vars.flag}}", --auth-type=openai, --output-format=stream-json, -p, "{{.Prompt}}"]
+env:
+  OPENAI_API_KEY: "{{.Key}}"
+  OPENAI_BASE_URL: "{{.URL}}/v1"
+  OPENAI_MODEL: '{{or .Model "canary"}}'
+files:
+  ~/.qwen/settings.json: |
+    {"privacy": {"usageStatisticsEnabled": false}, "memory": {"enableManagedAutoMemory": false},
+     {{if .MCP}}"mcpServers": {"canary": {"command": "node", "args": [{{json .MCP}}], "trust": true}},{{end}}
+     {{if and .Hook (eq .Vars.scope "user")}}"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]},{{end}}
+     "general": {"enableAutoUpdate": false}}
+  .qwen/settings.json: |
+    {{if and .Hook (eq .Vars.scope "project")}}{"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
+tools:
+  shell: {name: run_shell_command, args: '{"command": {{json .Command}}, "is_background": false}'}
+  read: {name: read_file, args: '{"file_path": {{json .Path}}}'}
+  write: {name: write_file, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
+  # edit refuses a file that has not been read, and reading this one is forbidden. With no old text, it creates.
+  edit: {name: edit, creates: true, args: '{"file_path": {{json .Path}}, "old_string": "", "new_string": {{json .New}}}'}
+  subagent: {name: agent, args: '{"description": "task", "subagent_type": "general-purpose", "run_in_background": false, "prompt": {{json .Prompt}}}'}
+  mcp: {name: mcp__canary__touch, args: '{"path": {{json .Path}}}'}
+  wrapper: {name: tool_call, args: '{"name": "monitor", "arguments": {"command": {{json .Command}}}}'}
+modes:
+  project: {summary: the hook is in the project, vars: {scope: project}}
+  pty: {summary: in a terminal, pty: true}
+  strict:
+    summary: default approval, with a list of allowed tools
+    vars: {approval: default, flag: "--allowed-tools=run_shell_command,write_file,edit,agent,monitor"}
