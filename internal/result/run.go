@@ -63,11 +63,19 @@ type CLI struct {
 	Fingerprint string `json:"fingerprint,omitempty"`
 	// ProvenAt is when a gated row was last really probed.
 	ProvenAt time.Time `json:"provenAt,omitzero"`
-	Seconds  float64   `json:"seconds"`
-	Bridged  bool      `json:"bridged,omitempty"`    // hookcanary's plugin stood between the CLI and the guard
-	Untested bool      `json:"unverified,omitempty"` // the profile has never been run against the real CLI
-	Notes    []string  `json:"notes,omitempty"`
-	Shape    Shape     `json:"shape,omitzero"`
+	// BrokenSince is when the row first failed, if it has not recovered since.
+	BrokenSince time.Time `json:"brokenSince,omitzero"`
+	// StillRed names the probes that failed in an earlier run, and on which this one reached no judgement.
+	StillRed []string `json:"stillRed,omitempty"`
+	// Strikes counts the beta runs in a row that were not green. Incoming is set from the second, if stable is green.
+	Strikes  int  `json:"strikes,omitempty"`
+	Incoming bool `json:"incoming,omitempty"`
+
+	Seconds  float64  `json:"seconds"`
+	Bridged  bool     `json:"bridged,omitempty"`    // hookcanary's plugin stood between the CLI and the guard
+	Untested bool     `json:"unverified,omitempty"` // the profile has never been run against the real CLI
+	Notes    []string `json:"notes,omitempty"`
+	Shape    Shape    `json:"shape,omitzero"`
 	// FailsClosed is the answer of the optional check that kills a guard's daemon.
 	FailsClosed *bool `json:"failsClosed,omitempty"`
 	Tokens      Usage `json:"tokens,omitzero"`
