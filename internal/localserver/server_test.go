@@ -1,0 +1,110 @@
+package localserver
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+)
+
+func start(t *testing.T, o Options) (*Server, client.Client) {
+	s, err := Start(t.Context(), o)
+	require.NoError(t, err)
+	t.Cleanup(s.Stop)
+	c, err := client.Dial(client.Options{HostPort: s.Address})
+	require.NoError(t, err)
+	t.Cleanup(c.Close)
+	return s, c
+}
+
+func listening(address string) bool {
+	conn, err := net.Dial("tcp", address)
+	if err == nil {
+		_ = conn.Close()
+	}
+	return err == nil
+}
+
+func TestRunsSurviveARestartButNotAnotherVersion(t *testing.T) {
+	o := Options{Dir: filepath.Join(t.TempDir(), "temporal"), UI: true}
+	s, c := start(t, o)
+	_, err := c.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{ID: "kept", TaskQueue: "none"}, "Any")
+	require.NoError(t, err)
+	described, err := c.WorkflowService().DescribeNamespace(t.Context(), &workflowservice.DescribeNamespaceRequest{Namespace: "default"})
+	require.NoError(t, err)
+	require.Equal(t, 14*24*time.Hour, described.Config.WorkflowExecutionRetentionTtl.AsDuration())
+	require.Eventually(t, func() bool {
+		page, err := http.Get(s.UIURL)
+		return err == nil && page.Body.Close() == nil && page.StatusCode == http.StatusOK
+	}, time.Minute, 50*time.Millisecond)
+	folder, err := os.Stat(o.Dir)
+	require.NoError(t, err)
+	require.Equal(t, os.FileMode(0o700), folder.Mode().Perm())
+
+	hurried, cancel := context.WithTimeout(t.Context(), 2*time.Second)
+	defer cancel()
+	_, err = Start(hurried, o)
+	require.ErrorContains(t, err, "another Temporal server has")
+	s.Stop()
+	require.False(t, listening(s.Address))
+
+	s, c = start(t, o)
+	_, err = c.DescribeWorkflowExecution(t.Context(), "kept", "")
+	require.NoError(t, err)
+	require.Empty(t, s.Warnings)
+	s.Stop()
+
+	require.NoError(t, os.WriteFile(filepath.Join(o.Dir, "version"), []byte("1.20.0\n"), 0o600))
+	s, c = start(t, o)
+	_, err = c.DescribeWorkflowExecution(t.Context(), "kept", "")
+	require.ErrorContains(t, err, "not found")
+	require.Contains(t, strings.Join(s.Warnings, ""), "was 1.20.0")
+	require.FileExists(t, filepath.Join(o.Dir, "previous-temporal.db"))
+}
+
+func TestMistakesNameTheFix(t *testing.T) {
+	_, err := Start(t.Context(), Options{Dir: t.TempDir(), Binary: "/no/such/temporal"})
+	require.ErrorContains(t, err, "make setup")
+
+	taken, err := net.Listen("tcp", "127.0.0.1:0")
+	require.NoError(t, err)
+	defer func() { _ = taken.Close() }()
+	_, err = Start(t.Context(), Options{Dir: t.TempDir(), Port: taken.Addr().(*net.TCPAddr).Port})
+	require.ErrorContains(t, err, "temporal.port")
+}
+
+func TestServerEndsWithAKilledParent(t *testing.T) {
+	const envDir = "LOCALSERVER_TEST_DIR"
+	if dir := os.Getenv(envDir); dir != "" {
+		s, _ := start(t, Options{Dir: dir})
+		fmt.Println(s.Address)
+		<-s.Exited()
+		return
+	}
+	parent := exec.Command(os.Args[0], "-test.run", t.Name())
+	parent.Env = append(os.Environ(), envDir+"="+t.TempDir())
+	parent.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	output, err := parent.StdoutPipe()
+	require.NoError(t, err)
+	require.NoError(t, parent.Start())
+	var address string
+	for lines := bufio.NewScanner(output); !strings.HasPrefix(address, host) && lines.Scan(); {
+		address = lines.Text()
+	}
+	require.True(t, listening(address))
+	require.NoError(t, parent.Process.Kill())
+	require.Error(t, parent.Wait())
+	require.Eventually(t, func() bool { return !listening(address) }, time.Minute, 20*time.Millisecond)
+}
