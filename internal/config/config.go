@@ -67,6 +67,9 @@ func Load(flags Flags) (*Config, error) {
 		if c.Source, err = yamlfile.Load(path, &c.File); err != nil {
 			return nil, err
 		}
+		if err := c.checkOperations(); err != nil {
+			return nil, err
+		}
 		c.resolve(c.dir)
 	} else if exists("hookcanary.yml") {
 		return nil, usage.Errorf("found hookcanary.yml; rename it to %s, or pass it with --config", DefaultFile)

@@ -1,0 +1,81 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/health"
+	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/schedule"
+)
+
+func init() { commands = append(commands, newStatusCommand) }
+
+func newStatusCommand(g *globals) *cobra.Command {
+	return &cobra.Command{
+		Use:   "status",
+		Short: "Show each job's last result, its age and the next run",
+		Long: "Show each job's last result, its age and the next run.\n\n" +
+			"It reads only the work dir, so it works when all else is down. It exits 3 when a job is overdue,\n" +
+			"a delivery has failed, or a record cannot be read.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			c, err := g.load()
+			if err != nil {
+				return err
+			}
+			now := time.Now()
+			report, err := health.Check(c, now)
+			switch {
+			case err != nil:
+			case g.json:
+				err = jsonfile.Encode(cmd.OutOrStdout(), report)
+			case len(report.Jobs) == 0 && report.Healthy:
+				_, err = fmt.Fprintf(cmd.OutOrStdout(), "No job has run in %s, and none is scheduled; `hookcanary serve` schedules them.\n", c.Work)
+			default:
+				err = printStatus(cmd.OutOrStdout(), report, now)
+			}
+			if err == nil && !report.Healthy {
+				return errUnproven
+			}
+			return err
+		},
+	}
+}
+
+func printStatus(w io.Writer, report health.Report, now time.Time) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "JOB\tSCHEDULE\tNEXT RUN\tLAST RUN\tEXIT\tRESULT")
+	for _, job := range report.Jobs {
+		when, next, last := "-", "-", "never\t-\t-"
+		if job.Schedule != "" {
+			when = job.Schedule
+		}
+		switch {
+		case job.Overdue:
+			next = "OVERDUE"
+		case job.Running:
+			next = "running"
+		case job.Paused:
+			next = "paused"
+		case !job.Next.IsZero():
+			next = job.Next.Format("2006-01-02 15:04 UTC") + ", in " + schedule.Age(job.Next.Sub(now))
+		}
+		if job.Last != nil {
+			last = fmt.Sprintf("%s ago\t%d\t%s", schedule.Age(now.Sub(job.Last.Finished)), job.Last.Exit, excerpt.Line(job.Last.Summary))
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", job.Name, when, next, last)
+	}
+	for _, problem := range report.Problems {
+		_, _ = fmt.Fprintf(table, "\n! %s", excerpt.Line(problem))
+	}
+	if len(report.Problems) > 0 {
+		_, _ = fmt.Fprintln(table)
+	}
+	return table.Flush()
+}

@@ -1,0 +1,136 @@
+package schedule
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/robfig/cron/v3"
+)
+
+// Times is a parsed schedule: an interval counted from the Unix epoch, or a set of wall-clock times.
+type Times struct {
+	Every time.Duration
+	cron  *cron.SpecSchedule
+}
+
+// Calendar matches a time when all of its fields do. Sunday is 0.
+type Calendar struct {
+	Minutes, Hours, Days, Months, Weekdays []int
+}
+
+var (
+	clock    = regexp.MustCompile(`^(?:(.+) )?(\d{1,2}):(\d\d)$`)
+	dayNames = regexp.MustCompile(`\b(mon|tue|wed|thu|fri|sat|sun)(?:(?:s|nes|rs|ur)?days?|s|rs)?\b`)
+
+	errForm = errors.New(`write a time such as "11:00" or "mon 04:00", a cron line of five fields, "every 6h", or "off"`)
+)
+
+func normal(text string) string {
+	text = strings.ToLower(strings.Join(strings.Fields(text), " "))
+	return strings.ReplaceAll(text, ", ", ",")
+}
+
+func parse(text string, zone *time.Location) (Times, error) {
+	line := dayNames.ReplaceAllString(normal(text), "$1")
+	if match := clock.FindStringSubmatch(line); match != nil {
+		days := strings.TrimPrefix(strings.TrimSuffix(match[1], " at"), "every ")
+		if days == "" || days == "daily" || days == "day" {
+			days = "*"
+		}
+		line = match[3] + " " + match[2] + " * * " + days
+	} else if length, ok := strings.CutPrefix(strings.TrimPrefix(line, "@"), "every "); ok {
+		every, err := time.ParseDuration(strings.ReplaceAll(length, " ", ""))
+		if err != nil || every < time.Second || every%time.Second != 0 {
+			return Times{}, fmt.Errorf("%q: the interval is whole seconds or more, with a unit, as in 90m or 6h", text)
+		}
+		return Times{Every: every}, nil
+	}
+	if strings.Contains(line, "tz=") {
+		return Times{}, fmt.Errorf("%q: name the zone as schedules.timezone", text)
+	}
+	parsed, err := cron.ParseStandard(sundayAsZero(line))
+	spec, ok := parsed.(*cron.SpecSchedule)
+	if err != nil || !ok {
+		return Times{}, fmt.Errorf("%q (%w); %w", text, err, errForm)
+	}
+	spec.Location = zone
+	if spec.Next(time.Now()).IsZero() {
+		return Times{}, fmt.Errorf("%q never comes", text)
+	}
+	return Times{cron: spec}, nil
+}
+
+// sundayAsZero allows what crontab does and the parser does not: Sunday as 7, and at the end of a range.
+func sundayAsZero(line string) string {
+	fields := strings.Fields(line)
+	if len(fields) != 5 {
+		return line
+	}
+	days := strings.Split(fields[4], ",")
+	for i, day := range days {
+		if from, to, _ := strings.Cut(day, "-"); day == "7" {
+			days[i] = "0"
+		} else if to == "7" || to == "sun" && from != "sun" {
+			days[i] = from + "-6,0"
+		}
+	}
+	return strings.Join(fields[:4], " ") + " " + strings.Join(days, ",")
+}
+
+// Next is the first time after t.
+func (s Times) Next(t time.Time) time.Time {
+	if s.cron != nil {
+		return s.cron.Next(t)
+	}
+	seconds := int64(s.Every / time.Second)
+	return time.Unix((t.Unix()/seconds+1)*seconds, 0).In(t.Location())
+}
+
+// Calendars together match the same times as s, unless it is an interval. A cron line that restricts both the day of
+// the month and of the week matches either, so it takes two.
+func (s Times) Calendars() []Calendar {
+	if s.cron == nil {
+		return nil
+	}
+	const star = 1 << 63
+	both := Calendar{Minutes: members(s.cron.Minute), Hours: members(s.cron.Hour), Days: members(s.cron.Dom), Months: members(s.cron.Month), Weekdays: members(s.cron.Dow)}
+	if (s.cron.Dom|s.cron.Dow)&star != 0 {
+		return []Calendar{both}
+	}
+	byDay, byWeekday := both, both
+	byDay.Weekdays, byWeekday.Days = members(1<<7-1), members(1<<32-2)
+	return []Calendar{byDay, byWeekday}
+}
+
+func members(bits uint64) []int {
+	var values []int
+	for value := range 60 {
+		if bits&(1<<value) != 0 {
+			values = append(values, value)
+		}
+	}
+	return values
+}
+
+// Age words a length of time in its largest whole unit.
+func Age(d time.Duration) string {
+	count := func(n time.Duration, unit string) string {
+		if n != 1 {
+			unit += "s"
+		}
+		return strconv.Itoa(int(n)) + " " + unit
+	}
+	switch {
+	case d >= 48*time.Hour:
+		return count(d/(24*time.Hour), "day")
+	case d >= 2*time.Hour:
+		return count(d/time.Hour, "hour")
+	case d >= 2*time.Minute:
+		return count(d/time.Minute, "minute")
+	}
+	return count(max(0, d)/time.Second, "second")
+}
