@@ -1,0 +1,195 @@
+package audit
+
+import (
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/docs/cache"
+	"github.com/hookcanary/hookcanary/internal/excerpt"
+)
+
+// Report is the result of an audit. Its JSON has failproofai's keys, and more. Paths are relative to the docs folder.
+type Report struct {
+	// Pages counts the English pages.
+	Pages      int    `json:"pages"`
+	MaxAgeDays int    `json:"maxAgeDays"`
+	Aged       []Aged `json:"aged"`
+	// AgeUnknown says why no page could be dated.
+	AgeUnknown string   `json:"ageUnknown,omitempty"`
+	NavOrphans []string `json:"navOrphans"`
+	// NavDangling is the entries, and NavDanglingAt each place where one stands.
+	NavDangling    []string  `json:"navDangling"`
+	NavDanglingAt  []Finding `json:"navDanglingAt"`
+	BrokenLinks    []Finding `json:"brokenLinks"`
+	BrokenAssets   []Finding `json:"brokenAssets"`
+	BrokenAnchors  []Finding `json:"brokenAnchors"`
+	BadFrontmatter []Problem `json:"badFrontmatter"`
+	Drift          []Drift   `json:"drift"`
+	// Unchecked lists the folders of generated pages, into which links were taken on trust.
+	Unchecked []string `json:"unchecked,omitempty"`
+}
+
+// Aged is a page that no commit has touched for too long.
+type Aged struct {
+	RelPath     string    `json:"relPath"`
+	LastChanged time.Time `json:"lastChanged"`
+	AgeDays     int       `json:"ageDays"`
+}
+
+// Finding is a target that leads nowhere.
+type Finding struct {
+	RelPath string `json:"relPath"`
+	Line    int    `json:"line"`
+	Target  string `json:"target"`
+}
+
+// Problem is a page that cannot be read.
+type Problem struct {
+	RelPath string `json:"relPath"`
+	Line    int    `json:"line"`
+	Problem string `json:"problem"`
+}
+
+// Drift lists the English pages whose translation into one language is behind.
+type Drift struct {
+	Lang         string   `json:"lang"`
+	Stale        []string `json:"stale"`
+	Missing      []string `json:"missing"`
+	Untranslated []string `json:"untranslated"`
+}
+
+func (d *Drift) add(page string, state cache.State) {
+	switch state {
+	case cache.Stale:
+		d.Stale = append(d.Stale, page)
+	case cache.Missing:
+		d.Missing = append(d.Missing, page)
+	case cache.Untranslated:
+		d.Untranslated = append(d.Untranslated, page)
+	}
+}
+
+// newReport makes every list empty and not nil, so that the JSON has no null.
+func newReport(pages, maxAge int) *Report {
+	return &Report{
+		Pages: pages, MaxAgeDays: maxAge, Aged: []Aged{}, NavOrphans: []string{}, NavDangling: []string{}, NavDanglingAt: []Finding{},
+		BrokenLinks: []Finding{}, BrokenAssets: []Finding{}, BrokenAnchors: []Finding{}, BadFrontmatter: []Problem{}, Drift: []Drift{},
+	}
+}
+
+// Section is the findings of one kind, a line each.
+type Section struct {
+	Title string
+	Lines []string
+}
+
+// Sections lists the kinds that have findings, worst first. A clean report has none.
+func (r *Report) Sections() []Section {
+	var sections []Section
+	add := func(title string, n int, line func(int) string) {
+		section := Section{Title: title}
+		for i := range n {
+			section.Lines = append(section.Lines, excerpt.Line(line(i)))
+		}
+		if n > 0 {
+			sections = append(sections, section)
+		}
+	}
+	targets := func(title string, findings []Finding) {
+		add(title, len(findings), func(i int) string {
+			return fmt.Sprintf("%s:%d: %s", findings[i].RelPath, findings[i].Line, findings[i].Target)
+		})
+	}
+	targets("Nav entries not on disk", r.NavDanglingAt)
+	add("Unreadable frontmatter", len(r.BadFrontmatter), func(i int) string {
+		return fmt.Sprintf("%s:%d: %s", r.BadFrontmatter[i].RelPath, r.BadFrontmatter[i].Line, r.BadFrontmatter[i].Problem)
+	})
+	targets("Links to nothing", r.BrokenLinks)
+	targets("Images and imports that do not resolve", r.BrokenAssets)
+	targets("Dead fragments", r.BrokenAnchors)
+	add("Pages in no nav", len(r.NavOrphans), func(i int) string { return r.NavOrphans[i] })
+	add(fmt.Sprintf("Pages untouched for over %d days", r.MaxAgeDays), len(r.Aged), func(i int) string {
+		return fmt.Sprintf("%s: %d days, since %s", r.Aged[i].RelPath, r.Aged[i].AgeDays, r.Aged[i].LastChanged.Format(time.DateOnly))
+	})
+	behind := r.behind()
+	add("Pages whose translations are behind", len(behind), func(i int) string { return behind[i] })
+	return sections
+}
+
+// behind has a line for each page, since one edit makes it stale in every language at once.
+func (r *Report) behind() []string {
+	var pages []string
+	states := []string{"stale", "missing", "untranslated"}
+	codes := map[string]*[3][]string{}
+	for _, drift := range r.Drift {
+		for state, list := range [][]string{drift.Stale, drift.Missing, drift.Untranslated} {
+			for _, page := range list {
+				if codes[page] == nil {
+					codes[page], pages = new([3][]string), append(pages, page)
+				}
+				codes[page][state] = append(codes[page][state], drift.Lang)
+			}
+		}
+	}
+	for i, page := range pages {
+		var parts []string
+		for state, list := range codes[page] {
+			if len(list) > 0 {
+				parts = append(parts, states[state]+" in "+strings.Join(list, ", "))
+			}
+		}
+		pages[i] = page + ": " + strings.Join(parts, "; ")
+	}
+	return pages
+}
+
+// Findings counts the lines of Sections.
+func (r *Report) Findings() int {
+	n := 0
+	for _, section := range r.Sections() {
+		n += len(section.Lines)
+	}
+	return n
+}
+
+// Headline sums the report up.
+func (r *Report) Headline() string {
+	if n := r.Findings(); n > 0 {
+		return fmt.Sprintf("%s in %s", count(n, "finding"), count(r.Pages, "English page"))
+	}
+	return "no findings in " + count(r.Pages, "English page")
+}
+
+func count(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+// Caveats says what could not be checked.
+func (r *Report) Caveats() []string {
+	var caveats []string
+	if r.AgeUnknown != "" {
+		caveats = append(caveats, "Page age is unknown: "+r.AgeUnknown+".")
+	}
+	if len(r.Unchecked) > 0 {
+		caveats = append(caveats, excerpt.Line("Links under /"+strings.Join(r.Unchecked, ", /")+" were not checked: those pages are generated from a description that cannot be read here."))
+	}
+	return caveats
+}
+
+// WriteText writes the report for a terminal.
+func (r *Report) WriteText(w io.Writer) error {
+	var out strings.Builder
+	for _, section := range r.Sections() {
+		fmt.Fprintf(&out, "%s (%d)\n  %s\n\n", section.Title, len(section.Lines), strings.Join(section.Lines, "\n  "))
+	}
+	for _, line := range append(r.Caveats(), "Docs audit: "+r.Headline()+".") {
+		out.WriteString(line + "\n")
+	}
+	_, err := io.WriteString(w, out.String())
+	return err
+}
