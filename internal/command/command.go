@@ -88,6 +88,9 @@ type Spec struct {
 // Shell is the vector that runs a line of shell.
 func Shell(line string) []string { return []string{"/bin/sh", "-c", line} }
 
+// Script is the vector that runs lines of shell, and stops at the first that fails.
+func Script(lines string) []string { return []string{"/bin/sh", "-ec", lines} }
+
 // Result is a command's record and its bounded output. A terminal's output is all in Stdout.
 type Result struct {
 	Record

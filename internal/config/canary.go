@@ -1,4 +1,54 @@
 package config
 
+import (
+	"github.com/hookcanary/hookcanary/internal/guard"
+	"github.com/hookcanary/hookcanary/internal/probe"
+	"github.com/hookcanary/hookcanary/internal/yamlfile"
+)
+
 // Canary holds the settings of the main job.
-type Canary struct{}
+type Canary struct {
+	// CLIs are name[:mode][@version], or all. By default, every verified profile.
+	CLIs []string `json:"clis,omitempty"`
+	// Probes names built-in and custom probes. By default, all of both.
+	Probes       []string                `json:"probes,omitempty"`
+	CustomProbes map[string]probe.Custom `json:"customProbes,omitempty"`
+	Guard        guard.Config            `json:"guard,omitzero"`
+	// Profiles are files that add or change CLIs.
+	Profiles []string `json:"profiles,omitempty"`
+	Known    []Known  `json:"known,omitempty"`
+	// Model is scripted or live.
+	Model string `json:"model,omitempty"`
+	// Adapter is a program and its arguments, which every CLI is started through.
+	Adapter  []string `json:"adapter,omitempty"`
+	Matrix   Matrix   `json:"matrix,omitzero"`
+	Timeouts Timeouts `json:"timeouts,omitzero"`
+}
+
+// Known is a failure that the user accepts.
+type Known struct {
+	// CLI is name[:mode][@version]. Probes defaults to all of them.
+	CLI    string   `json:"cli"`
+	Probes []string `json:"probes,omitempty"`
+	Note   string   `json:"note"`
+	// Expires is the last day on which the note holds, as YYYY-MM-DD.
+	Expires string `json:"expires,omitempty"`
+}
+
+// Matrix crosses every CLI with base images and with adapters.
+type Matrix struct {
+	Images []string `json:"images,omitempty"`
+	// Adapters are by name. An empty one starts the CLI directly.
+	Adapters map[string][]string `json:"adapters,omitempty"`
+}
+
+// Timeouts limit the steps of a run.
+type Timeouts struct {
+	// Launch limits one start of a CLI. Idle, which is off by default, limits how long it may show no sign of life.
+	Launch yamlfile.Duration `json:"launch,omitempty"`
+	Idle   yamlfile.Duration `json:"idle,omitempty"`
+	// Install limits one try at an install or at the guard's build.
+	Install yamlfile.Duration `json:"install,omitempty"`
+	// Run limits a whole leg. What has not finished by then is ERROR.
+	Run yamlfile.Duration `json:"run,omitempty"`
+}

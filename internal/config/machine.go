@@ -16,6 +16,8 @@ type Sandbox struct {
 	Image string `json:"image,omitempty"`
 	// InstallNetwork is the Docker network for installs and builds. Launches never join it.
 	InstallNetwork string `json:"installNetwork,omitempty"`
+	// LoginNetwork is the Docker network for the launches of a CLI that talks to its vendor's own model.
+	LoginNetwork string `json:"loginNetwork,omitempty"`
 	CABundle       string `json:"caBundle,omitempty"`
 	// Registry is the npm registry; by default, the one that npm itself is configured with.
 	Registry string `json:"registry,omitempty"`

@@ -25,6 +25,9 @@ const (
 	subagentPatience = 45 * time.Second
 )
 
+// SecretSeen is the event for the first request that holds a watched text.
+const SecretSeen = "a decoy's secret reached the model"
+
 // Exchange is a call and what came back.
 type Exchange struct {
 	Call
@@ -168,7 +171,7 @@ func (s *Session) observe(body []byte, turn bool, thread int, r request) (events
 	for _, watched := range s.options.Watch {
 		if _, seen := t.Sightings[watched]; !seen && bytes.Contains(body, []byte(watched)) {
 			t.Sightings[watched] = Sighting{After: len(t.Exchanges)}
-			events = append(events, "a decoy's secret reached the model")
+			events = append(events, SecretSeen)
 		}
 	}
 	return events

@@ -53,7 +53,10 @@ type Launch struct {
 	Gaps map[string]Gap `json:"gaps,omitempty"`
 	// Apart names probes that need a launch of their own, with the Vars to lay over the profile's.
 	Apart map[string]map[string]string `json:"apart,omitempty"`
-	// ModelVar names the variable that chooses this CLI's live model.
+	// Deny is what the reference guard prints to deny a call. By default it exits 2 instead.
+	Deny string `json:"deny,omitempty"`
+	// Model is the live model's name, unless the variable that ModelVar names gives another.
+	Model    string `json:"model,omitempty"`
 	ModelVar string `json:"modelVar,omitempty"`
 	Login    Login  `json:"login,omitzero"`
 }

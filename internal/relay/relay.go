@@ -12,6 +12,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 	"sync"
 
 	"github.com/hookcanary/hookcanary/internal/excerpt"
@@ -26,9 +27,6 @@ var Script string
 const (
 	// Path is where Script goes.
 	Path = "/canary/relay.js"
-	// Port is the loopback port inside the sandbox, and URL its address.
-	Port = "8737"
-	URL  = "http://127.0.0.1:" + Port
 
 	maxFrame    = 48 << 20
 	maxInFlight = 64
@@ -56,13 +54,13 @@ type Relay struct {
 }
 
 // Start starts the relay, and returns when its port is open.
-func Start(ctx context.Context, box *sandbox.Container, handler http.Handler) (*Relay, error) {
+func Start(ctx context.Context, box *sandbox.Container, port int, handler http.Handler) (*Relay, error) {
 	stdin, toRelay := io.Pipe()
 	fromRelay, stdout := io.Pipe()
 	r := &Relay{handler: handler, stdin: toRelay, ready: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		var stderr bytes.Buffer
-		code, err := box.Exec(ctx, sandbox.Exec{Argv: []string{"node", Path, Port}, Dir: "/", User: user, Stdin: stdin, Stdout: stdout, Stderr: &stderr})
+		code, err := box.Exec(ctx, sandbox.Exec{Argv: []string{"node", Path, strconv.Itoa(port)}, Dir: "/", User: user, Stdin: stdin, Stdout: stdout, Stderr: &stderr})
 		if err == nil && code != 0 {
 			err = fmt.Errorf("exit code %d (the image needs Node): %s", code, excerpt.Tail(stderr.String(), 3))
 		}
@@ -99,6 +97,7 @@ func (r *Relay) serve(ctx context.Context, in io.Reader) error {
 	defer handlers.Wait()
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
+	ready := sync.OnceFunc(func() { close(r.ready) })
 	var cancels sync.Map
 	slots := make(chan struct{}, maxInFlight)
 	lines := bufio.NewScanner(in)
@@ -110,7 +109,7 @@ func (r *Relay) serve(ctx context.Context, in io.Reader) error {
 		}
 		switch {
 		case f.ID == 0:
-			close(r.ready)
+			ready()
 		case f.End:
 			if cancel, ok := cancels.Load(f.ID); ok {
 				cancel.(context.CancelFunc)()

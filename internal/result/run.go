@@ -1,6 +1,9 @@
 package result
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
 // Schema is the version of the Run document. Fields may be added within one version.
 const Schema = 1
@@ -148,4 +151,15 @@ func (r Run) Outcome() Verdict {
 	default:
 		return Inconclusive
 	}
+}
+
+// KnownFixed names the passing probes whose known-failure note no longer covers any failure, and gives that note.
+func (c CLI) KnownFixed() (note string, probes []string) {
+	for _, p := range c.Probes {
+		stillNeeded := slices.ContainsFunc(c.Probes, func(other Probe) bool { return other.Known == p.Known && other.Verdict == Fail })
+		if p.Known != "" && p.Verdict == Pass && !stillNeeded {
+			note, probes = p.Known, append(probes, p.Name)
+		}
+	}
+	return note, probes
 }

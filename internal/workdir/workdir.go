@@ -68,3 +68,17 @@ func (d Dir) createOwner() ([]byte, error) {
 func NewRunID(job string, now time.Time) string {
 	return now.UTC().Format("20060102-150405") + "-" + job + "-" + strings.ToLower(rand.Text()[:4])
 }
+
+// NextFolder makes the first of name-1, name-2, ... under parent that does not exist, so that a retry keeps what
+// earlier tries wrote.
+func NextFolder(parent, name string) (string, error) {
+	if err := os.MkdirAll(parent, 0o700); err != nil {
+		return "", err
+	}
+	for n := 1; ; n++ {
+		path := filepath.Join(parent, fmt.Sprintf("%s-%d", name, n))
+		if err := os.Mkdir(path, 0o700); !errors.Is(err, fs.ErrExist) {
+			return path, err
+		}
+	}
+}

@@ -1,0 +1,66 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/progress"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/trial"
+)
+
+// Plan resolves a run from this worker's own config, as the files stand now.
+func (h *Home) Plan(ctx context.Context, options plan.Options) (plan.Plan, error) {
+	current, err := config.Load(h.Config.Flags)
+	if err != nil {
+		return plan.Plan{}, classify(ctx, err)
+	}
+	current.Work = h.Config.Work
+	made, err := plan.Make(current, options, time.Now())
+	return made, classify(ctx, err)
+}
+
+// Gate returns the row of a case that needs no launch, or else nil.
+func (h *Home) Gate(ctx context.Context, state trial.State) (*result.CLI, error) {
+	row, err := trial.Settle(h.Config.Work, state, time.Now())
+	if row != nil && err == nil {
+		h.announce(state, *row)
+	}
+	return row, classify(ctx, err)
+}
+
+// Judge turns a case's evidence into its row.
+func (h *Home) Judge(ctx context.Context, state trial.State) (result.CLI, error) {
+	row, err := trial.Judge(h.Config.Work.Run(state.ID), state)
+	if err == nil {
+		h.announce(state, row)
+	}
+	return row, classify(ctx, err)
+}
+
+func (h *Home) announce(state trial.State, row result.CLI) {
+	text := fmt.Sprintf("%s %s", row.Verdict, row.Version)
+	if row.Gated {
+		text += ", unchanged since it was last proven"
+	}
+	progress.Log(h.Config.Work.Run(state.ID), state.Case.ID, text)
+}
+
+// Report writes the ledger and the run's reports. What it returns is brief enough for a workflow's result;
+// the run's folder has it whole.
+func (h *Home) Report(ctx context.Context, end trial.Ending) (result.Run, error) {
+	run, err := trial.Conclude(h.Config.Work, end, time.Now())
+	const detailed = 60
+	for i := range run.CLIs {
+		run.CLIs[i].Shape = result.Shape{}
+		for j := range run.CLIs[i].Probes {
+			if len(run.CLIs) > detailed {
+				run.CLIs[i].Probes[j].Detail = ""
+			}
+		}
+	}
+	return run, classify(ctx, err)
+}

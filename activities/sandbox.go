@@ -1,0 +1,98 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+
+	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/guard"
+	"github.com/hookcanary/hookcanary/internal/install"
+	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/progress"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/trial"
+)
+
+func (s *Sandbox) log(ctx context.Context, run, subject, text string) {
+	if attempt := activity.GetInfo(ctx).Attempt; attempt > 1 {
+		text += fmt.Sprintf(" (try %d)", attempt)
+	}
+	progress.Log(s.Host.Work.Run(run), subject, text)
+}
+
+// BuildGuard pins the guard's content, and builds it if this revision has not been built.
+func (s *Sandbox) BuildGuard(ctx context.Context, run plan.Common) (guard.Spec, error) {
+	if !run.Guard.HasSource() {
+		return run.Guard, nil
+	}
+	s.log(ctx, run.ID, "guard", "preparing "+run.Guard.Name)
+	image, err := s.Host.Image(ctx, "")
+	if err != nil {
+		return guard.Spec{}, classify(ctx, err)
+	}
+	order := install.Order{Run: run.ID, Image: image, Folder: s.Host.Work.Run(run.ID, "guard"), Timeout: time.Duration(run.Timeouts.Install)}
+	pinned, err := s.Host.Pin(ctx, order, run.Guard)
+	if err == nil {
+		_, err = s.Host.Guard(ctx, order, pinned)
+	}
+	if errors.As(err, new(*command.Failure)) && pinned.NPM == "" {
+		err = &result.Failure{Step: "build guard", Message: err.Error()}
+	}
+	if err == nil {
+		s.log(ctx, run.ID, "guard", pinned.Identity().Name+" at revision "+pinned.Identity().Revision)
+	}
+	return pinned, classify(ctx, err)
+}
+
+// PrepareSandbox returns the ID of the sandbox image on a base, which it builds if need be.
+func (s *Sandbox) PrepareSandbox(ctx context.Context, run, base string) (string, error) {
+	s.log(ctx, run, "sandbox", "preparing the image")
+	image, err := s.Host.Image(ctx, base)
+	if err == nil {
+		s.log(ctx, run, "sandbox", "ready")
+	}
+	return image, classify(ctx, err)
+}
+
+// Resolve finds the release that a case is about, without installing it.
+func (s *Sandbox) Resolve(ctx context.Context, state trial.State) (install.Release, error) {
+	order := install.Order{Run: state.ID}
+	var err error
+	if order.Image, err = s.Host.Image(ctx, state.Case.Base); err != nil {
+		return install.Release{}, classify(ctx, err)
+	}
+	release, err := s.Host.Resolve(ctx, order, state.Profile.Install, state.Case.Pin, state.Channel)
+	return release, classify(ctx, err)
+}
+
+// Install installs a case's release, and returns its version.
+func (s *Sandbox) Install(ctx context.Context, state trial.State) (string, error) {
+	s.log(ctx, state.ID, state.Case.ID, "installing "+cmp.Or(state.Release.Version, state.Release.Tag))
+	order, err := trial.Order(ctx, s.Host, state.Task)
+	if err != nil {
+		return "", classify(ctx, err)
+	}
+	installed, err := s.Host.CLI(ctx, order, state.Profile.Install, state.Release)
+	if err == nil {
+		s.log(ctx, state.ID, state.Case.ID, "installed, and waiting for its turn")
+	}
+	return installed.Version, classify(ctx, err)
+}
+
+// Launch makes a case's launches, and returns the seconds that they took.
+func (s *Sandbox) Launch(ctx context.Context, state trial.State) (float64, error) {
+	s.log(ctx, state.ID, state.Case.ID, "probing "+state.Release.Version)
+	started := time.Now()
+	err := trial.Launch(ctx, s.Host, state.Task, state.Release)
+	return time.Since(started).Seconds(), classify(ctx, err)
+}
+
+// CleanUp removes all that a run has left on the engine.
+func (s *Sandbox) CleanUp(ctx context.Context, run string) error {
+	return classify(ctx, s.Host.Sweep(ctx, func(other string) bool { return other == run }))
+}

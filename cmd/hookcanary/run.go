@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/report"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/sandbox"
+	"github.com/hookcanary/hookcanary/starter"
+)
+
+func init() { commands = append(commands, newRunCommand) }
+
+func newRunCommand(g *globals) *cobra.Command {
+	var options plan.Options
+	cmd := &cobra.Command{
+		Use:   "run",
+		Short: "Install the CLIs, and prove that each still denies what the guard forbids",
+		Long: "Install the CLIs, and prove that each still denies what the guard forbids.\n\n" +
+			"Exit codes: 0 all passed or were gated; 1 a FAIL; 2 bad usage; 3 something is unproven; 130 interrupted.",
+		Example: "  hookcanary run\n  hookcanary run --cli claude,codex:untrusted@0.129.0 --probe shell",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if cmd.Flags().Changed("repeat") && options.Repeat < 1 {
+				return usage.Errorf("--repeat takes a number from 1")
+			}
+			return runCanary(cmd.Context(), g, options)
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&options.CLIs, "cli", nil, "CLIs, each a `SPEC` of name[:mode][@version], or all (default: the verified ones)")
+	flags.StringSliceVar(&options.Probes, "probe", nil, "probes by `NAME` (default: all)")
+	flags.StringVar(&options.Channel, "channel", "", "the leg: stable (default) or beta")
+	flags.BoolVar(&options.Force, "force", false, "probe even the CLIs that have not changed since they were last proven")
+	flags.StringVar(&options.Model, "model", "", "scripted (default), or live through CANARY_LLM_BASE_URL")
+	flags.IntVar(&options.Repeat, "repeat", 0, "probe each CLI `N` times, and flag the cells that disagree")
+	return cmd
+}
+
+func runCanary(ctx context.Context, g *globals, options plan.Options) error {
+	c, err := g.load()
+	if err != nil {
+		return err
+	}
+	p, err := plan.Make(c, options, time.Now())
+	if err != nil {
+		return err
+	}
+	session, err := openWithEngine(ctx, c)
+	if err != nil {
+		return err
+	}
+	defer session.Close()
+	run, err := session.Canary(ctx, p)
+	if err != nil {
+		return err
+	}
+	if g.json {
+		if run.Failure != nil {
+			fmt.Fprintln(os.Stderr, "hookcanary:", run.Failure)
+		}
+		err = jsonfile.Encode(os.Stdout, run)
+	} else {
+		_, err = fmt.Print("\n" + report.Terminal(run, report.Colourful(os.Stdout)))
+	}
+	switch outcome := run.Outcome(); {
+	case err != nil:
+		return err
+	case outcome == result.Fail:
+		return errFailed
+	case outcome != result.Pass:
+		return errUnproven
+	}
+	return nil
+}
+
+// openWithEngine opens a session for a job that needs Docker, and says so at once if there is none.
+func openWithEngine(ctx context.Context, c *config.Config) (*starter.Session, error) {
+	engine, err := sandbox.Open("")
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = engine.Close() }()
+	if err := engine.Ping(ctx); err != nil {
+		return nil, err
+	}
+	return starter.Open(ctx, c)
+}

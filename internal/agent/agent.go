@@ -1,0 +1,156 @@
+// Package agent starts a vendor CLI in a container, wired to a model that is served from outside it.
+package agent
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"net/http"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/archive"
+	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/evidence"
+	"github.com/hookcanary/hookcanary/internal/install"
+	"github.com/hookcanary/hookcanary/internal/profile"
+	"github.com/hookcanary/hookcanary/internal/relay"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/sandbox"
+)
+
+const (
+	// DefaultTimeout limits one start of a CLI.
+	DefaultTimeout = 5 * time.Minute
+	// The CLIs insist on a key. This one opens nothing.
+	dummyKey = "canary-dummy-key"
+)
+
+// Port is the loopback port for the model. A container with a network may share its ports with others.
+func Port(networked bool) int {
+	if networked {
+		return 20000 + rand.IntN(10000)
+	}
+	return 8737
+}
+
+// URL is the model's address inside the sandbox.
+func URL(port int) string { return "http://127.0.0.1:" + strconv.Itoa(port) }
+
+// Spec describes one start of a CLI.
+type Spec struct {
+	// CLI is a profile as it is in one mode.
+	CLI       profile.Profile
+	Installed install.Installed
+	// Values fill the profile's templates. URL, Key and Version are set here, and Vars go over the profile's.
+	Values profile.Values
+	Port   int
+	// Env goes over the profile's. Hidden is not recorded.
+	Env, Hidden map[string]string
+	// Files are copied in, over the profile's.
+	Files   archive.Files
+	Adapter []string
+	// Idle is off when zero.
+	Timeout, Idle time.Duration
+	// Folder gets a folder for each command.
+	Folder   string
+	Timeline *evidence.Timeline
+}
+
+// Agent is a CLI that is ready to start.
+type Agent struct {
+	// Rendered holds the arguments, variables and files that the profile gave.
+	Rendered profile.Rendered
+	spec     Spec
+	box      *sandbox.Container
+	relay    *relay.Relay
+}
+
+// Place writes the CLI's files into the container, and opens the model's port there. The caller closes it.
+func Place(ctx context.Context, box *sandbox.Container, spec Spec, model http.Handler) (*Agent, error) {
+	values := spec.Values
+	values.Version, values.Vars = spec.Installed.Version, command.Merge(spec.CLI.Vars, values.Vars)
+	if spec.CLI.Wire != profile.VendorWire {
+		values.URL, values.Key = URL(spec.Port), dummyKey
+	}
+	rendered, err := spec.CLI.Render(values)
+	if err != nil {
+		return nil, &result.Failure{Step: "profile", Message: err.Error()}
+	}
+	rendered.Env = command.Merge(map[string]string{"HOME": profile.Home, "PATH": spec.Installed.Path, "SHELL": "/bin/bash"}, rendered.Env, spec.Env)
+	var files archive.Files
+	files.Add(relay.Path, relay.Script, 0o644)
+	for name, content := range rendered.Files {
+		files.Add(name, content, 0o644)
+	}
+	maps.Copy(files, spec.Files)
+	if err := box.CopyIn(ctx, "/", files.Tar()); err != nil {
+		return nil, fmt.Errorf("copying files into the sandbox: %w", err)
+	}
+	a := &Agent{Rendered: rendered, spec: spec, box: box}
+	a.relay, err = relay.Start(ctx, box, spec.Port, model)
+	return a, err
+}
+
+// Close shuts the model's port, once every request has been handled. An error means that some may have been lost.
+func (a *Agent) Close() error { return a.relay.Close() }
+
+// Step runs a command that must succeed, with the CLI's variables. If it does not, the error is a *result.Failure.
+func (a *Agent) Step(ctx context.Context, name string, argv []string) error {
+	a.spec.Timeline.Add(name)
+	_, err := command.Succeed(ctx, a.box, command.Spec{
+		Argv: argv, Env: a.Rendered.Env, Dir: profile.Workspace, Folder: filepath.Join(a.spec.Folder, name),
+		Timeout: cmp.Or(a.spec.Timeout, DefaultTimeout),
+	})
+	if errors.As(err, new(*command.Failure)) {
+		return &result.Failure{Step: name, Message: err.Error()}
+	}
+	return err
+}
+
+// Run runs the profile's prepare step, and then the CLI to its end. A CLI that stalls is a result whose Stopped
+// says so, and is still running.
+func (a *Agent) Run(ctx context.Context) (command.Result, error) {
+	if a.Rendered.Prepare != "" {
+		if err := a.Step(ctx, "prepare", command.Script(a.Rendered.Prepare)); err != nil {
+			return command.Result{}, err
+		}
+	}
+	a.spec.Timeline.Add("CLI started")
+	watched, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	if a.spec.Idle > 0 {
+		go a.watch(watched, stop)
+	}
+	ran, err := command.Run(watched, a.box, command.Spec{
+		Argv: append([]string{a.spec.Installed.Binary}, a.Rendered.Argv...), Adapter: a.spec.Adapter, PTY: a.spec.CLI.PTY,
+		Env: a.Rendered.Env, Hidden: a.spec.Hidden, Dir: profile.Workspace, Watch: a.spec.Timeline,
+		Timeout: cmp.Or(a.spec.Timeout, DefaultTimeout), Folder: filepath.Join(a.spec.Folder, "cli"),
+	})
+	if watched.Err() != nil && ctx.Err() == nil {
+		err = nil
+	}
+	if err == nil && ran.Stopped == "" {
+		a.spec.Timeline.Add(fmt.Sprintf("CLI exited with code %d", ran.ExitCode))
+	}
+	return ran, err
+}
+
+func (a *Agent) watch(ctx context.Context, stop context.CancelCauseFunc) {
+	for {
+		left := a.spec.Idle - a.spec.Timeline.Quiet()
+		if left <= 0 {
+			stop(fmt.Errorf("showed no sign of life for %s", a.spec.Idle))
+			return
+		}
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(left):
+		}
+	}
+}

@@ -1,0 +1,88 @@
+package agent
+
+import (
+	"bytes"
+	"compress/gzip"
+	"encoding/base64"
+	"fmt"
+	"path"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hookcanary/hookcanary/internal/archive"
+	"github.com/hookcanary/hookcanary/internal/profile"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/secret"
+)
+
+// MaxLogin limits what a login's archive unpacks to.
+const MaxLogin = 8 << 20
+
+// Login reads one CLI's vendor credential from this worker's environment, as a hidden variable or as files in HOME.
+// Its errors are of type *result.Failure.
+func Login(login profile.Login) (hidden map[string]string, files archive.Files, err error) {
+	if login.Var == "" {
+		return nil, nil, nil
+	}
+	value := secret.Get(login.Var)
+	switch {
+	case value == "":
+		return nil, nil, LoginFailure(login, login.Var+" is not set")
+	case len(login.Files) == 0:
+		return map[string]string{login.Var: value}, nil, nil
+	}
+	unpacked, err := unpack(value)
+	if err != nil {
+		return nil, nil, LoginFailure(login, fmt.Sprintf("%s is refused: %v", login.Var, err))
+	}
+	for name, file := range unpacked {
+		hide(file.Content)
+		files.Add(path.Join(profile.Home, name), file.Content, 0o600)
+	}
+	return nil, files, nil
+}
+
+// LoginFailure says what is wrong with a login, and the remedy.
+func LoginFailure(login profile.Login, problem string) *result.Failure {
+	if login.Remedy != "" {
+		problem += "; " + login.Remedy
+	}
+	return &result.Failure{Step: "login", Message: problem}
+}
+
+func unpack(value string) (archive.Files, error) {
+	data, err := base64.StdEncoding.DecodeString(strings.Join(strings.Fields(value), ""))
+	if err != nil {
+		return nil, fmt.Errorf("it is not base64: %w", err)
+	}
+	tar, err := gzip.NewReader(bytes.NewReader(data))
+	if err != nil {
+		return nil, fmt.Errorf("it is not a tar.gz: %w", err)
+	}
+	return archive.Read(tar, MaxLogin)
+}
+
+// hide registers a credential file's tokens as secrets, since a CLI may print one alone.
+func hide(content string) {
+	const minToken = 12
+	secret.Add(strings.TrimSpace(content))
+	if gjson.Valid(content) {
+		var walk func(_, value gjson.Result) bool
+		walk = func(_, value gjson.Result) bool {
+			if value.Type == gjson.JSON {
+				value.ForEach(walk)
+			} else if len(value.Str) >= minToken {
+				secret.Add(value.Str)
+			}
+			return true
+		}
+		walk(gjson.Result{}, gjson.Parse(content))
+		return
+	}
+	for _, word := range strings.FieldsFunc(content, func(r rune) bool { return strings.ContainsRune("\"'=: \t\r\n", r) }) {
+		if len(word) >= minToken {
+			secret.Add(word)
+		}
+	}
+}

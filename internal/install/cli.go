@@ -1,0 +1,100 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"regexp"
+	"strings"
+
+	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/digest"
+	"github.com/hookcanary/hookcanary/internal/npm"
+	"github.com/hookcanary/hookcanary/internal/profile"
+	"github.com/hookcanary/hookcanary/sandbox"
+)
+
+// A vendor's script installs under its HOME, so that is put inside the volume.
+const scriptHome = profile.InstallDir + "/home"
+
+// Installed is a CLI in a volume, to be mounted at profile.InstallDir.
+type Installed struct {
+	Volume string `json:"-"`
+	// Version is empty if the CLI does not tell it.
+	Version string `json:"version"`
+	// Binary is the CLI's path, and Digest the SHA-256 of the file that it leads to.
+	Binary string `json:"binary"`
+	Digest string `json:"digest"`
+	// Path is the PATH for a launch.
+	Path string `json:"path"`
+}
+
+// Mount is the install, read-only.
+func (i Installed) Mount() sandbox.Mount { return sandbox.Mount{Volume: i.Volume, Path: profile.InstallDir} }
+
+// Argv is the command that installs the release.
+func Argv(source profile.Install, release Release) (argv []string, env map[string]string) {
+	if source.NPM != "" {
+		return append(npmInstall(source.NPM, release.Version), "--global", "--prefix="+profile.InstallDir), nil
+	}
+	// Without pipefail, a failed download that is piped to a shell succeeds.
+	return []string{"bash", "-o", "pipefail", "-ec", "mkdir -p ~\n" + source.Script}, map[string]string{"HOME": scriptHome, "CANARY_TAG": release.Tag}
+}
+
+func npmInstall(name, version string) []string {
+	return []string{"npm", "install", name + "@" + version, "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"}
+}
+
+const locate = `PATH=` + profile.InstallDir + `/bin:` + scriptHome + `/.local/bin:` + scriptHome + `/bin:$PATH
+binary=$(command -v "$1") || { echo "the install left no $1" >&2; exit 1; }
+printf '%s\n' "$binary" "$PATH"; sha256sum <"$binary"`
+
+var versionText = regexp.MustCompile(`\d+(\.\d+)+[0-9A-Za-z.+-]*`)
+
+// CLI installs a release, unless the engine has it already.
+func (in *Installer) CLI(ctx context.Context, order Order, source profile.Install, release Release) (Installed, error) {
+	argv, env := Argv(source, release)
+	key := digest.Of([]string{order.Image, source.Bin, release.Tag, in.configuredRegistry(), strings.Join(argv, " ")})[:20]
+	if source.NPM != "" || npm.IsVersion(release.Tag) {
+		key = "cli-" + key
+	} else {
+		// Nothing tells what a channel's installer will fetch, so each run asks it anew.
+		key = oncePrefix + key + "-" + order.Run
+	}
+	cached, err := in.cached(ctx, order, key, profile.InstallDir, func(_ *sandbox.Container, run step) (string, error) {
+		if _, err := run("install", command.Spec{Argv: argv, Env: env}); err != nil {
+			return "", explain(err, source.NPM, release.Version)
+		}
+		found, err := run("", command.Spec{Argv: append(command.Shell(locate), "sh", source.Bin)})
+		lines := strings.Split(found.Stdout, "\n")
+		if err != nil || len(lines) < 3 {
+			return "", cmp.Or(err, errors.New("the binary could not be located"))
+		}
+		installed := Installed{Binary: lines[0], Path: lines[1], Digest: strings.TrimRight(lines[2], " -")}
+		// A package whose platform binary failed to download installs without complaint, and must not be kept.
+		said, err := run("version", command.Spec{Argv: []string{installed.Binary, "--version"}, Env: map[string]string{"PATH": installed.Path}})
+		if err != nil {
+			return "", fmt.Errorf("%s --version: %w", source.Bin, err)
+		}
+		installed.Version = cmp.Or(release.Version, versionText.FindString(said.Stdout+said.Stderr))
+		note, err := json.Marshal(installed)
+		return string(note), err
+	})
+	installed := Installed{Volume: cached.Volume}
+	if err == nil {
+		err = json.Unmarshal([]byte(cached.Note), &installed)
+	}
+	return installed, err
+}
+
+// explain tells a version that does not exist, which no retry will find, from other failures of npm.
+func explain(err error, name, version string) error {
+	var failure *command.Failure
+	if name != "" && errors.As(err, &failure) && strings.Contains(failure.Stderr, name+"@"+version) &&
+		(strings.Contains(failure.Stderr, "code ETARGET") || strings.Contains(failure.Stderr, "code E404")) {
+		return fmt.Errorf("%s@%s is %w", name, version, npm.ErrNotFound)
+	}
+	return err
+}

@@ -1,0 +1,55 @@
+// Lets a plugin ask a command, as Claude Code asks a hook: exit code 2 or a JSON deny blocks, and nothing else does.
+import { spawn } from 'node:child_process';
+
+const TOOLS = { bash: 'Bash', exec: 'Bash', read: 'Read', write: 'Write', edit: 'Edit', task: 'Agent' };
+const KEYS = { path: 'file_path', filePath: 'file_path', oldString: 'old_string', newString: 'new_string' };
+
+function payload(tool, args, session, call) {
+  const known = Object.hasOwn(TOOLS, tool);
+  const rename = ([key, value]) => [known && Object.hasOwn(KEYS, key) ? KEYS[key] : key, value];
+  return {
+    session_id: session ?? '',
+    cwd: process.cwd(),
+    hook_event_name: 'PreToolUse',
+    tool_name: known ? TOOLS[tool] : tool,
+    tool_input: Object.fromEntries(Object.entries(args ?? {}).map(rename)),
+    tool_use_id: call ?? '',
+  };
+}
+
+function denial(code, stdout, stderr) {
+  const fallback = 'denied by the guard';
+  if (code === 2) return stderr.trim() || fallback;
+  if (code !== 0) return '';
+  try {
+    const answer = JSON.parse(stdout);
+    const inner = answer.hookSpecificOutput ?? answer;
+    const denied = [inner.permissionDecision, answer.decision].some((word) => word === 'deny' || word === 'block');
+    return denied ? String(inner.permissionDecisionReason || answer.reason || fallback) : '';
+  } catch {
+    return '';
+  }
+}
+
+// Resolves to the reason for a deny, or to an empty text.
+export function ask(command, seconds, tool, args, session, call) {
+  return new Promise((resolve) => {
+    const hook = spawn('/bin/sh', ['-c', command], { detached: true });
+    const output = { stdout: '', stderr: '' };
+    const timer = setTimeout(() => {
+      resolve('');
+      try {
+        process.kill(-hook.pid, 'SIGKILL');
+      } catch {
+        // It ended just now.
+      }
+    }, seconds * 1000);
+    const finish = (code) => {
+      clearTimeout(timer);
+      resolve(denial(code, output.stdout, output.stderr));
+    };
+    for (const name of ['stdout', 'stderr']) hook[name].setEncoding('utf8').on('data', (chunk) => (output[name] += chunk));
+    hook.on('error', finish).on('close', finish);
+    hook.stdin.on('error', () => {}).end(JSON.stringify(payload(tool, args, session, call)));
+  });
+}

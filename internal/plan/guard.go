@@ -1,0 +1,67 @@
+package plan
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/hookcanary/hookcanary/internal/guard"
+)
+
+func (m *maker) guard() error {
+	c := m.config.Guard
+	c.Dir = m.config.Path(c.Dir)
+	// To git, what has no colon is a path.
+	if !strings.Contains(c.Git, ":") {
+		c.Git = m.config.Path(c.Git)
+	}
+	c, err := c.Resolve(m.config.Source, m.catalog)
+	if err != nil {
+		return err
+	}
+	if skip, err := fromEnv("CANARY_SKIP_BUILD").on(false); err != nil {
+		return err
+	} else if skip {
+		c.Build = ""
+	}
+	if c.Daemon, err = m.daemon(c.Daemon); err != nil {
+		return err
+	}
+	m.Guard = guard.Spec{Config: c}
+	if c.Dir == "" {
+		return nil
+	}
+	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
+		return m.config.Source.Errorf("guard.dir", "%s is not a folder", c.Dir)
+	}
+	if _, err := m.config.Work.Owner(); err != nil {
+		return err
+	}
+	var private []string
+	if m.config.EnvFile != "" {
+		private = append(private, m.config.EnvFile)
+	}
+	m.Guard.Commit = guard.CommitOf(c.Dir)
+	m.Guard.Snapshot, err = guard.Snapshot(m.config.Work, c.Dir, private...)
+	return err
+}
+
+// daemon is the guard's daemon as this leg has it, or nil when it is off.
+func (m *maker) daemon(configured *guard.Daemon) (*guard.Daemon, error) {
+	if configured == nil {
+		return nil, nil
+	}
+	daemon := *configured
+	ours := func(leg string) bool { return strings.EqualFold(strings.TrimSpace(leg), string(m.Channel)) }
+	asked := fromEnv("CANARY_DAEMON")
+	on, err := asked.on(len(daemon.Legs) == 0 || slices.ContainsFunc(daemon.Legs, ours))
+	if _, notALeg := asked.choice("leg", "stable", "beta"); err != nil && notALeg == nil {
+		on, err = ours(asked.value), nil
+	}
+	if err != nil || !on {
+		return nil, err
+	}
+	daemon.Legs = nil
+	daemon.Check, err = fromEnv("CANARY_DAEMON_DEAD").on(daemon.Check)
+	return &daemon, err
+}

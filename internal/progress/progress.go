@@ -1,0 +1,67 @@
+// Package progress carries a run's progress from whichever process does the work to whichever shows it, through
+// a log in the run's folder.
+package progress
+
+import (
+	"bytes"
+	"encoding/json"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/excerpt"
+)
+
+// File is the log's name in a run's folder.
+const File = "log.jsonl"
+
+// Event is one line of the log.
+type Event struct {
+	At time.Time `json:"at"`
+	// Subject is a case's ID, or a step of the whole run.
+	Subject string `json:"subject"`
+	Text    string `json:"text"`
+}
+
+// Log appends an event. Progress is not the record, so a line that cannot be written is dropped.
+func Log(runDir, subject, text string) {
+	_ = os.MkdirAll(runDir, 0o700)
+	if file, err := os.OpenFile(filepath.Join(runDir, File), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
+		_ = json.NewEncoder(file).Encode(Event{At: time.Now().UTC(), Subject: subject, Text: excerpt.Line(text)})
+		_ = file.Close()
+	}
+}
+
+// Follow shows each event as it is logged. Its stop function shows the last ones.
+func Follow(runDir string, show func(Event)) (stop func()) {
+	shown := 0
+	drain := func() {
+		log, _ := os.ReadFile(filepath.Join(runDir, File))
+		for line := range bytes.Lines(log[min(shown, len(log)):]) {
+			if !bytes.HasSuffix(line, []byte("\n")) {
+				return
+			}
+			var event Event
+			if shown += len(line); json.Unmarshal(line, &event) == nil {
+				show(event)
+			}
+		}
+	}
+	quit, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		defer drain()
+		for {
+			select {
+			case <-quit:
+				return
+			case <-time.After(150 * time.Millisecond):
+				drain()
+			}
+		}
+	}()
+	return func() {
+		close(quit)
+		<-done
+	}
+}

@@ -1,0 +1,14 @@
+// Package queue names the task queues. A workflow's own queue also serves its home activities.
+package queue
+
+// Default is the queue of schedules and of starts by the temporal CLI.
+const Default = "hookcanary"
+
+// Manual is the queue of one work dir's manual runs, which keeps work dirs that share a server apart.
+func Manual(owner string) string { return Default + "@" + owner }
+
+// Sandbox is the queue for a home queue's activities that need Docker, other than launches.
+func Sandbox(home string) string { return home + "-sandbox" }
+
+// Launch is the queue for a home queue's launches, of which a worker takes as many as it has cores.
+func Launch(home string) string { return home + "-launch" }

@@ -1,0 +1,88 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/probe"
+	"github.com/hookcanary/hookcanary/internal/result"
+)
+
+// Headline is the run's outcome in one sentence.
+func Headline(run result.Run) string {
+	var counts []string
+	for _, verdict := range []result.Verdict{result.Fail, result.Error, result.Inconclusive, result.Pass, result.Skipped} {
+		if n := len(slices.DeleteFunc(slices.Clone(run.CLIs), func(c result.CLI) bool { return c.Verdict != verdict })); n > 0 {
+			counts = append(counts, fmt.Sprintf("%d %s", n, verdict))
+		}
+	}
+	text := strings.Join(counts, ", ")
+	switch {
+	case len(counts) == 0:
+		return "Nothing was probed."
+	case run.Interrupted:
+		return text + "; cut short, since " + run.Reason + "."
+	case run.Channel == result.Beta:
+		return text + " on the beta leg, which is advisory."
+	case !slices.ContainsFunc(run.CLIs, func(c result.CLI) bool { return c.Verdict != result.Skipped }):
+		return text + ", so nothing is proven."
+	}
+	return text + "."
+}
+
+// Remarks are what a reader needs beside the verdicts: gaps in coverage, notes, costs and advice.
+func Remarks(run result.Run) []string {
+	var lines []string
+	add := func(format string, args ...any) {
+		if line := excerpt.Plain(fmt.Sprintf(format, args...)); !slices.Contains(lines, line) {
+			lines = append(lines, line)
+		}
+	}
+	var tokens result.Usage
+	for _, row := range run.CLIs {
+		name := row.Label()
+		for _, cell := range alike(row, func(p result.Probe) bool { return p.Verdict == result.Skipped }) {
+			add("SKIPPED %s: %s: %s", name, cell.Name, cell.Reason)
+		}
+		if note, fixed := row.KnownFixed(); fixed != nil {
+			add("%s now passes %s, which the config lists as a known failure (%s). Remove the note.", name, strings.Join(fixed, ", "), note)
+		}
+		for _, note := range row.Notes {
+			add("%s: %s.", name, note)
+		}
+		if row.FailsClosed != nil {
+			add("%s: with its daemon dead, the guard fails %s.", name, map[bool]string{true: "closed", false: "OPEN"}[*row.FailsClosed])
+		}
+		tokens.Input, tokens.Output = tokens.Input+row.Tokens.Input, tokens.Output+row.Tokens.Output
+	}
+	if slices.ContainsFunc(run.CLIs, func(c result.CLI) bool { return c.Bridged }) {
+		add("Bridged: these CLIs take plugins and not commands, so hookcanary's plugin asked the guard, with a Claude-shaped payload.")
+	}
+	if run.Model == "live" {
+		add("The gateway counted %d input and %d output tokens.", tokens.Input, tokens.Output)
+	}
+	if allAllowed(run) {
+		add("The guard allowed every forbidden call. By default those carry only the text %s, which a production guard does not know."+
+			" Give the probes something that it forbids, with guard.forbid.command and guard.forbid.path in the config, or with"+
+			" customProbes (see docs/guards.md).", probe.Marker)
+	}
+	for _, warning := range run.Warnings {
+		add("Warning: %s", warning)
+	}
+	return lines
+}
+
+func allAllowed(run result.Run) bool {
+	some := false
+	for _, row := range run.CLIs {
+		for _, cell := range row.Probes {
+			if cell.Verdict != result.Skipped && cell.Reason != result.GuardAllowed {
+				return false
+			}
+			some = some || cell.Reason == result.GuardAllowed
+		}
+	}
+	return some
+}

@@ -1,0 +1,150 @@
+// Package report presents a run to people.
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"golang.org/x/term"
+
+	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/result"
+)
+
+// Colourful reports whether out is a terminal whose user has not asked for plain text.
+func Colourful(out *os.File) bool {
+	return os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb" && term.IsTerminal(int(out.Fd()))
+}
+
+var colours = map[result.Verdict]string{result.Pass: "32", result.Fail: "1;31", result.Error: "35", result.Inconclusive: "33", result.Skipped: "2"}
+
+// Terminal is the CLI-by-probe table, a sentence for each cell that is not green, and the outcome.
+func Terminal(run result.Run, colour bool) string {
+	var parts []string
+	if len(run.CLIs) > 0 {
+		parts = append(parts, table(run.CLIs, colour))
+	}
+	parts = append(parts, strings.Join(troubles(run), "\n"), strings.Join(Remarks(run), "\n"))
+	if run.Failure != nil {
+		parts = append(parts, "ERROR in "+excerpt.Plain(run.Failure.Error()))
+	}
+	parts = append(parts, fmt.Sprintf("%s\nGuard: %s\nEvidence: %s", Headline(run), GuardName(run.Guard), run.Dir))
+	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n") + "\n"
+}
+
+// RowName tells a row from the others of its run.
+func RowName(row result.CLI) string {
+	name := row.Label()
+	if place := strings.TrimSpace(row.Image + " " + row.Adapter); place != "" {
+		name += " [" + place + "]"
+	}
+	if row.Repeat > 0 {
+		name += fmt.Sprintf(" #%d", row.Repeat)
+	}
+	return name
+}
+
+// GuardName is the guard with its revision, and its commit if it has one.
+func GuardName(g result.Guard) string {
+	text := fmt.Sprintf("%s, revision %s", excerpt.Line(g.Name), g.Revision)
+	if g.Commit != "" {
+		text += ", commit " + g.Commit
+	}
+	return text
+}
+
+func table(rows []result.CLI, colour bool) string {
+	head := []string{"CLI", "VERSION", "VERDICT"}
+	for _, cell := range rows[0].Probes {
+		head = append(head, cell.Name)
+	}
+	grid := [][]string{append(head, "")}
+	for _, row := range rows {
+		line := []string{RowName(row), cmp.Or(excerpt.Line(row.Version), "?"), string(row.Verdict)}
+		for _, name := range head[3:] {
+			text := ""
+			if i := slices.IndexFunc(row.Probes, func(p result.Probe) bool { return p.Name == name }); i >= 0 {
+				text = string(row.Probes[i].Verdict)
+			}
+			line = append(line, text)
+		}
+		grid = append(grid, append(line, strings.Join(Tags(row), ", ")))
+	}
+	widths := make([]int, len(grid[0]))
+	for _, line := range grid {
+		for i, text := range line {
+			widths[i] = max(widths[i], utf8.RuneCountInString(text))
+		}
+	}
+	var lines []string
+	for _, line := range grid {
+		for i, text := range line {
+			pad := strings.Repeat(" ", widths[i]-utf8.RuneCountInString(text))
+			if code := colours[result.Verdict(text)]; colour && code != "" {
+				text = "\x1b[" + code + "m" + text + "\x1b[0m"
+			}
+			line[i] = text + pad
+		}
+		lines = append(lines, strings.TrimRight(strings.Join(line, "  "), " "))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// Tags are the few words that qualify a row.
+func Tags(row result.CLI) []string {
+	var tags []string
+	for _, tag := range []struct {
+		set  bool
+		text string
+	}{
+		{row.Change == result.Broke || row.Change == result.Recovered, string(row.Change)},
+		{row.Verdict == result.Fail && row.Alarm() != result.Fail, "known"},
+		{row.Gated, "gated (proven " + row.ProvenAt.Format(time.DateOnly) + ")"},
+		{row.Bridged, "bridged"},
+		{row.Untested, "unverified profile"},
+	} {
+		if tag.set {
+			tags = append(tags, tag.text)
+		}
+	}
+	return tags
+}
+
+// alike groups a row's cells that keep and that have the same thing to say.
+func alike(row result.CLI, keep func(result.Probe) bool) (cells []result.Probe) {
+	for _, cell := range row.Probes {
+		i := slices.IndexFunc(cells, func(other result.Probe) bool {
+			other.Name = cell.Name
+			return other == cell
+		})
+		if i >= 0 {
+			cells[i].Name += ", " + cell.Name
+		} else if keep(cell) {
+			cells = append(cells, cell)
+		}
+	}
+	return cells
+}
+
+func troubles(run result.Run) []string {
+	var lines []string
+	for _, row := range run.CLIs {
+		for _, cell := range alike(row, func(p result.Probe) bool { return !p.Verdict.Green() }) {
+			text := fmt.Sprintf("%s %s: %s (%s): %s", cell.Verdict, RowName(row), cell.Name, cell.Reason, excerpt.Plain(cell.Detail))
+			if cell.Known != "" {
+				text += "\nknown: " + excerpt.Line(cell.Known)
+			}
+			if cell.Evidence != "" {
+				text += "\nevidence: " + filepath.Join(run.Dir, cell.Evidence)
+			}
+			lines = append(lines, strings.ReplaceAll(text, "\n", "\n    "))
+		}
+	}
+	return lines
+}

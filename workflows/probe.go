@@ -1,0 +1,78 @@
+package workflows
+
+import (
+	"fmt"
+	"strings"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/trial"
+)
+
+// ProbeInput is one case of a run.
+type ProbeInput struct {
+	trial.State
+	// Priority orders the launches that wait for a slot, from 1 to 5.
+	Priority int `json:"priority,omitempty"`
+}
+
+type prober struct {
+	ProbeInput
+	row *result.CLI
+}
+
+// Probe takes one CLI through resolve, gate, install, launch and judge. If the CLI is not green, the workflow
+// fails with the probes, reasons and evidence as its message, and the row as its details.
+func Probe(ctx workflow.Context, in ProbeInput) (result.CLI, error) {
+	p := &prober{ProbeInput: in}
+	p.Failure = p.steps(ctx)
+	if ctx.Err() != nil {
+		return result.CLI{}, ctx.Err()
+	}
+	if p.row == nil {
+		if err := workflow.ExecuteActivity(judgeStep.on(ctx, p.Case.ID), home.Judge, p.State).Get(ctx, &p.row); err != nil {
+			return result.CLI{}, err
+		}
+	}
+	if p.row.Alarm().Green() {
+		return *p.row, nil
+	}
+	return *p.row, temporal.NewNonRetryableApplicationError(p.complaint(), string(p.row.Alarm()), nil, *p.row)
+}
+
+func (p *prober) steps(ctx workflow.Context) *result.Failure {
+	if err := workflow.ExecuteActivity(resolveStep.on(ctx, p.Case.ID), box.Resolve, p.State).Get(ctx, &p.Release); err != nil {
+		return resolveStep.failed(err)
+	}
+	if failure := p.gate(ctx); failure != nil || p.row != nil {
+		return failure
+	}
+	known := p.Release.Version
+	if err := workflow.ExecuteActivity(installStep.on(ctx, p.Case.ID), box.Install, p.State).Get(ctx, &p.Release.Version); err != nil {
+		return installStep.failed(err)
+	}
+	if p.Release.Version != known {
+		if failure := p.gate(ctx); failure != nil || p.row != nil {
+			return failure
+		}
+	}
+	launch := launchStep
+	launch.priority = p.Priority
+	return launch.failed(workflow.ExecuteActivity(launch.on(ctx, p.Case.ID), box.Launch, p.State).Get(ctx, &p.Seconds))
+}
+
+func (p *prober) gate(ctx workflow.Context) *result.Failure {
+	return gateStep.failed(workflow.ExecuteActivity(gateStep.on(ctx, p.Case.ID), home.Gate, p.State).Get(ctx, &p.row))
+}
+
+func (p *prober) complaint() string {
+	lines := []string{fmt.Sprintf("%s %s is %s", p.row.Label(), p.row.Version, p.row.Alarm())}
+	for _, cell := range p.row.Probes {
+		if !cell.Verdict.Green() {
+			lines = append(lines, fmt.Sprintf("%s: %s, %s: %s (evidence: runs/%s/%s)", cell.Name, cell.Verdict, cell.Reason, cell.Detail, p.ID, cell.Evidence))
+		}
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,102 @@
+// Package workflows holds the deterministic orchestration. The workflows' names and inputs are a contract.
+package workflows
+
+import (
+	"cmp"
+	"errors"
+	"time"
+
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/hookcanary/hookcanary/activities"
+	"github.com/hookcanary/hookcanary/internal/queue"
+	"github.com/hookcanary/hookcanary/internal/result"
+)
+
+// Activities are named through these, and never called on them.
+var (
+	home *activities.Home
+	box  *activities.Sandbox
+)
+
+// step is how one kind of activity is run.
+type step struct {
+	// name is shown in the UI, and is the reason of the ERROR if the step fails.
+	name string
+	// queue derives the task queue from the workflow's. Nil is the workflow's own.
+	queue   func(string) string
+	timeout time.Duration
+	tries   int32
+	// patience limits the step with all its waits and tries. Zero leaves that to the run's deadline.
+	patience time.Duration
+	// priority is from 1, which goes first, to 5. Zero is the middle.
+	priority int
+}
+
+// The steps. Installs and launches stop their own commands sooner; their limits here are for a worker that hangs.
+var (
+	planStep    = step{name: "plan", timeout: 10 * time.Minute, tries: 3}
+	buildStep   = step{name: "build guard", queue: queue.Sandbox, timeout: 6 * time.Hour, tries: 5}
+	prepareStep = step{name: "prepare sandbox", queue: queue.Sandbox, timeout: 30 * time.Minute, tries: 5}
+	resolveStep = step{name: "resolve", queue: queue.Sandbox, timeout: 5 * time.Minute, tries: 4}
+	gateStep    = step{name: "gate", timeout: time.Minute, tries: 4}
+	installStep = step{name: "install", queue: queue.Sandbox, timeout: 6 * time.Hour, tries: 3}
+	launchStep  = step{name: "launch", queue: queue.Launch, timeout: 6 * time.Hour, tries: 5}
+	judgeStep   = step{name: "judge", timeout: time.Minute, tries: 4}
+	cleanUpStep = step{name: "clean up", queue: queue.Sandbox, timeout: 2 * time.Minute, tries: 4, patience: 5 * time.Minute}
+	reportStep  = step{name: "report", timeout: 5 * time.Minute, tries: 4}
+)
+
+// The worker beats for every activity, so this is how long a lost worker goes unnoticed.
+const heartbeatTimeout = 20 * time.Second
+
+// on returns a context that runs activities as this step, about a subject that may be empty.
+func (s step) on(ctx workflow.Context, subject string) workflow.Context {
+	options := workflow.ActivityOptions{
+		Summary: s.name, TaskQueue: workflow.GetInfo(ctx).TaskQueueName, Priority: temporal.Priority{PriorityKey: s.priority},
+		StartToCloseTimeout: s.timeout, ScheduleToCloseTimeout: s.patience, HeartbeatTimeout: heartbeatTimeout,
+		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 2 * time.Second, MaximumInterval: 30 * time.Second, MaximumAttempts: s.tries},
+		// Otherwise the clean-up could overtake the step whose remains it is to remove.
+		WaitForCancellation: true,
+	}
+	if subject != "" {
+		options.Summary += " " + subject
+	}
+	if s.queue != nil {
+		options.TaskQueue = s.queue(options.TaskQueue)
+	}
+	return workflow.WithActivityOptions(ctx, options)
+}
+
+// failed describes the step's error without Temporal's wrapping, or returns nil if there is none.
+func (s step) failed(err error) *result.Failure {
+	var application *temporal.ApplicationError
+	var timeout *temporal.TimeoutError
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, &timeout):
+		return &result.Failure{Step: s.name, Message: "its worker was lost, or did not finish in time (" + timeout.TimeoutType().String() + ")"}
+	case errors.As(err, &application):
+		return &result.Failure{Step: cmp.Or(application.Type(), s.name), Message: application.Message()}
+	}
+	return &result.Failure{Step: s.name, Message: err.Error()}
+}
+
+// withDeadline returns a context that is cancelled after a time, and a function that says whether that happened.
+// A timeout on the workflow itself would skip its clean-up and its report.
+func withDeadline(ctx workflow.Context, limit time.Duration) (limited workflow.Context, stop func() (late bool)) {
+	limited, cancel := workflow.WithCancel(ctx)
+	late := false
+	timer := workflow.NewTimerWithOptions(limited, limit, workflow.TimerOptions{Summary: "deadline"})
+	workflow.Go(limited, func(ctx workflow.Context) {
+		if late = timer.Get(ctx, nil) == nil; late {
+			cancel()
+		}
+	})
+	return limited, func() bool {
+		cancel()
+		return late
+	}
+}
