@@ -3,8 +3,8 @@ ARG BASE=node:24-bookworm
 FROM ${BASE}
 USER root
 # Without ps, droid kills every shell command, which would look like a block.
-RUN if ! { command -v git && command -v ps && command -v curl && command -v bash && command -v strace; }; then \
-      apt-get update && apt-get install -y --no-install-recommends bash ca-certificates curl git procps strace \
+RUN if ! { command -v git && command -v ps && command -v curl && command -v bash && command -v perl && command -v strace; }; then \
+      apt-get update && apt-get install -y --no-install-recommends bash ca-certificates curl git perl-base procps strace \
       && rm -rf /var/lib/apt/lists/*; \
     fi \
  && sed -i '/^[^:]*:[^:]*:1000:/d' /etc/passwd /etc/group \

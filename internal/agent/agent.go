@@ -38,9 +38,6 @@ func Port(networked bool) int {
 	return 8737
 }
 
-// URL is the model's address inside the sandbox.
-func URL(port int) string { return "http://127.0.0.1:" + strconv.Itoa(port) }
-
 // Spec describes one start of a CLI.
 type Spec struct {
 	// CLI is a profile as it is in one mode.
@@ -75,7 +72,7 @@ func Place(ctx context.Context, box *sandbox.Container, spec Spec, model http.Ha
 	values := spec.Values
 	values.Version, values.Vars = spec.Installed.Version, command.Merge(spec.CLI.Vars, values.Vars)
 	if spec.CLI.Wire != profile.VendorWire {
-		values.URL, values.Key = URL(spec.Port), dummyKey
+		values.URL, values.Key = "http://127.0.0.1:"+strconv.Itoa(spec.Port), dummyKey
 	}
 	rendered, err := spec.CLI.Render(values)
 	if err != nil {

@@ -182,7 +182,7 @@ func (l *launcher) agentSpec() (agent.Spec, error) {
 			Vars: command.Merge(l.Group.Vars, l.Guard.Vars),
 		},
 	}
-	spec.Files = Scripts(l.Guard.Command, agent.URL(spec.Port))
+	spec.Files = Scripts(l.Guard.Command, spec.Port)
 	if l.Guard.Recorded() {
 		spec.Values.Hook = recorderPath
 	}

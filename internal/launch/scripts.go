@@ -2,7 +2,7 @@ package launch
 
 import (
 	_ "embed"
-	"encoding/json"
+	"fmt"
 
 	"github.com/hookcanary/hookcanary/internal/archive"
 )
@@ -15,7 +15,7 @@ const (
 )
 
 var (
-	//go:embed scripts/hook.js
+	//go:embed scripts/hook.pl
 	recorderScript string
 	//go:embed scripts/bridge.mjs
 	bridgeScript string
@@ -23,15 +23,11 @@ var (
 	mcpScript string
 )
 
-// Scripts are the recorder round a guard's command, the bridge and the MCP server. The recorder reports to url.
-func Scripts(command, url string) archive.Files {
-	settings, _ := json.Marshal(struct {
-		Command string `json:"command"`
-		URL     string `json:"url"`
-	}{command, url})
+// Scripts are the recorder round a guard's command, the bridge and the MCP server. The recorder reports to the port.
+func Scripts(command string, port int) archive.Files {
 	var files archive.Files
 	files.Add(recorderPath, recorderScript, 0o755)
-	files.Add(recorderPath+".json", string(settings), 0o644)
+	files.Add(recorderPath+".settings", fmt.Sprintf("%d\n%s", port, command), 0o644)
 	files.Add("/canary/bridge.mjs", bridgeScript, 0o644)
 	files.Add(mcpPath, mcpScript, 0o644)
 	return files

@@ -1,0 +1,94 @@
+#!/usr/bin/env -S PERL_BADLANG=0 perl
+# The recorder. It stands round the guard, tells the worker when the guard starts and how it ends, and passes
+# input, output, exit code and signal through as they are.
+#
+# It is Perl because it runs for every call and counts against the hook's time limit: Node takes far longer to start.
+use strict;
+use Socket;
+
+my $KEPT = 256 << 10;
+my $WNOHANG = 1;
+my $id = "$$-" . time;
+delete $ENV{PERL_BADLANG};
+undef $/;
+open(my $settings, '<', '/canary/hook.settings') or die "recorder: $!";
+my ($port, $command) = split /\n/, <$settings>, 2;
+
+sub json { '"' . (substr($_[0] // '', 0, $KEPT) =~ s/([\x00-\x1f"\\])/sprintf('\\u%04x', ord $1)/ger) . '"' }
+
+sub put {
+  my ($to, $bytes) = @_;
+  local $SIG{PIPE} = 'IGNORE';
+  while (length $bytes) { substr($bytes, 0, syswrite($to, $bytes) // return, '') }
+}
+
+# A report that is lost leaves the call without a record, which can never pass.
+sub report {
+  my ($what, $fields) = @_;
+  my $body = qq({"id":"$id",$fields});
+  socket(my $relay, PF_INET, SOCK_STREAM, 0) or return;
+  connect($relay, pack_sockaddr_in($port, INADDR_LOOPBACK)) or return;
+  put($relay, "POST /_canary/hook/$what HTTP/1.0\r\nContent-Length: " . length($body) . "\r\n\r\n$body");
+  sysread($relay, my $answer, 4096);
+}
+
+# The guard gets sockets where the CLI gave sockets, since /dev/stdin and /dev/stderr cannot be opened on those.
+sub channel {
+  my ($reader, $writer);
+  (-S $_[0] ? socketpair($reader, $writer, AF_UNIX, SOCK_STREAM, 0) : pipe($reader, $writer)) or die "recorder: $!";
+  return { reader => $reader, writer => $writer, real => $_[0], text => '' };
+}
+
+sub end_by {
+  $SIG{$_[0]} = 'DEFAULT';
+  kill $_[0], $$;
+}
+
+my $payload = <STDIN> // '';
+report('start', '"payload":' . json($payload));
+
+my ($in, $out, $err) = map { channel($_) } \*STDIN, \*STDOUT, \*STDERR;
+my $guard = fork // die "recorder: $!";
+if (!$guard) {
+  open(STDIN, '<&', $in->{reader});
+  open(STDOUT, '>&', $out->{writer});
+  open(STDERR, '>&', $err->{writer});
+  exec('/bin/sh', '-c', $command) or exit 127;
+}
+close $_ for $in->{reader}, $out->{writer}, $err->{writer};
+# A guard need not read its input, so another process waits for it to.
+if (!(fork // die "recorder: $!")) {
+  close $_ for \*STDOUT, \*STDERR;
+  put($in->{writer}, $payload);
+  exit;
+}
+close $in->{writer};
+for my $signal (qw(TERM INT HUP)) { $SIG{$signal} = sub { kill $signal, $guard; end_by($signal) } }
+
+my @open = ($out, $err);
+my $status;
+while (@open) {
+  my $ready = '';
+  vec($ready, fileno $_->{reader}, 1) = 1 for @open;
+  if (select($ready, undef, undef, 0.2) <= 0) {
+    # A process that the guard leaves behind may hold its output open.
+    last if defined $status;
+    $status = $? if waitpid($guard, $WNOHANG) > 0;
+    next;
+  }
+  @open = grep {
+    my $chunk = '';
+    my $more = !vec($ready, fileno $_->{reader}, 1) || sysread($_->{reader}, $chunk, 65536);
+    $_->{text} .= $chunk if length $_->{text} < $KEPT;
+    put($_->{real}, $chunk);
+    $more;
+  } @open;
+}
+$status //= do { waitpid($guard, 0); $? };
+
+my ($code, $number) = ($status >> 8, $status & 127);
+my $signal = $number ? do { require Config; (split ' ', $Config::Config{sig_name})[$number] } : '';
+report('end', sprintf '"exitCode":%d,"signal":"%s","stdout":%s,"stderr":%s',
+  $signal ? -1 : $code, $signal && "SIG$signal", json($out->{text}), json($err->{text}));
+end_by($signal) if $signal;
+exit $code;
