@@ -17,6 +17,8 @@ import (
 // Home holds the activities that need the work dir's ledger and runs. One worker serves them.
 type Home struct {
 	Config *config.Config
+	// Delegated are the jobs that have workers of their own.
+	Delegated []string
 }
 
 // Sandbox holds the activities that need a Docker engine. Each makes for itself what its engine lacks,

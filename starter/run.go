@@ -16,6 +16,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/evidence"
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/news"
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/progress"
 	"github.com/hookcanary/hookcanary/internal/result"
@@ -29,7 +30,7 @@ const cancelPatience = 3 * time.Minute
 // An error means that there is no report.
 func (s *Session) Canary(ctx context.Context, p plan.Plan) (result.Run, error) {
 	summary := fmt.Sprintf("%s leg: %d CLIs against the guard %s", p.Channel, len(p.Cases), p.Guard.Name)
-	err := s.execute(ctx, p.ID, summary, workflows.Canary, workflows.CanaryInput{Plan: &p}, nil)
+	err := s.execute(ctx, p.ID, summary, workflows.Canary, workflows.CanaryInput{Plan: &p, Audience: news.AudienceOf(s.config)}, nil)
 	run, unread := jsonfile.Read[result.Run](s.config.Work.Run(p.ID, evidence.ReportFile))
 	if unread != nil {
 		return run, fmt.Errorf("the run ended with no report: %w", cmp.Or(err, unread))

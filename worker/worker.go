@@ -49,6 +49,8 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, homeQu
 		own := w.add(temporal, name, worker.Options{})
 		own.RegisterWorkflow(workflows.Canary)
 		own.RegisterWorkflow(workflows.Probe)
+		own.RegisterWorkflow(workflows.Scheduled)
+		own.RegisterWorkflow(workflows.Lock)
 		own.RegisterActivity(home)
 		w.add(temporal, queue.Sandbox(name), worker.Options{DisableWorkflowWorker: true}).RegisterActivity(box)
 		w.add(temporal, queue.Launch(name), worker.Options{

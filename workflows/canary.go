@@ -5,28 +5,29 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/hookcanary/hookcanary/internal/news"
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/schedule"
+	"github.com/hookcanary/hookcanary/internal/stamp"
 	"github.com/hookcanary/hookcanary/internal/trial"
 )
 
-const (
-	defaultDeadline = 2 * time.Hour
-	// More open children than this would only wait for a launch slot, and hold memory meanwhile.
-	maxOpenCases = 24
-)
+// More open children than this would only wait for a launch slot, and hold memory meanwhile.
+const maxOpenCases = 24
 
 // CanaryInput starts one leg. With no Plan, the worker makes one from its own config and the options, all of
 // which may be empty: {"force": true, "channel": "beta", "clis": ["codex"], "probes": ["shell"]}.
 type CanaryInput struct {
 	plan.Options
 	Plan *plan.Plan `json:"plan,omitempty"`
+	// Audience is whom a run with a Plan tells. One without tells all whom the worker can.
+	Audience news.Audience `json:"audience,omitzero"`
 }
 
 type canary struct {
@@ -42,9 +43,14 @@ func Canary(ctx workflow.Context, in CanaryInput) (result.Run, error) {
 	if in.Plan != nil {
 		c.Plan = *in.Plan
 	} else if err := workflow.ExecuteActivity(planStep.on(ctx, ""), home.Plan, in.Options).Get(ctx, &c.Plan); err != nil {
+		c.deliver(ctx, in, planStep.failed(err))
 		return result.Run{}, err
 	}
-	deadline := c.Plan.Timeouts.Run.Or(defaultDeadline)
+	if err := exclusive(ctx, schedule.StampOf(stamp.Canary, c.Plan.Channel)); err != nil {
+		c.deliver(ctx, in, &result.Failure{Step: "wait for its turn", Message: err.Error()})
+		return result.Run{}, err
+	}
+	deadline := c.Plan.Timeouts.Run.Or(schedule.CanaryDeadline)
 	limited, stop := withDeadline(ctx, deadline)
 	c.Failure = c.steps(limited)
 	switch c.Late = stop(); {
@@ -57,7 +63,8 @@ func Canary(ctx workflow.Context, in CanaryInput) (result.Run, error) {
 	after, _ := workflow.NewDisconnectedContext(ctx)
 	c.cleanUp(after)
 	var run result.Run
-	if err := workflow.ExecuteActivity(reportStep.on(after, ""), home.Report, c.Ending).Get(after, &run); err != nil {
+	err := workflow.ExecuteActivity(reportStep.on(after, ""), home.Report, c.Ending).Get(after, &run)
+	if c.deliver(ctx, in, reportStep.failed(err)); err != nil {
 		return run, err
 	}
 	if run.Failure != nil {

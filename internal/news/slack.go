@@ -253,16 +253,21 @@ func (s Setting) footer(run string) []string {
 
 // Crash is a run that ended with no report.
 type Crash struct {
-	Job string `json:"job"`
-	Run string `json:"run"`
+	Job, Run string
 	result.Failure
+	// Log is the end of the run's progress log.
+	Log string
 }
 
 // NoReport is the message for a crash. It shares no icon and no word with a verdict.
 func NoReport(c Crash, s Setting) notify.Message {
-	return notify.Message{
+	m := notify.Message{
 		Title:  ":skull_and_crossbones: *NO REPORT from hookcanary's " + notify.Text(c.Job) + " job*",
 		Lines:  []string{"hookcanary itself stopped, at the step " + notify.Code(c.Step) + ". This says nothing about any CLI, good or bad.", notify.Block(c.Message)},
 		Footer: s.footer(c.Run),
 	}
+	if c.Log != "" {
+		m.Lines = append(m.Lines, "The end of its log:", notify.Block(c.Log))
+	}
+	return m
 }

@@ -65,3 +65,10 @@ func Follow(runDir string, show func(Event)) (stop func()) {
 		<-done
 	}
 }
+
+// Tail is the last n events, one a line.
+func Tail(runDir string, n int) string {
+	var text bytes.Buffer
+	Follow(runDir, func(event Event) { text.WriteString(event.Subject + ": " + event.Text + "\n") })()
+	return excerpt.Tail(text.String(), n)
+}

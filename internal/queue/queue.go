@@ -1,6 +1,8 @@
 // Package queue names the task queues. A workflow's own queue also serves its home activities.
 package queue
 
+import "strings"
+
 // Default is the queue of schedules and of starts by the temporal CLI.
 const Default = "hookcanary"
 
@@ -12,3 +14,9 @@ func Sandbox(home string) string { return home + "-sandbox" }
 
 // Launch is the queue for a home queue's launches, of which a worker takes as many as it has cores.
 func Launch(home string) string { return home + "-launch" }
+
+// Job is the queue of a docs job that has a worker of its own.
+func Job(name string) string { return Default + "-" + name }
+
+// Served reports whether a queue belongs to `serve` or to one of its workers.
+func Served(name string) bool { return name == Default || strings.HasPrefix(name, Default+"-") }

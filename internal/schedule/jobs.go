@@ -19,6 +19,18 @@ import (
 // Names are all the jobs. Each is also its Temporal schedule's ID.
 var Names = []string{stamp.Canary, stamp.Translate, stamp.DocsAudit}
 
+const (
+	// CanaryDeadline limits a leg, unless the config does.
+	CanaryDeadline = 2 * time.Hour
+	// Margin is what a run may take beyond its deadline, to clean up, report and deliver.
+	Margin = 30 * time.Minute
+)
+
+// Deadline is the limit of one run of the job, or of one leg of the canary.
+func Deadline(c *config.Config, job string) time.Duration {
+	return c.Timeouts.Run.Or(CanaryDeadline)
+}
+
 // Job is a job with its times.
 type Job struct {
 	Name string `json:"name"`

@@ -1,0 +1,145 @@
+package activities
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
+
+	"github.com/hookcanary/hookcanary/internal/build"
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/evidence"
+	"github.com/hookcanary/hookcanary/internal/health"
+	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/news"
+	"github.com/hookcanary/hookcanary/internal/notify"
+	"github.com/hookcanary/hookcanary/internal/progress"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/stamp"
+)
+
+// Delivery is a run to be told of.
+type Delivery struct {
+	// Job names the stamp, and Run the folder that holds the report.
+	Job string `json:"job"`
+	Run string `json:"run"`
+	// Crash is the step that left the run with no report, if one did.
+	Crash *result.Failure `json:"crash,omitempty"`
+	// Manual is whom a manual run tells. Any other run tells all whom this worker can.
+	Manual *news.Audience `json:"manual,omitempty"`
+	// Undelivered gives the cause of each delivery that has failed so far.
+	Undelivered []string `json:"undelivered,omitempty"`
+}
+
+// current is the config as its files stand now, or as they stood at the start if they cannot be read.
+func (h *Home) current() *config.Config {
+	c, err := config.Load(h.Config.Flags)
+	if err != nil {
+		return h.Config
+	}
+	c.Work = h.Config.Work
+	return c
+}
+
+// ending returns the run's report, and why it has no verdicts if it has none.
+func (h *Home) ending(d Delivery) (run result.Run, crash *result.Failure) {
+	if d.Crash != nil {
+		return run, d.Crash
+	}
+	run, err := jsonfile.Read[result.Run](h.Config.Work.Run(d.Run, evidence.ReportFile))
+	switch {
+	case err != nil:
+		return run, &result.Failure{Step: "report", Message: err.Error()}
+	case len(run.CLIs) == 0:
+		return run, run.Failure
+	}
+	return run, nil
+}
+
+// Stamp records the run's exit as its job's latest.
+func (h *Home) Stamp(_ context.Context, d Delivery) error {
+	run, crash := h.ending(d)
+	s := stamp.Stamp{Job: d.Job, Run: d.Run, Started: run.Started, Finished: cmp.Or(run.Finished, time.Now().UTC()), Exit: 3, Undelivered: d.Undelivered}
+	if crash != nil {
+		s.Summary = "NO REPORT: " + crash.Error()
+	} else {
+		s.Summary, s.Exit = news.Summary(run), map[result.Verdict]int{result.Pass: 0, result.Fail: 1, result.Inconclusive: 3}[run.Outcome()]
+	}
+	return stamp.Write(h.Config.Work, s)
+}
+
+// PostSlack posts the run's news, or the alarm for a run that has none.
+func (h *Home) PostSlack(ctx context.Context, d Delivery) error {
+	if d.Manual == nil && !notify.HasSlack() {
+		return nil
+	}
+	run, crash := h.ending(d)
+	setting := h.setting(ctx, d)
+	message := news.Slack(run, setting)
+	if crash != nil {
+		message = news.NoReport(news.Crash{Job: d.Job, Run: d.Run, Failure: *crash, Log: progress.Tail(h.Config.Work.Run(d.Run), 5)}, setting)
+	}
+	return h.attempted(ctx, d, notify.PostSlack(ctx, message))
+}
+
+// TrackIssues opens or refreshes the issue of each CLI that is broken, and closes that of each that is well.
+func (h *Home) TrackIssues(ctx context.Context, d Delivery) error {
+	run, _ := h.ending(d)
+	settings, issues := h.current().GitHub, news.Issues(run, h.setting(ctx, d))
+	if settings.Repo == "" && d.Manual == nil || len(issues) == 0 {
+		return nil
+	}
+	repo, err := notify.NewGitHub(settings.APIBase, settings.Repo, config.EnvCanaryToken)
+	for _, tracking := range issues {
+		switch {
+		case err != nil:
+		case tracking.Close:
+			err = repo.Close(ctx, tracking.Issue)
+		default:
+			_, err = repo.Upsert(ctx, tracking.Issue)
+		}
+	}
+	return h.attempted(ctx, d, err)
+}
+
+func (h *Home) setting(ctx context.Context, d Delivery) news.Setting {
+	c, now := h.current(), time.Now()
+	s := news.Setting{Now: now, Build: build.Version(), Built: build.Date(), StaleAfter: c.StaleAfter()}
+	s.Overdue = health.Siblings(c, strings.TrimSuffix(d.Job, "-"+string(result.Beta)), now)
+	if ui, info := cmp.Or(c.Temporal.UI, h.Config.Temporal.UI), activity.GetInfo(ctx); ui != "" {
+		s.Link = fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s/history", strings.TrimSuffix(ui, "/"),
+			url.PathEscape(info.Namespace), url.PathEscape(info.WorkflowExecution.ID), info.WorkflowExecution.RunID)
+	}
+	return s
+}
+
+// attempted stamps a failed attempt at once, so that `status` shows it while the retries go on.
+func (h *Home) attempted(ctx context.Context, d Delivery, err error) error {
+	if err == nil {
+		return nil
+	}
+	d.Undelivered = append(slices.Clip(d.Undelivered), err.Error())
+	_ = h.Stamp(ctx, d)
+	if d.Manual != nil {
+		return retryWithin(time.Minute, err)
+	}
+	return retryWithin(time.Hour, err)
+}
+
+// retryWithin has Temporal wait for as long as the service asked, unless that is longer than the run can wait.
+func retryWithin(patience time.Duration, err error) error {
+	if err == nil {
+		return nil
+	}
+	after, worthwhile := notify.Retry(err)
+	return temporal.NewApplicationErrorWithOptions(secret.Redact(err.Error()), "", temporal.ApplicationErrorOptions{
+		NonRetryable: !worthwhile || after > patience, NextRetryDelay: after,
+	})
+}
