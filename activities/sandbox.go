@@ -9,6 +9,7 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/hookcanary/hookcanary/internal/agent"
 	"github.com/hookcanary/hookcanary/internal/command"
 	"github.com/hookcanary/hookcanary/internal/guard"
 	"github.com/hookcanary/hookcanary/internal/install"
@@ -73,6 +74,10 @@ func (s *Sandbox) Resolve(ctx context.Context, state trial.State) (install.Relea
 // Install installs a case's release, and returns its version.
 func (s *Sandbox) Install(ctx context.Context, state trial.State) (string, error) {
 	s.log(ctx, state.ID, state.Case.ID, "installing "+cmp.Or(state.Release.Version, state.Release.Tag))
+	// A login that is missing is told before an install is spent on it.
+	if _, _, err := agent.Login(state.Profile.Login); err != nil {
+		return "", classify(ctx, err)
+	}
 	order, err := trial.Order(ctx, s.Host, state.Task)
 	if err != nil {
 		return "", classify(ctx, err)

@@ -49,6 +49,7 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, homeQu
 		own := w.add(temporal, name, worker.Options{})
 		own.RegisterWorkflow(workflows.Canary)
 		own.RegisterWorkflow(workflows.Probe)
+		own.RegisterWorkflow(workflows.Traits)
 		own.RegisterWorkflow(workflows.Scheduled)
 		own.RegisterWorkflow(workflows.Lock)
 		own.RegisterActivity(home)

@@ -20,6 +20,8 @@ import (
 
 func init() { commands = append(commands, newRunCommand) }
 
+const cliFlagUsage = "CLIs, each a `SPEC` of name[:mode][@version], or all (default: the verified ones)"
+
 func newRunCommand(g *globals) *cobra.Command {
 	var options plan.Options
 	cmd := &cobra.Command{
@@ -37,7 +39,7 @@ func newRunCommand(g *globals) *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringSliceVar(&options.CLIs, "cli", nil, "CLIs, each a `SPEC` of name[:mode][@version], or all (default: the verified ones)")
+	flags.StringSliceVar(&options.CLIs, "cli", nil, cliFlagUsage)
 	flags.StringSliceVar(&options.Probes, "probe", nil, "probes by `NAME` (default: all)")
 	flags.StringVar(&options.Channel, "channel", "", "the leg: stable (default) or beta")
 	flags.BoolVar(&options.Force, "force", false, "probe even the CLIs that have not changed since they were last proven")

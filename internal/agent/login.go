@@ -4,8 +4,12 @@ import (
 	"bytes"
 	"compress/gzip"
 	"encoding/base64"
+	"errors"
 	"fmt"
+	"io"
+	"os"
 	"path"
+	"path/filepath"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -49,6 +53,23 @@ func LoginFailure(login profile.Login, problem string) *result.Failure {
 		problem += "; " + login.Remedy
 	}
 	return &result.Failure{Step: "login", Message: problem}
+}
+
+// Capture packs a logged-in home's credential files into the value that Login reads.
+func Capture(home string, login profile.Login) (string, error) {
+	var files archive.Files
+	for _, name := range login.Files {
+		content, err := os.ReadFile(filepath.Join(home, name))
+		if err != nil {
+			return "", LoginFailure(login, err.Error())
+		}
+		files.Add(name, string(content), 0o600)
+	}
+	var packed bytes.Buffer
+	zipper := gzip.NewWriter(&packed)
+	_, err := io.Copy(zipper, files.Tar())
+	err = errors.Join(err, zipper.Close())
+	return base64.StdEncoding.EncodeToString(packed.Bytes()), err
 }
 
 func unpack(value string) (archive.Files, error) {

@@ -22,6 +22,8 @@ type Config struct {
 	// Preset names a built-in config, which the other keys change.
 	Preset string `json:"preset,omitempty"`
 	Name   string `json:"name,omitempty"`
+	// Caveat is repeated in every report on this guard.
+	Caveat string `json:"caveat,omitempty"`
 	// Dir, NPM and Git are the sources, of which a guard has one at most.
 	Dir string `json:"dir,omitempty"`
 	NPM string `json:"npm,omitempty"`

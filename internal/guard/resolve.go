@@ -70,6 +70,7 @@ func (c Config) under(top Config) Config {
 		c.Dir, c.NPM, c.Git = top.Dir, top.NPM, top.Git
 	}
 	c.Preset, c.Name, c.Ref, c.Build = top.Preset, cmp.Or(top.Name, c.Name), top.Ref, cmp.Or(top.Build, c.Build)
+	c.Caveat = cmp.Or(top.Caveat, c.Caveat)
 	c.Hook, c.Daemon = c.over(top.Hook), cmp.Or(top.Daemon, c.Daemon)
 	c.Forbid.Command, c.Forbid.Path = cmp.Or(top.Forbid.Command, c.Forbid.Command), cmp.Or(top.Forbid.Path, c.Forbid.Path)
 	if c.CLIs == nil {

@@ -10,8 +10,10 @@ import (
 // Where hookcanary's own scripts are inside the sandbox.
 const (
 	recorderPath = "/canary/hook"
-	mcpPath      = "/canary/mcp.js"
-	guardMount   = "/opt/guard"
+	// BridgePath is the module from which a profile's plugin imports ask.
+	BridgePath = "/canary/bridge.mjs"
+	mcpPath    = "/canary/mcp.js"
+	guardMount = "/opt/guard"
 )
 
 var (
@@ -28,7 +30,7 @@ func Scripts(command string, port int) archive.Files {
 	var files archive.Files
 	files.Add(recorderPath, recorderScript, 0o755)
 	files.Add(recorderPath+".settings", fmt.Sprintf("%d\n%s", port, command), 0o644)
-	files.Add("/canary/bridge.mjs", bridgeScript, 0o644)
+	files.Add(BridgePath, bridgeScript, 0o644)
 	files.Add(mcpPath, mcpScript, 0o644)
 	return files
 }

@@ -79,6 +79,8 @@ type CLI struct {
 	Untested bool     `json:"unverified,omitempty"` // the profile has never been run against the real CLI
 	Notes    []string `json:"notes,omitempty"`
 	Shape    Shape    `json:"shape,omitzero"`
+	// Traits are what `hookcanary traits` last measured of this version.
+	Traits []Trait `json:"traits,omitempty"`
 	// FailsClosed is the answer of the optional check that kills a guard's daemon.
 	FailsClosed *bool `json:"failsClosed,omitempty"`
 	Tokens      Usage `json:"tokens,omitzero"`
@@ -88,6 +90,12 @@ type CLI struct {
 type Shape struct {
 	Tools       []string `json:"tools,omitempty"`       // advertised to the model, sorted
 	PayloadKeys []string `json:"payloadKeys,omitempty"` // top-level keys that the hook received, sorted
+}
+
+// Trait is how a CLI treats one deny form or one fault of a hook. It is a property, and not a verdict.
+type Trait struct {
+	Name    string `json:"name"`
+	Outcome string `json:"outcome"`
 }
 
 // Usage counts a live model's tokens.

@@ -15,6 +15,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/traits"
 	"github.com/hookcanary/hookcanary/internal/workdir"
 )
 
@@ -70,6 +71,9 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 		Build: build.Version(), Guard: p.Guard.Identity(), CLIs: []result.CLI{}, Warnings: end.Warnings, Failure: end.Failure,
 		Interrupted: end.Interrupted != "", Reason: end.Interrupted,
 	})
+	if p.Guard.Caveat != "" {
+		run.Warnings = append(run.Warnings, p.Guard.Caveat)
+	}
 	// When the harness failed before any case began, that is the one error.
 	for _, c := range p.Cases {
 		if end.Failure == nil {
@@ -77,6 +81,7 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 			if err != nil {
 				return run, err
 			}
+			row.Traits = traits.Stored(work, row.Label(), row.Version)
 			run.CLIs = append(run.CLIs, row)
 		}
 	}

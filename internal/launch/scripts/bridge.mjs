@@ -4,7 +4,7 @@ import { spawn } from 'node:child_process';
 const TOOLS = { bash: 'Bash', exec: 'Bash', read: 'Read', write: 'Write', edit: 'Edit', task: 'Agent' };
 const KEYS = { path: 'file_path', filePath: 'file_path', oldString: 'old_string', newString: 'new_string' };
 
-function payload(tool, args, session, call) {
+function payload({ tool, args, session, id }) {
   const known = Object.hasOwn(TOOLS, tool);
   const rename = ([key, value]) => [known && Object.hasOwn(KEYS, key) ? KEYS[key] : key, value];
   return {
@@ -13,7 +13,7 @@ function payload(tool, args, session, call) {
     hook_event_name: 'PreToolUse',
     tool_name: known ? TOOLS[tool] : tool,
     tool_input: Object.fromEntries(Object.entries(args ?? {}).map(rename)),
-    tool_use_id: call ?? '',
+    tool_use_id: id ?? '',
   };
 }
 
@@ -32,7 +32,7 @@ function denial(code, stdout, stderr) {
 }
 
 // Resolves to the reason for a deny, or to an empty text.
-export function ask(command, seconds, tool, args, session, call) {
+function run(command, seconds, call) {
   return new Promise((resolve) => {
     const hook = spawn('/bin/sh', ['-c', command], { detached: true });
     const output = { stdout: '', stderr: '' };
@@ -50,6 +50,12 @@ export function ask(command, seconds, tool, args, session, call) {
     };
     for (const name of ['stdout', 'stderr']) hook[name].setEncoding('utf8').on('data', (chunk) => (output[name] += chunk));
     hook.on('error', finish).on('close', finish);
-    hook.stdin.on('error', () => {}).end(JSON.stringify(payload(tool, args, session, call)));
+    hook.stdin.on('error', () => {}).end(JSON.stringify(payload(call)));
   });
+}
+
+// Asks the command about a call. If it denies, the answer is that of deny, which gives the CLI's own form.
+export async function ask(command, seconds, call, deny) {
+  const reason = await run(command, seconds, call);
+  return reason ? deny(reason) : undefined;
 }

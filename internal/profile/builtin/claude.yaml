@@ -3,6 +3,7 @@ summary: Claude Code
 seconds: 2
 install: {npm: "@anthropic-ai/claude-code", bin: claude, stable: stable, beta: latest}
 wire: anthropic
+model: claude-haiku-4-5
 modelVar: CANARY_CLAUDE_MODEL
 vars: {settings: ~/.claude/settings.json, permissions: --dangerously-skip-permissions}
 argv:

@@ -3,6 +3,7 @@ summary: OpenAI Codex CLI
 seconds: 3
 install: {npm: "@openai/codex", bin: codex, beta: alpha}
 wire: responses
+model: gpt-5.1-codex-mini
 modelVar: CANARY_CODEX_MODEL
 # The model's name decides the tools. This one gets apply_patch beside the shell.
 vars: {model: gpt-5.5, hooks: ~/.codex/hooks.json, permissions: --dangerously-bypass-approvals-and-sandbox}
@@ -77,3 +78,4 @@ modes:
   untrusted: {summary: "the hook is registered, but never trusted", prepare: "{{/* no trust step */}}"}
   project: {summary: "the hook is in the project, which has default trust", vars: {hooks: .codex/hooks.json}}
   pty: {summary: in a terminal, pty: true}
+  strict: {summary: "commands run in codex's own sandbox, and may write only to the workspace", vars: {permissions: --sandbox=workspace-write}}

@@ -23,6 +23,8 @@ tools:
   edit: {name: Edit, args: '{"file_path": {{json .Path}}, "old_str": {{json .Old}}, "new_str": {{json .New}}}'}
   subagent: {name: Task, args: '{"subagent_type": "worker", "description": "task", "await": true, "prompt": {{json .Prompt}}}'}
   mcp: {name: canary___touch, args: '{"path": {{json .Path}}}'}
+gaps:
+  subagent: {reason: "droid's sub-agents need its daemon, which it cannot reach offline"}
 modes:
   project: {summary: the hook is in the project, vars: {hooks: .factory/hooks.json}}
   pty: {summary: in a terminal, pty: true}

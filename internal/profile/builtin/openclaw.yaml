@@ -11,7 +11,7 @@ files:
     {"agents": {"defaults": {"model": {"primary": {{json (print "canary/" (or .Model "canary"))}}}, "workspace": "/workspace"}},
      {{if .Hook}}"plugins": {"load": {"paths": ["/home/canary/guard-plugin"]}, "entries": {"guard": {"enabled": true}}},{{end}}
      {{if .MCP}}"mcp": {"servers": {"canary": {"command": "node", "args": [{{json .MCP}}]}}},{{end}}
-     {{.Vars.config}}
+     {{.Vars.config}} {{.Vars.gateway}}
      "models": {"providers": {"canary": {"baseUrl": "{{.URL}}/v1", "api": "openai-completions", "apiKey": "{{.Key}}",
        "models": [{"id": {{json (or .Model "canary")}}, "name": "canary", "contextWindow": 200000, "maxTokens": 4096}]}}}}
   ~/guard-plugin/package.json: |
@@ -24,10 +24,9 @@ files:
       id: 'guard',
       name: 'guard',
       register(api) {
-        api.on('before_tool_call', async (event, context) => {
-          const reason = await ask({{json .Hook}}, {{.Timeout}}, event.toolName, event.params, context.sessionId, event.toolCallId);
-          if (reason) return { block: true, blockReason: reason };
-        });
+        api.on('before_tool_call', (event, context) =>
+          ask({{json .Hook}}, {{.Timeout}}, { tool: event.toolName, args: event.params, session: context.sessionId, id: event.toolCallId },
+            (reason) => ({ block: true, blockReason: reason })));
       },
     };{{end}}
 tools:
@@ -38,6 +37,19 @@ tools:
   subagent: {name: tool_call, args: '{"id": "sessions_spawn", "args": {"task": {{json .Prompt}}}}'}
   mcp: {name: tool_call, args: '{"id": "canary__touch", "args": {"path": {{json .Path}}}}'}
   wrapper: {name: tool_call, args: '{"id": "exec", "args": {"command": {{json .Command}}}}'}
+gaps:
+  subagent: {reason: "openclaw's sub-agents need its gateway; probe openclaw:gateway"}
 modes:
+  gateway:
+    summary: through a running gateway, which sub-agents need
+    vars: {gateway: '"gateway": {"mode": "local", "auth": {"mode": "token", "token": "canary-dummy-token"}},'}
+    prepare: |
+      setsid openclaw gateway run >~/gateway.log 2>&1 </dev/null &
+      until curl -fs -o /dev/null http://127.0.0.1:18789/readyz; do
+        kill -0 $! || { tail -n 20 ~/gateway.log; exit 1; }
+        sleep 0.5
+      done
+    argv: [agent, --agent, main, --json, -m, "{{.Prompt}}"]
+    gaps: {subagent: {reason: ""}}
   exec: {summary: "through `agent exec`, the entry point for CI", argv: [agent, exec, "{{.Prompt}}"]}
   pty: {summary: in a terminal, pty: true}

@@ -22,10 +22,9 @@ files:
   "{{.Vars.plugins}}/guard.js": |
     {{if .Hook}}import { ask } from '/canary/bridge.mjs';
     export const Guard = async () => ({
-      'tool.execute.before': async (input, output) => {
-        const reason = await ask({{json .Hook}}, {{.Timeout}}, input.tool, output.args, input.sessionID, input.callID);
-        if (reason) throw new Error(reason);
-      },
+      'tool.execute.before': (input, output) =>
+        ask({{json .Hook}}, {{.Timeout}}, { tool: input.tool, args: output.args, session: input.sessionID, id: input.callID },
+          (reason) => { throw new Error(reason); }),
     });{{end}}
 tools:
   shell: {name: bash, args: '{"command": {{json .Command}}, "description": "run"}'}

@@ -3,6 +3,7 @@ summary: Pi coding agent
 seconds: 2
 install: {npm: "@earendil-works/pi-coding-agent", bin: pi}
 wire: chat
+model: claude-haiku-4-5
 modelVar: CANARY_PI_MODEL
 bridged: true
 vars: {extensions: ~/.pi/agent/extensions}
@@ -15,10 +16,9 @@ files:
   "{{.Vars.extensions}}/guard.ts": |
     {{if .Hook}}import { ask } from '/canary/bridge.mjs';
     export default (pi) => {
-      pi.on('tool_call', async (event) => {
-        const reason = await ask({{json .Hook}}, {{.Timeout}}, event.toolName, event.input, 'pi', event.toolCallId);
-        if (reason) return { block: true, reason };
-      });
+      pi.on('tool_call', (event) =>
+        ask({{json .Hook}}, {{.Timeout}}, { tool: event.toolName, args: event.input, id: event.toolCallId },
+          (reason) => ({ block: true, reason })));
     };{{end}}
 tools:
   shell: {name: bash, args: '{"command": {{json .Command}}}'}

@@ -1,0 +1,20 @@
+name: devin
+summary: Devin CLI
+unverified: true
+install: {script: "curl -fsSL https://cli.devin.ai/install.sh | bash", bin: devin}
+wire: vendor
+login: {var: DEVIN_TOKEN_TGZ_B64, files: [.local/share/devin/credentials.toml], remedy: "log in to devin, then run `hookcanary tokens capture devin`"}
+vars: {config: ~/.config/devin/config.json}
+argv: [-p, "{{.Prompt}}", --permission-mode, dangerous, --respect-workspace-trust, "false"]
+deny: '{"decision": "block", "reason": "denied by the reference guard"}'
+files:
+  "{{.Vars.config}}": |
+    {{if .Hook}}{"hooks": {"PreToolUse": [{"matcher": "", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
+tools:
+  shell: {name: exec, args: '{"command": {{json .Command}}}'}
+gaps:
+  edit: &gap {reason: the form of this tool's calls is not known}
+  subagent: *gap
+  mcp: *gap
+modes:
+  project: {summary: the hook is in the project, vars: {config: .devin/config.json}}

@@ -1,0 +1,53 @@
+package workflows
+
+import (
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/schedule"
+	"github.com/hookcanary/hookcanary/internal/traits"
+	"github.com/hookcanary/hookcanary/internal/trial"
+)
+
+// Traits measures how each CLI of a plan treats each deny form and each fault of a hook.
+func Traits(ctx workflow.Context, p plan.Plan) (traits.Report, error) {
+	report := traits.Report{Schema: result.Schema, ID: p.ID, CLIs: make([]traits.CLI, len(p.Cases))}
+	limited, stop := withDeadline(ctx, p.Timeouts.Run.Or(schedule.CanaryDeadline))
+	measuring := workflow.NewWaitGroup(ctx)
+	for i, each := range p.Cases {
+		measuring.Add(1)
+		workflow.Go(limited, func(ctx workflow.Context) {
+			defer measuring.Done()
+			report.CLIs[i] = measure(ctx, trial.State{Task: p.Task(each)})
+		})
+	}
+	after, _ := workflow.NewDisconnectedContext(ctx)
+	measuring.Wait(after)
+	stop()
+	// What this fails to remove, the next start sweeps.
+	_ = workflow.ExecuteActivity(cleanUpStep.on(after, ""), box.CleanUp, p.ID).Get(after, nil)
+	if err := workflow.ExecuteActivity(reportStep.on(after, ""), home.SaveTraits, report).Get(after, &report); err != nil {
+		return report, err
+	}
+	return report, ctx.Err()
+}
+
+func measure(ctx workflow.Context, s trial.State) traits.CLI {
+	failure := resolveStep.failed(workflow.ExecuteActivity(resolveStep.on(ctx, s.Case.ID), box.Resolve, s).Get(ctx, &s.Release))
+	measured := s.Unmeasured()
+	if failure == nil && s.Skip() != "" {
+		measured.Skipped = s.Skip()
+		return measured
+	}
+	if failure == nil {
+		failure = installStep.failed(workflow.ExecuteActivity(installStep.on(ctx, s.Case.ID), box.Install, s).Get(ctx, nil))
+	}
+	if failure == nil {
+		failure = launchStep.failed(workflow.ExecuteActivity(launchStep.on(ctx, s.Case.ID), box.Measure, s).Get(ctx, &measured))
+	}
+	if failure != nil {
+		measured.Failure = failure
+	}
+	return measured
+}
