@@ -32,9 +32,12 @@ type Spec struct {
 	Mounts  []Mount
 	// Lifetime ends the container even if its owner is gone. Zero means an hour.
 	Lifetime time.Duration
+	// Grants are what the container may do beyond the least.
+	Grants Grants
 }
 
-// Mount puts a volume at a path.
+// Mount puts a volume at a path. With no Volume, it is a copy of what the image has there, which goes with
+// the container and is in no commit.
 type Mount struct {
 	Volume, Path string
 	Writable     bool
@@ -66,6 +69,7 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Container, error) {
 		LogConfig:   container.LogConfig{Type: "none"},
 		Resources:   container.Resources{Memory: memoryLimit, PidsLimit: new(int64(processLimit))},
 	}
+	spec.Grants.apply(host)
 	for _, m := range spec.Mounts {
 		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeVolume, Source: m.Volume, Target: m.Path, ReadOnly: !m.Writable})
 	}

@@ -20,6 +20,8 @@ type Exec struct {
 	Dir, User string
 	// TTY gives the process a terminal, whose output all goes to Stdout.
 	TTY bool
+	// Sizes, if set, gives the terminal's size and each change of it.
+	Sizes <-chan Size
 	// A nil Stdin is empty, and output to a nil writer is dropped.
 	Stdin          io.Reader
 	Stdout, Stderr io.Writer
@@ -57,6 +59,7 @@ func (c *Container) Exec(ctx context.Context, spec Exec) (int, error) {
 	if spec.TTY {
 		// A new terminal is 0 by 0, in which full-screen programs draw nothing. A process that has ended needs no size.
 		_ = docker.ContainerExecResize(ctx, created.ID, container.ResizeOptions{Height: 40, Width: 120})
+		defer c.followSizes(ctx, created.ID, spec.Sizes)()
 		_, err = io.Copy(stdout, stream.Reader)
 	} else {
 		_, err = stdcopy.StdCopy(stdout, stderr, stream.Reader)

@@ -8,7 +8,7 @@ import (
 	"github.com/docker/docker/api/types/volume"
 )
 
-// Sweep removes this owner's containers, volumes and half-filled cache entries of the runs for which ended is true.
+// Sweep removes this owner's containers, commits, volumes and half-filled cache entries of the runs for which ended is true.
 func (e *Engine) Sweep(ctx context.Context, ended func(run string) bool) error {
 	containers, err := e.docker.ContainerList(ctx, container.ListOptions{All: true, Filters: e.owned(labelRun)})
 	if err != nil {
@@ -20,6 +20,7 @@ func (e *Engine) Sweep(ctx context.Context, ended func(run string) bool) error {
 			failures = append(failures, e.removeContainer(ctx, c.ID))
 		}
 	}
+	failures = append(failures, e.sweepCommits(ctx, ended))
 	volumes, err := e.docker.VolumeList(ctx, volume.ListOptions{Filters: e.owned(labelOwner)})
 	if err != nil {
 		return err

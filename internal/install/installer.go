@@ -178,7 +178,9 @@ func (in *Installer) Prune(ctx context.Context, since time.Time) error {
 }
 
 // Sweep removes all that the runs for which ended is true have left on the engine.
-func (in *Installer) Sweep(ctx context.Context, ended func(run string) bool) error {
+// It spares a run that a living process holds.
+func (in *Installer) Sweep(ctx context.Context, over func(run string) bool) error {
+	ended := func(run string) bool { return over(run) && !in.Work.Held(run) }
 	if err := in.Engine.Sweep(ctx, ended); err != nil {
 		return err
 	}

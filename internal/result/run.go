@@ -20,6 +20,8 @@ type Run struct {
 	Build    string    `json:"build"` // hookcanary's own version
 	Guard    Guard     `json:"guard"`
 	CLIs     []CLI     `json:"clis"`
+	// Drill is set when the run is a drill's. Each row is then one case of it, and each probe a step. It has no guard.
+	Drill *Drill `json:"drill,omitempty"`
 	// Warnings are about the run as a whole, such as a ledger that could not be read.
 	Warnings []string `json:"warnings,omitempty"`
 	// Failure is set when the harness itself failed.
@@ -60,6 +62,8 @@ type CLI struct {
 	Image   string `json:"image,omitempty"`
 	Adapter string `json:"adapter,omitempty"`
 	Repeat  int    `json:"repeat,omitempty"`
+	// Variation is what its seed chose for one case of a drill.
+	Variation *Variation `json:"variation,omitempty"`
 	// Ledgered rows are read from and written to the ledger. Pins on the command line, matrices and repeats are not.
 	Ledgered bool `json:"ledgered"`
 	// Fingerprint is a hash of all that could change the verdict. It is empty when any of that is unknown.
