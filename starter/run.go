@@ -19,6 +19,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/news"
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/progress"
+	"github.com/hookcanary/hookcanary/internal/queue"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/workflows"
 )
@@ -66,7 +67,13 @@ func (s *Session) execute(ctx context.Context, id, summary string, workflow, inp
 		progress.Log(s.config.Work.Run(id), "run", "interrupted; cleaning up")
 		_ = s.client.CancelWorkflow(waiting, id, "")
 	})()
+	if s.queue == queue.Default {
+		go watchServe(waiting, s.config.Work, giveUp)
+	}
 	err = run.Get(waiting, out)
+	if err != nil && s.queue == queue.Default && !served(s.config.Work) {
+		return errServeGone
+	}
 	if ended := new(temporal.WorkflowExecutionError); err == nil || errors.As(err, &ended) {
 		_ = os.Remove(alive.Path())
 	}

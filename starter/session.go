@@ -4,20 +4,16 @@ package starter
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"os"
 	"slices"
 	"time"
 
 	"github.com/gofrs/flock"
 	"go.temporal.io/sdk/client"
-	"go.temporal.io/sdk/contrib/envconfig"
-	"go.temporal.io/sdk/log"
 
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/localserver"
 	"github.com/hookcanary/hookcanary/internal/queue"
-	"github.com/hookcanary/hookcanary/internal/secret"
 	"github.com/hookcanary/hookcanary/worker"
 )
 
@@ -29,8 +25,8 @@ type Session struct {
 	undo   []func()
 }
 
-// Open becomes the work dir's home worker, once no other process is. Without TEMPORAL_ADDRESS, it starts the local
-// server too. The caller closes the session.
+// Open joins the work dir's `serve`, or else becomes its home worker, once no other process is. Without
+// TEMPORAL_ADDRESS, it then starts the local server too. The caller closes the session.
 func Open(ctx context.Context, c *config.Config) (_ *Session, err error) {
 	owner, err := c.Work.Owner()
 	if err != nil {
@@ -42,14 +38,19 @@ func Open(ctx context.Context, c *config.Config) (_ *Session, err error) {
 			s.Close()
 		}
 	}()
-	if err := s.lock(ctx); err != nil {
+	serve, err := s.lock(ctx)
+	if err != nil {
 		return nil, err
 	}
-	if err := s.connect(ctx); err != nil {
+	if err := s.connect(ctx, serve); err != nil {
 		return nil, err
 	}
 	s.cancelOrphans(ctx)
-	home, err := worker.Start(ctx, s.client, c, s.queue)
+	if serve.Address != "" {
+		s.queue = queue.Default
+		return s, nil
+	}
+	home, err := worker.Start(ctx, s.client, c, worker.Role{Home: []string{s.queue}, Sandbox: []string{s.queue}})
 	if err != nil {
 		return nil, err
 	}
@@ -65,30 +66,34 @@ func (s *Session) Close() {
 	s.undo = nil
 }
 
-func (s *Session) lock(ctx context.Context) error {
+// lock takes the work dir, unless `serve` has it: then it returns where that takes work.
+func (s *Session) lock(ctx context.Context) (endpoint, error) {
 	lock := flock.New(s.config.Work.Path("home.lock"))
-	held, err := lock.TryLock()
-	if !held && err == nil {
-		fmt.Fprintf(os.Stderr, "waiting for another hookcanary to finish with %s\n", s.config.Work)
-		_, err = lock.TryLockContext(ctx, 200*time.Millisecond)
+	for tries := 0; ctx.Err() == nil; tries++ {
+		if held, err := lock.TryLock(); err != nil {
+			return endpoint{}, fmt.Errorf("locking the work dir: %w", err)
+		} else if held {
+			s.undo = append(s.undo, func() { _ = lock.Unlock() })
+			return endpoint{}, nil
+		}
+		if serve, ready := running(s.config.Work); ready {
+			fmt.Fprintln(os.Stderr, "using the running `hookcanary serve`")
+			return serve, nil
+		}
+		if tries == 0 {
+			fmt.Fprintf(os.Stderr, "waiting for another hookcanary to finish with %s\n", s.config.Work)
+		}
+		time.Sleep(200 * time.Millisecond)
 	}
-	if err != nil {
-		return fmt.Errorf("locking the work dir: %w", err)
-	}
-	s.undo = append(s.undo, func() { _ = lock.Unlock() })
-	return nil
+	return endpoint{}, ctx.Err()
 }
 
-func (s *Session) connect(ctx context.Context) error {
-	var options client.Options
-	var err error
-	if os.Getenv("TEMPORAL_ADDRESS") != "" {
-		secret.Get("TEMPORAL_API_KEY")
-		if options, err = envconfig.LoadDefaultClientOptions(); err != nil {
-			return fmt.Errorf("reading Temporal's settings: %w", err)
-		}
-	} else {
-		server, err := localserver.Start(ctx, localserver.Options{Binary: s.config.Temporal.Binary, Dir: s.config.Work.Path("temporal"), UI: true})
+// connect dials the endpoint. If that is zero, it dials TEMPORAL_ADDRESS, or a local server that it starts.
+func (s *Session) connect(ctx context.Context, e endpoint) (err error) {
+	if e.Address == "" && !outside() {
+		server, err := localserver.Start(ctx, localserver.Options{
+			Binary: s.config.Temporal.Binary, Dir: s.config.Work.Path("temporal"), UI: true, Retention: s.config.Keep(),
+		})
 		if err != nil {
 			return err
 		}
@@ -97,12 +102,10 @@ func (s *Session) connect(ctx context.Context) error {
 			fmt.Fprintln(os.Stderr, "warning:", warning)
 		}
 		fmt.Fprintln(os.Stderr, "Temporal's web UI, while this runs:", server.UIURL)
-		options.HostPort = server.Address
+		e.Address = server.Address
 	}
-	// What goes wrong reaches the user through the run's report.
-	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
-	if s.client, err = client.DialContext(ctx, options); err != nil {
-		return fmt.Errorf("no Temporal server answers at %s: %w", options.HostPort, err)
+	if s.client, err = dial(ctx, &e); err != nil {
+		return err
 	}
 	s.undo = append(s.undo, s.client.Close)
 	return nil

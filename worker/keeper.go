@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -20,6 +21,8 @@ type keeper struct {
 	interceptor.WorkerInterceptorBase
 	// Each running activity holds a read lock.
 	running sync.RWMutex
+	// worked is set by each activity, and cleared by the janitor.
+	worked atomic.Bool
 }
 
 // wait returns when no activity is running.
@@ -40,6 +43,7 @@ type kept struct {
 func (k *kept) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
 	k.keeper.running.RLock()
 	defer k.keeper.running.RUnlock()
+	k.keeper.worked.Store(true)
 	if activity.GetInfo(ctx).HeartbeatTimeout > 0 {
 		beating, stop := context.WithCancel(ctx)
 		defer stop()

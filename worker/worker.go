@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"runtime"
+	"slices"
 	"sync"
 	"time"
 
@@ -14,22 +15,35 @@ import (
 
 	"github.com/hookcanary/hookcanary/activities"
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/courier"
 	"github.com/hookcanary/hookcanary/internal/install"
 	"github.com/hookcanary/hookcanary/internal/queue"
 	"github.com/hookcanary/hookcanary/sandbox"
 	"github.com/hookcanary/hookcanary/workflows"
 )
 
-// Worker is the running workers of one work dir. Its caller holds the work dir's lock.
-type Worker struct {
-	engine  *sandbox.Engine
-	workers []worker.Worker
-	running keeper
+// Role says what a worker serves.
+type Role struct {
+	// Home are the queues whose workflows and home activities it serves. Sandbox are those whose Docker work it does.
+	Home, Sandbox []string
+	// Remote is set when another process is the home worker, which is then sent the evidence.
+	Remote bool
+	// Delegated are the jobs that have workers of their own.
+	Delegated []string
 }
 
-// Start sweeps what earlier workers of this work dir left behind, and then serves the home queues and their
-// sandbox and launch queues.
-func Start(ctx context.Context, temporal client.Client, c *config.Config, homeQueues ...string) (*Worker, error) {
+// Worker is the running workers of one work dir. Its caller holds the work dir's lock.
+type Worker struct {
+	engine       *sandbox.Engine
+	workers      []worker.Worker
+	running      keeper
+	interceptors []interceptor.WorkerInterceptor
+	failed       chan error
+	stopTending  func()
+}
+
+// Start sweeps what earlier workers of this work dir left behind, and then serves the role's queues.
+func Start(ctx context.Context, temporal client.Client, c *config.Config, role Role) (*Worker, error) {
 	owner, err := c.Work.Owner()
 	if err != nil {
 		return nil, err
@@ -39,20 +53,34 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, homeQu
 		return nil, err
 	}
 	host := install.New(engine, c.Sandbox, c.Work)
-	// No container outlives its activity, so with no worker running, all are strays. An engine that is away
-	// now is reported by the jobs that need it, and swept at the next start.
-	_ = host.Sweep(ctx, func(string) bool { return true })
+	cleaner := janitor{config: c}
+	if len(role.Sandbox) > 0 {
+		cleaner.host = host
+	}
+	w := &Worker{engine: engine, failed: make(chan error, 1), stopTending: func() {}}
+	w.interceptors = append(w.interceptors, &w.running)
+	// An engine that is away now is reported by the jobs that need it, and swept later.
+	w.running.worked.Store(cleaner.clean(ctx) != nil)
+	if role.Remote {
+		outbox, err := courier.NewOutbox(c.Work)
+		if err != nil {
+			return nil, err
+		}
+		w.interceptors = append(w.interceptors, &sender{temporal: temporal, outbox: outbox})
+	}
 
-	w := &Worker{engine: engine}
-	home, box := &activities.Home{Config: c}, &activities.Sandbox{Host: host}
-	for _, name := range homeQueues {
+	home, box := &activities.Home{Config: c, Delegated: role.Delegated}, &activities.Sandbox{Host: host}
+	for _, name := range role.Home {
 		own := w.add(temporal, name, worker.Options{})
 		own.RegisterWorkflow(workflows.Canary)
 		own.RegisterWorkflow(workflows.Probe)
 		own.RegisterWorkflow(workflows.Traits)
 		own.RegisterWorkflow(workflows.Scheduled)
 		own.RegisterWorkflow(workflows.Lock)
+		own.RegisterWorkflow(workflows.Evidence)
 		own.RegisterActivity(home)
+	}
+	for _, name := range role.Sandbox {
 		w.add(temporal, queue.Sandbox(name), worker.Options{DisableWorkflowWorker: true}).RegisterActivity(box)
 		w.add(temporal, queue.Launch(name), worker.Options{
 			DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: cmp.Or(max(0, c.Sandbox.Concurrency), runtime.GOMAXPROCS(0)),
@@ -64,13 +92,27 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, homeQu
 			return nil, err
 		}
 	}
+	if role.Remote || slices.Contains(role.Home, queue.Default) {
+		var tending context.Context
+		tending, w.stopTending = context.WithCancel(ctx)
+		go cleaner.tend(tending, temporal, &w.running)
+	}
 	return w, nil
 }
+
+// Failed gives the error of a worker that has stopped by itself, such as when its namespace is deleted.
+func (w *Worker) Failed() <-chan error { return w.failed }
 
 func (w *Worker) add(temporal client.Client, name string, options worker.Options) worker.Worker {
 	// A cancel arrives in the answer to a heartbeat.
 	options.MaxHeartbeatThrottleInterval = beat
-	options.Interceptors = []interceptor.WorkerInterceptor{&w.running}
+	options.Interceptors = w.interceptors
+	options.OnFatalError = func(err error) {
+		select {
+		case w.failed <- err:
+		default:
+		}
+	}
 	// A workflow that cannot go on must fail aloud, and not block its schedule in silence.
 	options.WorkflowPanicPolicy = worker.FailWorkflow
 	// Launches can starve this process of CPU for longer than the default second.
@@ -82,6 +124,7 @@ func (w *Worker) add(temporal client.Client, name string, options worker.Options
 
 // Stop cancels the running activities, and waits until they have removed their containers.
 func (w *Worker) Stop() {
+	w.stopTending()
 	var stopping sync.WaitGroup
 	for _, each := range w.workers {
 		stopping.Go(each.Stop)

@@ -14,7 +14,6 @@ import (
 	"github.com/hookcanary/hookcanary/internal/report"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/usage"
-	"github.com/hookcanary/hookcanary/sandbox"
 	"github.com/hookcanary/hookcanary/starter"
 )
 
@@ -87,13 +86,11 @@ func runCanary(ctx context.Context, g *globals, options plan.Options) error {
 
 // openWithEngine opens a session for a job that needs Docker, and says so at once if there is none.
 func openWithEngine(ctx context.Context, c *config.Config) (*starter.Session, error) {
-	engine, err := sandbox.Open("")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = engine.Close() }()
-	if err := engine.Ping(ctx); err != nil {
-		return nil, err
+	// Under `serve`, its workers have the engines.
+	if !starter.Served(c) {
+		if err := pingEngine(ctx); err != nil {
+			return nil, err
+		}
 	}
 	return starter.Open(ctx, c)
 }

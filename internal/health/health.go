@@ -63,9 +63,9 @@ func Check(c *config.Config, now time.Time) (Report, error) {
 			}
 			r.unreadable(job.time(roster[i], tick, now))
 		}
-		r.add(job, now)
+		r.add(job)
 		if name == stamp.Canary {
-			r.add(r.stamped(c.Work, schedule.StampOf(name, result.Beta)), now)
+			r.add(r.stamped(c.Work, schedule.StampOf(name, result.Beta)))
 		}
 	}
 	r.Healthy = len(r.Problems) == 0
@@ -98,13 +98,13 @@ func (r *Report) stamped(work workdir.Dir, name string) Job {
 	return Job{Name: name, Last: &last, Undelivered: slices.Clone(last.Undelivered)}
 }
 
-func (r *Report) add(job Job, now time.Time) {
+func (r *Report) add(job Job) {
 	if job.Schedule == "" && job.Last == nil {
 		return
 	}
 	r.Jobs = append(r.Jobs, job)
 	if job.Overdue {
-		r.Problems = append(r.Problems, job.lateness(now))
+		r.Problems = append(r.Problems, job.lateness())
 	}
 	for _, cause := range job.Undelivered {
 		r.Problems = append(r.Problems, job.Name+" has a failed delivery: "+cause)
@@ -138,8 +138,8 @@ func (j *Job) time(entry schedule.Entry, tick schedule.Tick, now time.Time) erro
 	return nil
 }
 
-func (j Job) lateness(now time.Time) string {
-	text := fmt.Sprintf("%s is overdue: its run of %s ago (%s) has not ended", j.Name, schedule.Age(now.Sub(j.Due)), j.Due.Format("2006-01-02 15:04 UTC"))
+func (j Job) lateness() string {
+	text := fmt.Sprintf("%s is overdue: no scheduled run has ended since it was due, at %s", j.Name, j.Due.Format("2006-01-02 15:04 UTC"))
 	if j.Paused {
 		return text + ", and its schedule is paused"
 	}
@@ -152,7 +152,7 @@ func Siblings(c *config.Config, job string, now time.Time) []string {
 	var late []string
 	for _, other := range report.Jobs {
 		if other.Overdue && other.Name != job {
-			late = append(late, other.lateness(now))
+			late = append(late, other.lateness())
 		}
 	}
 	return late

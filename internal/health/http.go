@@ -2,7 +2,11 @@ package health
 
 import (
 	"context"
+	"fmt"
+	"net"
 	"net/http"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -22,6 +26,22 @@ type Monitor struct {
 	Config *config.Config
 	// Live returns what is wrong with the running process, such as a server that does not answer.
 	Live func(context.Context) []error
+}
+
+// Loopback completes an address such as :9233 or 9233. It refuses one that other machines could reach, since what is
+// served there has no authentication.
+func Loopback(address string) (string, error) {
+	if !strings.Contains(address, ":") {
+		address = ":" + address
+	}
+	host, port, err := net.SplitHostPort(strings.TrimSpace(address))
+	if host == "" || strings.EqualFold(host, "localhost") {
+		host = "127.0.0.1"
+	}
+	if _, badPort := strconv.ParseUint(port, 10, 16); err != nil || badPort != nil || !net.ParseIP(host).IsLoopback() {
+		return "", fmt.Errorf("%q is not a loopback address with a port, such as 127.0.0.1:9233", address)
+	}
+	return net.JoinHostPort(host, port), nil
 }
 
 // Register adds the two routes.

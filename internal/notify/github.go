@@ -134,6 +134,12 @@ func (g *GitHub) Close(ctx context.Context, issue Issue) error {
 	return nil
 }
 
+// Check reports whether the token can read the repository's issues.
+func (g *GitHub) Check(ctx context.Context) error {
+	_, _, err := g.Client.Issues.ListByRepo(ctx, g.Owner, g.Repo, &github.IssueListByRepoOptions{ListOptions: github.ListOptions{PerPage: 1}})
+	return g.failed("reading the issues", err)
+}
+
 // find returns the open issues that have the marker or the title, oldest first. It follows the Link header,
 // because page numbers fail on long lists.
 func (g *GitHub) find(ctx context.Context, issue Issue) ([]*github.Issue, error) {

@@ -16,7 +16,7 @@ const maxLog = 16 << 20
 // Files removes the runs, with their logs, and the cached files that have not changed since a time.
 func Files(work workdir.Dir, since time.Time) error {
 	var failures []error
-	for _, pattern := range []string{"runs/*", "cache/guards/*", "cache/controls/*", "cache/used/*", "cache/checkout-*", "temporal/previous-*"} {
+	for _, pattern := range []string{"runs/*", "cache/guards/*", "cache/controls/*", "cache/used/*", "cache/incoming/*", "cache/checkout-*", "temporal/previous-*"} {
 		names, err := fs.Glob(os.DirFS(string(work)), pattern)
 		failures = append(failures, err)
 		for _, name := range names {

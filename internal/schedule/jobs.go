@@ -132,12 +132,12 @@ func Legs(c *config.Config) ([]result.Channel, error) {
 	return legs, nil
 }
 
-// Pick reads a list of job names, as --jobs gives it.
-func Pick(place string, names []string) ([]string, error) {
+// Pick reads a list of job names, as a flag gives it.
+func Pick(place string, names, choices []string) ([]string, error) {
 	var jobs []string
 	for _, name := range strings.Fields(strings.ToLower(strings.Join(names, " "))) {
-		if !slices.Contains(Names, name) {
-			return nil, usage.Unknown(place, "job", name, Names)
+		if !slices.Contains(choices, name) {
+			return nil, usage.Unknown(place, "job", name, choices)
 		}
 		if !slices.Contains(jobs, name) {
 			jobs = append(jobs, name)

@@ -47,6 +47,22 @@ func (d Dir) Owner() (string, error) {
 	return digest.Of([]string{string(stored), path})[:12], err
 }
 
+// Writable makes the work dir if need be, and tries a write where the ledger and the runs go.
+func (d Dir) Writable() error {
+	for _, dir := range []string{d.State(), d.Path("runs")} {
+		err := os.MkdirAll(dir, 0o700)
+		if probe := filepath.Join(dir, ".probe-"+rand.Text()); err == nil {
+			err = os.WriteFile(probe, []byte("a full disk still takes empty files"), 0o600)
+			_ = os.Remove(probe)
+		}
+		// The cause alone, without the probe's name, reads the same each time.
+		if cause := new(fs.PathError); errors.As(err, &cause) {
+			return fmt.Errorf("%s cannot be written: %w", dir, cause.Err)
+		}
+	}
+	return nil
+}
+
 func (d Dir) createOwner() ([]byte, error) {
 	if err := os.MkdirAll(string(d), 0o700); err != nil {
 		return nil, err

@@ -1,0 +1,92 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookcanary/hookcanary/internal/doctor"
+	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/schedule"
+	"github.com/hookcanary/hookcanary/internal/stamp"
+	"github.com/hookcanary/hookcanary/starter"
+)
+
+func init() { commands = append(commands, newDoctorCommand) }
+
+func newDoctorCommand(g *globals) *cobra.Command {
+	var names []string
+	cmd := &cobra.Command{
+		Use:   "doctor",
+		Short: "Check what each job needs, and list its variables",
+		Long: "Check what each job needs, and list its variables. It posts nothing.\n\n" +
+			"Exit codes: 0 no check failed, though some may warn; 1 a check failed; 2 the config cannot be read.",
+		Example: "  hookcanary doctor --env-file secrets.env --jobs canary,translate",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			asked, err := schedule.Pick("--jobs", names, schedule.Names)
+			if err != nil {
+				return err
+			}
+			c, err := g.load()
+			if err != nil {
+				return err
+			}
+			jobs, err := schedule.Jobs(c)
+			if err != nil {
+				return err
+			}
+			options := doctor.Options{Jobs: asked, Temporal: starter.CheckTemporal}
+			_, served, _ := schedule.Roster(c.Work)
+			for _, job := range jobs {
+				if len(asked) == 0 {
+					options.Jobs = append(options.Jobs, job.Name)
+				}
+				// The canary has a time by default, which means nothing to those who only run it by hand.
+				if served || job.Name != stamp.Canary || schedule.Named(c, job.Name) {
+					options.Scheduled = append(options.Scheduled, job.Name)
+				}
+			}
+			if len(options.Jobs) == 0 {
+				options.Jobs = []string{stamp.Canary}
+			}
+			options.Sandboxes = slices.Contains(options.Jobs, stamp.Canary)
+			report := doctor.Run(cmd.Context(), c, options)
+			if g.json {
+				err = jsonfile.Encode(cmd.OutOrStdout(), report)
+			} else {
+				err = printChecks(cmd.OutOrStdout(), report)
+			}
+			if err == nil && !report.OK {
+				return errFailed
+			}
+			return err
+		},
+	}
+	cmd.Flags().StringSliceVar(&names, "jobs", nil, "`JOBS` to check: "+strings.Join(schedule.Names, ", ")+" (default: those that are configured)")
+	return cmd
+}
+
+func printChecks(w io.Writer, report doctor.Report) error {
+	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
+	_, _ = fmt.Fprintln(table, "JOB\tCHECK\tRESULT")
+	for _, f := range report.Checks {
+		level := map[doctor.Level]string{doctor.OK: "ok  ", doctor.Warn: "WARN", doctor.Fail: "FAIL"}[f.Level]
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s  %s\n", f.Job, f.Check, level, f.Detail)
+	}
+	_, _ = fmt.Fprintln(table, "\nJOB\tVARIABLE\tSTATE\tPURPOSE")
+	for _, v := range report.Variables {
+		state := "optional"
+		if v.Set {
+			state = "set"
+		} else if v.Required {
+			state = "MISSING"
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", v.Job, v.Name, state, v.Purpose)
+	}
+	return table.Flush()
+}

@@ -1,0 +1,154 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/doctor"
+	"github.com/hookcanary/hookcanary/internal/health"
+	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/schedule"
+	"github.com/hookcanary/hookcanary/internal/stamp"
+	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/sandbox"
+	"github.com/hookcanary/hookcanary/starter"
+)
+
+const defaultListen = "127.0.0.1:9233"
+
+func init() { commands = append(commands, newServeCommand) }
+
+type serveOptions struct {
+	listen    string
+	delegated []string
+}
+
+func newServeCommand(g *globals) *cobra.Command {
+	var options serveOptions
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Run the jobs on their schedules, until stopped",
+		Long: "Run the jobs on their schedules, until stopped.\n\n" +
+			"It is the work dir's home worker, and answers /healthz and /metrics. Unless TEMPORAL_ADDRESS is set, it also\n" +
+			"runs a Temporal server on 127.0.0.1:7233, with its web UI on port 8233. Open runs resume after a restart.",
+		Example: "  hookcanary serve --env-file secrets.env\n  temporal schedule trigger --schedule-id canary",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return stopped(cmd.Context(), serve(cmd.Context(), g, options))
+		},
+	}
+	cmd.Flags().StringVar(&options.listen, "listen", "", "loopback `ADDRESS` of /healthz and /metrics (default "+defaultListen+")")
+	cmd.Flags().StringSliceVar(&options.delegated, "delegate", nil, "`WORK` to leave to 'hookcanary worker': "+strings.Join(delegable, ", "))
+	return cmd
+}
+
+// stopped is for the commands that run until they are told to stop, which is then no error.
+func stopped(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return nil
+	}
+	return err
+}
+
+func serve(ctx context.Context, g *globals, options serveOptions) error {
+	delegated, err := schedule.Pick("--delegate", options.delegated, delegable)
+	if err != nil {
+		return err
+	}
+	c, err := g.load()
+	if err != nil {
+		return err
+	}
+	checks, err := checksFor(c, delegated)
+	if err != nil {
+		return err
+	}
+	address, err := health.Loopback(cmp.Or(options.listen, c.Listen, defaultListen))
+	if err != nil && options.listen != "" {
+		return usage.Errorf("--listen: %w", err)
+	} else if err != nil {
+		return c.Source.Errorf("listen", "%w", err)
+	}
+	service, err := starter.Serve(ctx, c, delegated)
+	if err != nil {
+		return err
+	}
+	defer service.Close()
+
+	monitor := health.Monitor{Config: c, Live: func(ctx context.Context) []error {
+		faults := append(service.Faults(ctx), c.Work.Writable())
+		if checks.Sandboxes {
+			faults = append(faults, pingEngine(ctx))
+		}
+		return faults
+	}}
+	mux := http.NewServeMux()
+	monitor.Register(mux)
+	if listener, err := net.Listen("tcp", address); err == nil {
+		web := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+		defer func() { _ = web.Close() }()
+		go func() { _ = web.Serve(listener) }()
+		slog.Info("answering /healthz and /metrics", "url", "http://"+listener.Addr().String())
+	} else if options.listen+c.Listen != "" {
+		return err
+	} else {
+		slog.Warn("no /healthz and no /metrics; choose another address with --listen", "cause", err)
+	}
+
+	// What a check finds may mend itself, and concerns one job, so the others go on.
+	go func() {
+		logChecks(ctx, c, checks)
+		slog.Info("serving", "jobs", strings.Join(checks.Scheduled, ","), "work", c.Work)
+		monitor.Watch(ctx)
+	}()
+	return service.Run(ctx)
+}
+
+// checksFor refuses a config with which a scheduled job could never run, and says what else `serve` is to check.
+func checksFor(c *config.Config, delegated []string) (doctor.Options, error) {
+	options := doctor.Options{Temporal: starter.CheckTemporal}
+	jobs, err := schedule.Jobs(c)
+	for _, job := range jobs {
+		options.Scheduled = append(options.Scheduled, job.Name)
+		if !slices.Contains(delegated, job.Name) {
+			options.Jobs = append(options.Jobs, job.Name)
+		}
+	}
+	if err != nil || !slices.Contains(options.Jobs, stamp.Canary) {
+		return options, err
+	}
+	options.Sandboxes = !slices.Contains(delegated, starter.Sandboxes)
+	_, badLegs := schedule.Legs(c)
+	if _, err := plan.Make(c, plan.Options{}, time.Now()); usage.Is(errors.Join(badLegs, err)) {
+		return options, cmp.Or(badLegs, err)
+	}
+	return options, nil
+}
+
+func logChecks(ctx context.Context, c *config.Config, options doctor.Options) {
+	for _, f := range doctor.Run(ctx, c, options).Checks {
+		if f.Level != doctor.OK && ctx.Err() == nil {
+			level := map[doctor.Level]slog.Level{doctor.Warn: slog.LevelWarn, doctor.Fail: slog.LevelError}[f.Level]
+			slog.Log(ctx, level, f.Detail, "job", f.Job, "check", f.Check)
+		}
+	}
+}
+
+func pingEngine(ctx context.Context) error {
+	engine, err := sandbox.Open("")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = engine.Close() }()
+	return engine.Ping(ctx)
+}

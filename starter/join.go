@@ -1,0 +1,128 @@
+package starter
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"go.temporal.io/api/workflowservice/v1"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/contrib/envconfig"
+	"go.temporal.io/sdk/log"
+
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/localserver"
+	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/workdir"
+)
+
+// `serve` holds the lock while it lives, and writes the file once it is ready.
+const (
+	serveLock = "serve.lock"
+	serveFile = "serve.json"
+)
+
+// endpoint is where a running `serve` takes work.
+type endpoint struct {
+	Address   string `json:"address"`
+	Namespace string `json:"namespace"`
+}
+
+// Served reports whether `serve` is running on the config's work dir. If so, sessions send their runs to it.
+func Served(c *config.Config) bool { return served(c.Work) }
+
+func served(work workdir.Dir) bool {
+	lock := flock.New(work.Path(serveLock), flock.SetFlag(os.O_RDONLY))
+	defer func() { _ = lock.Close() }()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// running returns the endpoint of the work dir's `serve`, if that is ready.
+func running(work workdir.Dir) (endpoint, bool) {
+	if !served(work) {
+		return endpoint{}, false
+	}
+	e, err := jsonfile.Read[endpoint](work.Path(serveFile))
+	return e, err == nil
+}
+
+func outside() bool { return strings.TrimSpace(os.Getenv("TEMPORAL_ADDRESS")) != "" }
+
+// dial connects to an endpoint, or to TEMPORAL_ADDRESS if that is zero, and fills it in. Only an outside server gets
+// the environment's namespace, TLS and API key.
+func dial(ctx context.Context, e *endpoint) (client.Client, error) {
+	var options client.Options
+	var err error
+	if outside() {
+		secret.Get("TEMPORAL_API_KEY")
+		if options, err = envconfig.LoadDefaultClientOptions(); err != nil {
+			return nil, fmt.Errorf("reading Temporal's settings: %w", err)
+		}
+	}
+	if e.Address != "" {
+		options.HostPort, options.Namespace = e.Address, e.Namespace
+	}
+	if options.Namespace == "" {
+		options.Namespace = client.DefaultNamespace
+	}
+	*e = endpoint{Address: options.HostPort, Namespace: options.Namespace}
+	// What goes wrong reaches the user through the run's report.
+	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+	temporal, err := client.DialContext(ctx, options)
+	if err != nil {
+		return nil, fmt.Errorf("no Temporal server answers at %s: %w", e.Address, err)
+	}
+	if _, err := temporal.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: e.Namespace}); err != nil {
+		temporal.Close()
+		return nil, fmt.Errorf("the namespace %s at %s (TEMPORAL_NAMESPACE): %w", e.Namespace, e.Address, err)
+	}
+	return temporal, nil
+}
+
+// dialPatiently gives a server that was started at the same moment the time to come up.
+func dialPatiently(ctx context.Context, e *endpoint) (client.Client, error) {
+	for deadline := time.Now().Add(15 * time.Second); ; time.Sleep(500 * time.Millisecond) {
+		if temporal, err := dial(ctx, e); err == nil || ctx.Err() != nil || time.Now().After(deadline) {
+			return temporal, err
+		}
+	}
+}
+
+// CheckTemporal says which server the config's runs would use, or why there is none. It starts nothing.
+func CheckTemporal(ctx context.Context, c *config.Config) (string, error) {
+	e, joined := running(c.Work)
+	if !joined && !outside() {
+		path, version, err := localserver.Find(ctx, c.Temporal.Binary)
+		return fmt.Sprintf("the local server, %s, from %s", version, path), err
+	}
+	temporal, err := dial(ctx, &e)
+	if err != nil {
+		return "", err
+	}
+	temporal.Close()
+	return fmt.Sprintf("%s answers, with the namespace %s", e.Address, e.Namespace), nil
+}
+
+var errServeGone = errors.New("`hookcanary serve` has stopped; it will cancel this run when it is back")
+
+// watchServe gives up on a run once its `serve` has been away for longer than a restart takes.
+func watchServe(ctx context.Context, work workdir.Dir, giveUp func()) {
+	for seen, ticks := time.Now(), time.Tick(time.Second); time.Since(seen) < time.Minute; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticks:
+			if served(work) {
+				seen = time.Now()
+			}
+		}
+	}
+	giveUp()
+}

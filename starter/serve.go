@@ -1,0 +1,198 @@
+package starter
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"log/slog"
+	"os"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/gofrs/flock"
+	"go.temporal.io/sdk/client"
+
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/localserver"
+	"github.com/hookcanary/hookcanary/internal/queue"
+	"github.com/hookcanary/hookcanary/internal/schedule"
+	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/worker"
+)
+
+// Sandboxes names the work that needs Docker, among the jobs that `serve` can leave to other workers.
+const Sandboxes = "sandbox"
+
+// The temporal CLI looks for a server here, so its commands work as typed.
+const (
+	defaultPort   = 7233
+	defaultUIPort = 8233
+)
+
+// Service is the work dir's home worker, with its schedules and, unless TEMPORAL_ADDRESS is set, its server.
+type Service struct {
+	session *Session
+	worker  *worker.Worker
+	server  *localserver.Server
+
+	mu sync.Mutex
+	// unscheduled is why the schedules could not be reconciled last time.
+	unscheduled error
+}
+
+// Serve starts the service, and returns once it takes work. Delegated names what it leaves to other workers:
+// Sandboxes, or docs jobs. The caller calls Run, and then Close.
+func Serve(ctx context.Context, c *config.Config, delegated []string) (_ *Service, err error) {
+	owner, err := c.Work.Owner()
+	if err != nil {
+		return nil, err
+	}
+	v := &Service{session: &Session{config: c, queue: queue.Default}}
+	s := v.session
+	defer func() {
+		if err != nil {
+			s.Close()
+		}
+	}()
+	if err := v.claim(ctx); err != nil {
+		return nil, err
+	}
+	if _, err := s.lock(ctx); err != nil {
+		return nil, err
+	}
+	var e endpoint
+	if !outside() {
+		if err := v.startServer(ctx); err != nil {
+			return nil, err
+		}
+		s.undo = append(s.undo, func() { v.server.Stop() })
+		e.Address, c.Temporal.UI = v.server.Address, cmp.Or(c.Temporal.UI, v.server.UIURL)
+	}
+	if s.client, err = dialPatiently(ctx, &e); err != nil {
+		return nil, err
+	}
+	s.undo = append(s.undo, s.client.Close)
+	s.cancelOrphans(ctx)
+
+	// The manual queue is served so that a run that was killed there can end.
+	role := worker.Role{Home: []string{queue.Default, queue.Manual(owner)}, Delegated: delegated}
+	if !slices.Contains(delegated, Sandboxes) {
+		role.Sandbox = role.Home
+	}
+	if v.worker, err = worker.Start(ctx, s.client, c, role); err != nil {
+		return nil, err
+	}
+	s.undo = append(s.undo, v.worker.Stop)
+	if err := v.reconcile(ctx); err != nil {
+		return nil, err
+	}
+	slog.Info("Temporal is ready", "address", e.Address, "namespace", e.Namespace, "ui", c.Temporal.UI)
+	return v, jsonfile.Write(c.Work.Path(serveFile), e)
+}
+
+func (v *Service) claim(ctx context.Context) error {
+	work := v.session.config.Work
+	lock := flock.New(work.Path(serveLock))
+	// Those who ask whether `serve` runs hold the lock for an instant.
+	briefly, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	if _, err := lock.TryLockContext(briefly, 50*time.Millisecond); errors.Is(err, context.DeadlineExceeded) {
+		return usage.Errorf("`hookcanary serve` is already running on %s", work)
+	} else if err != nil {
+		return err
+	}
+	v.session.undo = append(v.session.undo, func() { _ = lock.Unlock() })
+	if err := os.Remove(work.Path(serveFile)); !errors.Is(err, fs.ErrNotExist) {
+		return err
+	}
+	return nil
+}
+
+func (v *Service) startServer(ctx context.Context) error {
+	c := v.session.config
+	server, err := localserver.Start(ctx, localserver.Options{
+		Binary: c.Temporal.Binary, Dir: c.Work.Path("temporal"), Retention: c.Keep(),
+		Port: cmp.Or(c.Temporal.Port, defaultPort), UIPort: cmp.Or(c.Temporal.UIPort, defaultUIPort), UI: true,
+	})
+	if err != nil {
+		return err
+	}
+	v.server = server
+	for _, warning := range server.Warnings {
+		slog.Warn(warning)
+	}
+	return nil
+}
+
+// reconcile follows the config file as it stands now. If that is broken, the schedules stay as they are.
+func (v *Service) reconcile(ctx context.Context) (err error) {
+	defer func() {
+		v.mu.Lock()
+		defer v.mu.Unlock()
+		v.unscheduled = err
+	}()
+	ctx, cancel := context.WithTimeout(ctx, time.Minute)
+	defer cancel()
+	current, err := config.Load(v.session.config.Flags)
+	if err != nil {
+		return err
+	}
+	jobs, err := schedule.Jobs(current)
+	if err != nil {
+		return err
+	}
+	if _, err := schedule.Legs(current); err != nil {
+		return err
+	}
+	paused, err := reconcile(ctx, v.session.client, jobs)
+	if err != nil {
+		return err
+	}
+	return schedule.Enrol(v.session.config.Work, jobs, paused, time.Now())
+}
+
+// Run keeps the server up and the schedules true until ctx ends. An error means that the service can do no more.
+func (v *Service) Run(ctx context.Context) error {
+	for ticks := time.Tick(10 * time.Second); ; {
+		var serverExited <-chan struct{}
+		if v.server != nil {
+			serverExited = v.server.Exited()
+		}
+		select {
+		case <-ctx.Done():
+			return nil
+		case err := <-v.worker.Failed():
+			return err
+		case <-serverExited:
+			slog.Warn("starting the local Temporal server again", "cause", v.server.Err())
+			time.Sleep(time.Second)
+			if err := v.startServer(ctx); err != nil && ctx.Err() == nil {
+				return err
+			}
+		case <-ticks:
+			v.session.cancelOrphans(ctx)
+			_ = v.reconcile(ctx) // Faults tells of it
+		}
+	}
+}
+
+// Faults lists what is wrong with the running service.
+func (v *Service) Faults(ctx context.Context) []error {
+	var faults []error
+	if _, err := v.session.client.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
+		faults = append(faults, fmt.Errorf("the Temporal server does not answer: %w", err))
+	}
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	if v.unscheduled != nil {
+		faults = append(faults, fmt.Errorf("the schedules do not follow the config: %w", v.unscheduled))
+	}
+	return faults
+}
+
+// Close stops the worker and the server. Open runs resume at the next start.
+func (v *Service) Close() { v.session.Close() }
