@@ -19,7 +19,7 @@ func docsCommand(g *globals) *cobra.Command {
 			return usage.Errorf("choose a job: 'hookcanary docs audit' or 'hookcanary docs translate'")
 		},
 	}
-	cmd.AddCommand(docsAuditCommand(g))
+	cmd.AddCommand(docsAuditCommand(g), docsTranslateCommand(g))
 	return cmd
 }
 

@@ -16,7 +16,7 @@ import (
 	"sync"
 
 	"github.com/hookcanary/hookcanary/internal/digest"
-	"github.com/hookcanary/hookcanary/internal/textfile"
+	"github.com/hookcanary/hookcanary/internal/docs/mdx"
 	"github.com/hookcanary/hookcanary/internal/usage"
 )
 
@@ -144,7 +144,7 @@ func Hash(text string) string {
 
 // HashFile is the hash of a file's text, whatever its line ends.
 func HashFile(path string) (string, error) {
-	text, err := textfile.Read(path)
+	text, err := mdx.Read(path)
 	return Hash(text), err
 }
 

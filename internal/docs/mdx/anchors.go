@@ -21,7 +21,7 @@ type Anchor struct {
 
 var scriptedID = regexp.MustCompile(`\bid=["']([^"'\s]+)["']`)
 
-// Anchors lists the ids that the page will have, each as Fragment gives it.
+// Anchors lists the ids that the page will have, each as Fragment gives it. Mintlify gives none to ##### and below.
 func (d *Document) Anchors() []Anchor {
 	var anchors []Anchor
 	seen := map[string]int{}
@@ -39,7 +39,7 @@ func (d *Document) Anchors() []Anchor {
 			anchors = append(anchors, Anchor{ID: Fragment(strings.Join(strings.Fields(strings.ReplaceAll(block.ID, "&", "")), "-")), At: block.Start})
 		case block.Level > 0 && d.Dialect == GitHub:
 			derive("", githubSlug(d.plain(block.Span)), 1, block.Start)
-		case block.Level > 0:
+		case block.Level > 0 && block.Level <= 4:
 			derive("", headingSlug(d.plain(block.Span)), 2, block.Start)
 		}
 	}
@@ -64,14 +64,14 @@ func (d *Document) Anchors() []Anchor {
 		}
 		title := unmarked.Replace
 		switch t.Name {
-		case "h1", "h2", "h3", "h4", "h5", "h6", "Heading":
+		case "h1", "h2", "h3", "h4", "Heading":
 			if d.Dialect == GitHub {
 				derive("", githubSlug(d.plain(d.content(i))), 1, t.Start)
 			} else {
 				derive("", headingSlug(d.plain(d.content(i))), 2, t.Start)
 			}
 		case "Step":
-			derive("", headingSlug(title(d.Value(t, "title"))), 2, t.Start)
+			derive("step ", headingSlug(title(d.Value(t, "title"))), 2, t.Start)
 		case "Update":
 			derive("", headingSlug(d.Value(t, "label")), 2, t.Start)
 		case "Tab":
@@ -81,7 +81,7 @@ func (d *Document) Anchors() []Anchor {
 		case "ParamField", "Param", "ResponseField":
 			for _, key := range []string{"query", "path", "body", "header", "name"} {
 				if name := d.Value(t, key); name != "" {
-					derive("param ", asciiSlug("param-"+wordStart.ReplaceAllString(name, "$1$3$5 $2$4$6")), 1, t.Start)
+					derive("param ", asciiSlug("param-"+splitWords(name)), 1, t.Start)
 					break
 				}
 			}
@@ -110,7 +110,6 @@ var (
 	unmarked   = strings.NewReplacer("`", "", "**", "")
 	wordStart  = regexp.MustCompile(`([a-z\d])([A-Z])|([A-Z]+)([A-Z][a-rt-z\d])|([A-Z]{2})(\d)`)
 	elision    = regexp.MustCompile(`([a-zA-Z\d]|[^\x00-\x7f])-([ts])(-|$)`)
-	dashes     = regexp.MustCompile(`-{2,}`)
 )
 
 // plain is the text that a reader sees in a span.
@@ -144,8 +143,19 @@ func (d *Document) plain(s Span) string {
 	return out.String()
 }
 
+func splitWords(name string) string {
+	if name == strings.ToLower(name) {
+		return name
+	}
+	return wordStart.ReplaceAllString(name, "$1$3$5 $2$4$6")
+}
+
 func tidy(slug string) string {
-	return strings.Trim(dashes.ReplaceAllString(elision.ReplaceAllString(slug, "$1$2$3"), "-"), "-")
+	// Mintlify joins a lone s or t to the word before, so that "what's" is "whats".
+	if padded := slug + "-"; strings.Contains(padded, "-s-") || strings.Contains(padded, "-t-") {
+		slug = elision.ReplaceAllString(slug, "$1$2$3")
+	}
+	return strings.Join(strings.FieldsFunc(slug, func(r rune) bool { return r == '-' }), "-")
 }
 
 // headingSlug is Mintlify's id for a heading, which keeps most punctuation and every script.
@@ -155,7 +165,7 @@ func headingSlug(title string) string {
 			return '-'
 		}
 		return unicode.ToLower(r)
-	}, title))
+	}, strings.ReplaceAll(title, "İ", "i\u0307"))) // as JavaScript lowers it
 }
 
 // asciiSlug is Mintlify's id for an accordion or a parameter.

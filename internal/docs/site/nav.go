@@ -2,6 +2,7 @@ package site
 
 import (
 	"cmp"
+	"net/url"
 	"path"
 	"slices"
 	"strings"
@@ -52,6 +53,9 @@ func configRef(n *docsjson.Node, use mdx.Use) Ref { return Ref{n.File.Name, n.Li
 func (s *Site) readConfig() {
 	root := scope{directory: "api-reference"}
 	s.redirects = readRedirects(s.Config.Get("redirects"))
+	if canonical, err := url.Parse(s.Config.Get("seo").Get("metatags").Get("canonical").Text()); err == nil {
+		s.basePath = strings.TrimSuffix(canonical.Path, "/")
+	}
 	s.container(s.Config.Get("navigation"), root)
 	s.descriptions(s.Config, root)
 	s.descriptions(s.Config.Get("api"), root)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
-	"github.com/hookcanary/hookcanary/internal/textfile"
 )
 
 const maxRedirects = 20
@@ -50,8 +49,8 @@ func Split(link string) Target {
 // PageAt is the page that answers for a route, or nil.
 func (s *Site) PageAt(name string) *Page {
 	route := Route(name)
-	for _, file := range []string{route + ".mdx", route + ".md", path.Join(route, "index.mdx"), path.Join(route, "index.md")} {
-		if page := s.pages[file]; page != nil {
+	for _, ending := range []string{".mdx", ".md", "/index.mdx", "/index.md"} {
+		if page := s.pages[strings.TrimPrefix(route+ending, "/")]; page != nil {
 			return page
 		}
 	}
@@ -68,7 +67,12 @@ func (s *Site) Resolve(from, link string, use mdx.Use) (Target, bool) {
 		t.Page, t.Path = s.pages[from], from
 		return t, true
 	case strings.HasPrefix(written, "/"):
-		return s.follow(t, use)
+		found, ok := s.follow(t, use)
+		if rest, mounted := strings.CutPrefix(written, s.basePath+"/"); !ok && mounted && s.basePath != "" {
+			t.Path = rest
+			return s.follow(t, use)
+		}
+		return found, ok
 	default:
 		if t.Path = path.Join(path.Dir(from), written); !filepath.IsLocal(t.Path) {
 			return t, false
@@ -116,7 +120,7 @@ func (s *Site) isRoute(route string) bool {
 		return s.PageAt(feed) != nil
 	}
 	return route == "" || slices.Contains(hosted, route) || strings.HasPrefix(route, ".well-known/") ||
-		s.folders[route] || s.generated(Route(route)) || s.folders[route]
+		s.generated(Route(route)) || s.folders[route]
 }
 
 // isEmbed reports whether a source, such as a frame's, is one of the site's pages.
@@ -163,32 +167,34 @@ func (s *Site) HasAnchor(page *Page, fragment string) bool {
 	if fragment == "" || fragment == "top" || page.Endpoint || strings.HasPrefix(fragment, "user-content-fn") {
 		return true
 	}
-	if page.anchors == nil {
-		page.anchors = map[string]bool{}
-		s.collectAnchors(page, page.anchors, map[string]bool{})
-	}
-	return page.anchors[mdx.Fragment(fragment)]
+	return s.shows(page.Path, mdx.Fragment(fragment), map[string]bool{})
 }
 
-func (s *Site) collectAnchors(page *Page, into, seen map[string]bool) {
-	add := func(doc *mdx.Document, err error) {
-		// A file that cannot be read is reported as that, and has no anchors.
-		if err == nil {
-			for _, anchor := range doc.Anchors() {
-				into[strings.Clone(anchor.ID)] = true
-			}
-		}
+// shows reports whether a file, or one that it imports, has an id.
+func (s *Site) shows(file, id string, seen map[string]bool) bool {
+	if file == "" || seen[file] {
+		return false
 	}
-	add(s.Scan(page))
-	for _, file := range page.imports {
-		if file == "" || seen[file] {
-			continue
-		}
-		seen[file] = true
-		if snippet := s.pages[file]; snippet != nil {
-			s.collectAnchors(snippet, into, seen)
-		} else if script, err := textfile.Read(s.Abs(file)); err == nil {
-			add(mdx.Scan(script, mdx.MDX))
-		}
+	seen[file] = true
+	page := s.pages[file]
+	if page == nil {
+		page = &Page{Path: file} // a component's script
 	}
+	if page.anchors == nil {
+		// A page that cannot be read is reported as that, and its fragments are not.
+		doc, err := s.Scan(page)
+		if err != nil {
+			return true
+		}
+		page.anchors = anchorSet(doc)
+	}
+	return page.anchors[id] || slices.ContainsFunc(page.imports, func(file string) bool { return s.shows(file, id, seen) })
+}
+
+func anchorSet(doc *mdx.Document) map[string]bool {
+	ids := map[string]bool{}
+	for _, anchor := range doc.Anchors() {
+		ids[strings.Clone(anchor.ID)] = true
+	}
+	return ids
 }

@@ -12,7 +12,6 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/docs/docsjson"
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
-	"github.com/hookcanary/hookcanary/internal/textfile"
 )
 
 // ReadmeFolder holds the translations of the repository's README.
@@ -50,6 +49,7 @@ type Page struct {
 	Importers   []*Page
 
 	imports []string
+	// anchors is the page's own ids. It is nil until a link needs it.
 	anchors map[string]bool
 }
 
@@ -79,6 +79,7 @@ type Site struct {
 	languages map[string]string
 	mirrors   map[mirror]*Page
 	redirects redirects
+	basePath  string // where the site is mounted, such as /docs
 	apis      apis
 }
 
@@ -136,7 +137,7 @@ func (s *Site) English() []*Page {
 
 // Scan reads a page afresh.
 func (s *Site) Scan(page *Page) (*mdx.Document, error) {
-	text, err := textfile.Read(s.Abs(page.Path))
+	text, err := mdx.Read(s.Abs(page.Path))
 	if err != nil {
 		return nil, err
 	}
@@ -149,7 +150,7 @@ func (s *Site) Scan(page *Page) (*mdx.Document, error) {
 func (s *Site) summarise(page *Page) {
 	doc, err := s.Scan(page)
 	if err != nil {
-		page.Problem, page.ProblemLine = "the page cannot be read: "+strings.ReplaceAll(err.Error(), s.Abs(page.Path)+": ", ""), 1
+		page.Problem, page.ProblemLine = "the page cannot be read: "+err.Error(), 1
 		return
 	}
 	front := doc.Front
@@ -164,6 +165,9 @@ func (s *Site) summarise(page *Page) {
 	for _, ref := range doc.Refs() {
 		if !IsExternal(ref.Target) {
 			page.Refs = append(page.Refs, Ref{page.Path, doc.Line(ref.Start), ref.Use, strings.Clone(ref.Target)})
+		}
+		if ref.Target[0] == '#' && page.anchors == nil {
+			page.anchors = anchorSet(doc)
 		}
 	}
 }

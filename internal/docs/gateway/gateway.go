@@ -1,0 +1,198 @@
+// Package gateway asks a model through the Anthropic Messages API, streamed, within a budget of tokens.
+package gateway
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/anthropics/anthropic-sdk-go"
+	"github.com/anthropics/anthropic-sdk-go/option"
+
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/usage"
+)
+
+const (
+	// silence is how long a stream may go without an event.
+	silence = 3 * time.Minute
+	maxWait = 15 * time.Minute
+	// After this many requests in a row have used up their retries, the gateway counts as down.
+	maxOutages = 8
+)
+
+// ErrStop is wrapped by the errors after which no other request can succeed either.
+var ErrStop = errors.New("stopped")
+
+// Limits bounds a client.
+type Limits struct {
+	// MaxTokens limits one answer. Budget limits the input and output of all requests together, unless it is 0.
+	MaxTokens, Budget int64
+	MaxRetries        int
+	// Backoff is the first wait before a retry, when the gateway names none.
+	Backoff time.Duration
+}
+
+// Usage counts what was used.
+type Usage struct {
+	Requests     int   `json:"requests"`
+	InputTokens  int64 `json:"inputTokens"`
+	OutputTokens int64 `json:"outputTokens"`
+}
+
+// Add adds other to u.
+func (u *Usage) Add(other Usage) {
+	u.Requests, u.InputTokens, u.OutputTokens = u.Requests+other.Requests, u.InputTokens+other.InputTokens, u.OutputTokens+other.OutputTokens
+}
+
+// Tokens is input and output together.
+func (u Usage) Tokens() int64 { return u.InputTokens + u.OutputTokens }
+
+// Question is one request.
+type Question struct {
+	Model string
+	// System is the same for many questions, and may be cached. Note is for this one.
+	System, Note, Text string
+	// Estimate is set aside from the budget while the request runs.
+	Estimate Usage
+}
+
+// Reply is an answer. Cut marks one that ended before the model had finished.
+type Reply struct {
+	Text string
+	Cut  bool
+	Usage
+}
+
+// Client is safe for concurrent use.
+type Client struct {
+	api    anthropic.Client
+	limits Limits
+
+	mu       sync.Mutex
+	settled  *sync.Cond // signals that a reservation has ended
+	spent    Usage
+	reserved int64
+	// notBefore holds back every request, since a Retry-After speaks for the key and not for one page.
+	notBefore time.Time
+	outages   int
+}
+
+// New reads the gateway's address and key from the environment. What is already spent counts against the budget.
+func New(limits Limits, spent Usage) (*Client, error) {
+	key, base := secret.Get(config.EnvTranslateAPIKey), secret.Get(config.EnvTranslateBaseURL)
+	if key == "" || base == "" {
+		return nil, usage.Errorf("set %s and %s to a gateway that speaks the Anthropic Messages API, or use --dry-run",
+			config.EnvTranslateBaseURL, config.EnvTranslateAPIKey)
+	}
+	secret.AddURL(base)
+	if u, err := url.Parse(base); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
+		return nil, usage.Errorf("%s is not an http or https URL", config.EnvTranslateBaseURL)
+	}
+	for _, suffix := range []string{"/", "/messages", "/v1"} {
+		base = strings.TrimSuffix(base, suffix)
+	}
+	// A redirect would take the key along to another host.
+	stay := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return errRedirect }}
+	c := &Client{limits: limits, spent: spent, api: anthropic.NewClient(
+		option.WithoutEnvironmentDefaults(), option.WithBaseURL(base), option.WithAPIKey(key), option.WithMaxRetries(0), option.WithHTTPClient(stay),
+	)}
+	c.settled = sync.NewCond(&c.mu)
+	return c, nil
+}
+
+var errRedirect = errors.New("the gateway redirects; set " + config.EnvTranslateBaseURL + " to its final address")
+
+// Spent is all that has been used.
+func (c *Client) Spent() Usage {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.spent
+}
+
+// Ask retries what is worth retrying. The usage in the reply counts every attempt, even when it fails.
+func (c *Client) Ask(ctx context.Context, q Question) (Reply, error) {
+	var used Usage
+	for attempt := 0; ; attempt++ {
+		if err := c.admit(ctx, q.Estimate.Tokens()); err != nil {
+			return Reply{Usage: used}, err
+		}
+		reply, err := c.stream(ctx, q)
+		used.Add(reply.Usage)
+		f := judge(err)
+		c.settle(q.Estimate.Tokens(), reply.Usage, f.after)
+		switch reply.Usage = used; {
+		case err == nil || ctx.Err() == nil && !f.transient:
+			return reply, c.conclude(f.err, false)
+		case ctx.Err() != nil:
+			return reply, ctx.Err()
+		case attempt >= c.limits.MaxRetries:
+			return reply, c.conclude(fmt.Errorf("%w, after %d retries", f.err, attempt), true)
+		}
+		if f.after == 0 {
+			if err := sleep(ctx, min(c.limits.Backoff<<min(attempt, 16), 30*time.Second)); err != nil {
+				return reply, err
+			}
+		}
+	}
+}
+
+// admit waits for the gateway's pause to end, and for room in the budget.
+func (c *Client) admit(ctx context.Context, estimate int64) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for ctx.Err() == nil {
+		switch pause, budget := time.Until(c.notBefore), c.limits.Budget; {
+		case budget > 0 && c.spent.Tokens()+estimate > budget:
+			return fmt.Errorf("%w: the budget of %d tokens does not cover the next request; run again to go on", ErrStop, budget)
+		case pause > 0:
+			c.mu.Unlock()
+			_ = sleep(ctx, pause)
+			c.mu.Lock()
+		case budget > 0 && c.spent.Tokens()+c.reserved+estimate > budget:
+			c.settled.Wait()
+		default:
+			c.reserved += estimate
+			return nil
+		}
+	}
+	return ctx.Err()
+}
+
+func (c *Client) settle(estimate int64, used Usage, pause time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.reserved -= estimate
+	c.spent.Add(used)
+	if until := time.Now().Add(pause); until.After(c.notBefore) {
+		c.notBefore = until
+	}
+	c.settled.Broadcast()
+}
+
+func (c *Client) conclude(err error, outage bool) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.outages++; !outage {
+		c.outages = 0
+	}
+	if c.outages >= maxOutages {
+		return fmt.Errorf("%w: %d requests in a row failed: %w", ErrStop, maxOutages, err)
+	}
+	return err
+}
+
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-ctx.Done():
+		return ctx.Err()
+	case <-time.After(d):
+		return nil
+	}
+}
