@@ -18,7 +18,7 @@ type Sandbox struct {
 	InstallNetwork string `json:"installNetwork,omitempty"`
 	// LoginNetwork is the Docker network for the launches of a CLI that talks to its vendor's own model.
 	LoginNetwork string `json:"loginNetwork,omitempty"`
-	CABundle       string `json:"caBundle,omitempty"`
+	CABundle     string `json:"caBundle,omitempty"`
 	// Registry is the npm registry; by default, the one that npm itself is configured with.
 	Registry string `json:"registry,omitempty"`
 	// Concurrency is the number of launches at once; by default, the number of cores.

@@ -32,7 +32,9 @@ type Installed struct {
 }
 
 // Mount is the install, read-only.
-func (i Installed) Mount() sandbox.Mount { return sandbox.Mount{Volume: i.Volume, Path: profile.InstallDir} }
+func (i Installed) Mount() sandbox.Mount {
+	return sandbox.Mount{Volume: i.Volume, Path: profile.InstallDir}
+}
 
 // Argv is the command that installs the release.
 func Argv(source profile.Install, release Release) (argv []string, env map[string]string) {

@@ -82,7 +82,9 @@ type Task struct {
 }
 
 // Task is the task for one of the plan's cases.
-func (p Plan) Task(c Case) Task { return Task{Common: p.Common, Case: c, Profile: p.Profiles[c.Label()]} }
+func (p Plan) Task(c Case) Task {
+	return Task{Common: p.Common, Case: c, Profile: p.Profiles[c.Label()]}
+}
 
 // Model is scripted or live.
 func (c Common) Model() string {
