@@ -118,3 +118,18 @@ func Deleted(ctx context.Context, dir string) []string {
 	out, _ := reader(dir).run(ctx, "log", "--format=", "--name-only", "--no-renames", "--diff-filter=D", "--relative", "-z", "HEAD", "--", ".")
 	return splitNames(strings.ReplaceAll(out, "\n", "\x00"))
 }
+
+// Head is the commit that a folder is checked out at, marked if the folder differs from it. It is empty for a
+// folder that git does not track.
+func Head(ctx context.Context, dir string) string {
+	g := reader(dir)
+	tracked, _ := g.run(ctx, "ls-files", ".")
+	commit, err := g.run(ctx, "rev-parse", "HEAD")
+	if tracked == "" || err != nil {
+		return ""
+	}
+	if changes, _ := g.run(ctx, "--no-optional-locks", "status", "--porcelain", "."); changes != "" {
+		commit += "-dirty"
+	}
+	return commit
+}
