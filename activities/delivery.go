@@ -65,6 +65,9 @@ func (h *Home) ending(d Delivery) (run result.Run, crash *result.Failure) {
 
 // Stamp records the run's exit as its job's latest.
 func (h *Home) Stamp(_ context.Context, d Delivery) error {
+	if d.ofDocs() {
+		return h.stampDocs(d)
+	}
 	run, crash := h.ending(d)
 	s := stamp.Stamp{Job: d.Job, Run: d.Run, Started: run.Started, Finished: cmp.Or(run.Finished, time.Now().UTC()), Exit: 3, Undelivered: d.Undelivered}
 	if crash != nil {
@@ -80,6 +83,9 @@ func (h *Home) PostSlack(ctx context.Context, d Delivery) error {
 	if d.Manual == nil && !notify.HasSlack() {
 		return nil
 	}
+	if d.ofDocs() {
+		return h.postDocs(ctx, d)
+	}
 	run, crash := h.ending(d)
 	setting := h.setting(ctx, d)
 	message := news.Slack(run, setting)
@@ -91,6 +97,9 @@ func (h *Home) PostSlack(ctx context.Context, d Delivery) error {
 
 // TrackIssues opens or refreshes the issue of each CLI that is broken, and closes that of each that is well.
 func (h *Home) TrackIssues(ctx context.Context, d Delivery) error {
+	if d.ofDocs() {
+		return h.trackAudit(ctx, d)
+	}
 	run, _ := h.ending(d)
 	settings, issues := h.current().GitHub, news.Issues(run, h.setting(ctx, d))
 	if settings.Repo == "" && d.Manual == nil || len(issues) == 0 {

@@ -78,6 +78,8 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, role R
 		own.RegisterWorkflow(workflows.Scheduled)
 		own.RegisterWorkflow(workflows.Lock)
 		own.RegisterWorkflow(workflows.Evidence)
+		own.RegisterWorkflow(workflows.DocsAudit)
+		own.RegisterWorkflow(workflows.Translate)
 		own.RegisterActivity(home)
 	}
 	for _, name := range role.Sandbox {

@@ -1,13 +1,9 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/docs/translate"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
 )
 
@@ -28,9 +24,7 @@ func docsTranslateCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			options.Progress = func(p translate.Progress) {
-				cmd.PrintErrln(excerpt.Line(fmt.Sprintf("[%d/%d] %s: %s", p.Done, p.Total, p.Output, cmp.Or(p.Err, "done"))))
-			}
+			options.Progress = func(p translate.Progress) { cmd.PrintErrln(p) }
 			report, err := translate.Run(cmd.Context(), options)
 			if err != nil {
 				return err

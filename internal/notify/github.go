@@ -3,6 +3,7 @@ package notify
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -29,7 +30,6 @@ var (
 
 // GitHub is one repository.
 type GitHub struct {
-	// Client serves what this package does not, such as pull requests. Retry understands its errors.
 	Client      *github.Client
 	Owner, Repo string
 	lastWrite   time.Time
@@ -140,11 +140,17 @@ func (g *GitHub) Check(ctx context.Context) error {
 	return g.failed("reading the issues", err)
 }
 
-// find returns the open issues that have the marker or the title, oldest first. It follows the Link header,
-// because page numbers fail on long lists.
+// find returns the open issues that have the marker or the title, oldest first.
 func (g *GitHub) find(ctx context.Context, issue Issue) ([]*github.Issue, error) {
-	var found []*github.Issue
-	for address := fmt.Sprintf("repos/%s/%s/issues?state=open&sort=created&direction=asc&per_page=100", g.Owner, g.Repo); ; {
+	return findOpen(ctx, g, "issues", func(open *github.Issue) bool {
+		return !open.IsPullRequest() && (strings.HasPrefix(open.GetBody(), issue.marker()) || open.GetTitle() == issue.Title)
+	})
+}
+
+// findOpen reads a whole list, oldest first. It follows the Link header, because page numbers fail on long lists.
+func findOpen[T any](ctx context.Context, g *GitHub, list string, wanted func(T) bool) ([]T, error) {
+	var found []T
+	for address := fmt.Sprintf("repos/%s/%s/%s?state=open&sort=created&direction=asc&per_page=100", g.Owner, g.Repo, list); ; {
 		request, err := g.Client.NewRequest(http.MethodGet, address, nil)
 		if err != nil {
 			return nil, err
@@ -152,13 +158,16 @@ func (g *GitHub) find(ctx context.Context, issue Issue) ([]*github.Issue, error)
 		if request.URL.Host != g.Client.BaseURL.Host {
 			return nil, &refusal{message: "the next page is on another host, " + request.URL.Host, permanent: true}
 		}
-		var page []*github.Issue
+		var page []T
 		response, err := g.Client.Do(ctx, request, &page)
 		if err != nil {
 			return nil, err
 		}
+		if page == nil {
+			return nil, errors.New("the answer holds no list")
+		}
 		for _, open := range page {
-			if !open.IsPullRequest() && (strings.HasPrefix(open.GetBody(), issue.marker()) || open.GetTitle() == issue.Title) {
+			if wanted(open) {
 				found = append(found, open)
 			}
 		}

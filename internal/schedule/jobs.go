@@ -28,6 +28,12 @@ const (
 
 // Deadline is the limit of one run of the job, or of one leg of the canary.
 func Deadline(c *config.Config, job string) time.Duration {
+	switch {
+	case job == stamp.DocsAudit && c.Docs.Audit != nil:
+		return c.Docs.Audit.Deadline.Or(time.Hour)
+	case job == stamp.Translate && c.Docs.Translate != nil:
+		return c.Docs.Translate.Deadline.Or(6 * time.Hour)
+	}
 	return c.Timeouts.Run.Or(CanaryDeadline)
 }
 

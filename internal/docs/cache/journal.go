@@ -132,6 +132,20 @@ func (c *Cache) save() error {
 	return nil
 }
 
+// Export copies the entries of one cache over another file. The same entries always give the same bytes.
+func Export(from, to string) error {
+	c, err := Read(from)
+	if err != nil {
+		return err
+	}
+	c.file.LastUpdated = ""
+	for key, entry := range c.file.Translations {
+		entry.Superseded = nil
+		c.file.Translations[key], c.file.LastUpdated = entry, max(c.file.LastUpdated, entry.TranslatedAt)
+	}
+	return jsonfile.Write(to, c.file)
+}
+
 // Sections maps the hash of a section's prose to the translation of each of its pieces.
 type Sections map[string][]string
 

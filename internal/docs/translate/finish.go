@@ -90,6 +90,9 @@ func (r *run) prune(ctx context.Context) error {
 	for _, o := range r.orphans(ctx) {
 		file := r.tree.Abs(o.output)
 		if folder, _ := r.tree.Inside(filepath.Dir(file)); folder == filepath.Dir(file) {
+			if err := r.Touching(file); err != nil {
+				return err
+			}
 			if err := os.Remove(file); err == nil {
 				r.report.Pruned = append(r.report.Pruned, o.output)
 			} else if !errors.Is(err, fs.ErrNotExist) {

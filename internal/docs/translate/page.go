@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"html"
 	"os"
 	"path/filepath"
 	"slices"
@@ -86,8 +85,11 @@ func (r *run) translate(ctx context.Context, j job) error {
 		}
 	}
 	entry, _ := r.cache.Get(j.Key)
-	entry.SourceHash, entry.TargetLang, entry.TranslatedAt = d.hash, j.Lang, time.Now().UTC().Format(cache.TimeFormat)
-	entry.InputTokens, entry.OutputTokens = a.used.InputTokens, a.used.OutputTokens
+	// A page that is only put together again, from its saved sections, keeps its date.
+	if entry.SourceHash != d.hash || a.used.Requests > 0 || j.force {
+		entry.SourceHash, entry.TargetLang, entry.TranslatedAt = d.hash, j.Lang, time.Now().UTC().Format(cache.TimeFormat)
+		entry.InputTokens, entry.OutputTokens = a.used.InputTokens, a.used.OutputTokens
+	}
 	return r.publish(j.Key, entry, j.output, text)
 }
 
@@ -106,76 +108,33 @@ func (r *run) publish(key cache.Key, entry cache.Entry, output, text string) err
 	return r.cache.Put(key, entry)
 }
 
-// write replaces a file of the docs atomically. It follows no link out of the repository.
+// write replaces a file of the docs atomically. It follows no link out of the repository, and none to another page.
 func (r *run) write(name, text string) error {
 	file := r.tree.Abs(name)
-	existing := file
-	for _, err := os.Lstat(existing); err != nil && existing != r.tree.Dir; _, err = os.Lstat(existing) {
-		existing = filepath.Dir(existing)
-	}
-	resolved, inside := r.tree.Inside(existing)
-	if !inside {
-		return fmt.Errorf("%s is behind a link that leads out of the repository", name)
-	}
-	if old, err := os.ReadFile(file); err == nil && strings.Contains(string(old), "\r\n") {
-		text = strings.ReplaceAll(text, "\n", "\r\n")
-	}
-	if existing == file && strings.HasSuffix(name, ".json") {
+	if resolved, inside := r.tree.Inside(file); inside && strings.HasSuffix(name, ".json") {
 		file = resolved
-	} else if info, err := os.Lstat(file); err == nil && info.Mode()&os.ModeSymlink != 0 {
+	}
+	folder := filepath.Dir(file)
+	for _, err := os.Lstat(folder); err != nil && folder != r.tree.Dir; _, err = os.Lstat(folder) {
+		folder = filepath.Dir(folder)
+	}
+	if resolved, _ := r.tree.Inside(folder); resolved != folder {
+		return fmt.Errorf("%s is in a folder that is a link, so writing it could replace another file", name)
+	}
+	if err := r.Touching(file); err != nil {
+		return err
+	}
+	if info, err := os.Lstat(file); err == nil && info.Mode()&os.ModeSymlink != 0 {
 		// A link to the English page stands in for a translation; writing through it would replace the source.
 		if err := os.Remove(file); err != nil {
 			return err
 		}
 	}
-	if folder, _ := r.tree.Inside(filepath.Dir(file)); folder != "" && folder != filepath.Dir(file) {
-		return fmt.Errorf("%s is in a folder that is a link, so writing it could replace another page", name)
+	if old, err := os.ReadFile(file); err == nil && strings.Contains(string(old), "\r\n") {
+		text = strings.ReplaceAll(text, "\n", "\r\n")
 	}
 	if err := os.MkdirAll(filepath.Dir(file), 0o755); err != nil {
 		return err
 	}
 	return atomicwriter.WriteFile(file, []byte(text), 0o644)
-}
-
-// keepAnchors pins each id that comes from a title to its English form, so that a fragment works in every language.
-func keepAnchors(doc *mdx.Document) []prose.Edit {
-	ids := map[int]string{}
-	for _, anchor := range doc.Anchors() {
-		if anchor.Derived && anchor.ID != "" && ids[anchor.At] == "" {
-			ids[anchor.At] = anchor.ID
-		}
-	}
-	var edits []prose.Edit
-	insert := func(at int, text string) {
-		edits = append(edits, prose.Edit{Span: mdx.Span{Start: at, End: at}, Text: text})
-	}
-	for _, block := range doc.Blocks {
-		id := ids[block.Start]
-		if block.Level == 0 || id == "" {
-			continue
-		}
-		delete(ids, block.Start)
-		margin := doc.Text[strings.LastIndexByte(doc.Text[:block.Whole.Start], '\n')+1 : block.Whole.Start]
-		after := mdx.Span{Start: block.End, End: block.Whole.End}
-		switch {
-		case doc.Dialect == mdx.GitHub:
-			insert(block.Start, `<a id="`+html.EscapeString(id)+`"></a>`)
-		// Mintlify reads {#id} only after # marks near the margin, and drops some characters from it.
-		case len(margin) < 4 && strings.Trim(margin, " ") == "" && block.Whole.Start < block.Start && !strings.ContainsAny(id, "&<>"):
-			edits = append(edits, prose.Edit{Span: after, Text: " {#" + id + "}"})
-		default:
-			edits = append(edits,
-				prose.Edit{Span: mdx.Span{Start: block.Whole.Start, End: block.Start}, Text: fmt.Sprintf(`<h%d id="%s">`, block.Level, html.EscapeString(id))},
-				prose.Edit{Span: after, Text: fmt.Sprintf("</h%d>", block.Level)})
-		}
-	}
-	for _, t := range doc.Tokens {
-		_, titled := t.Attr("title")
-		heading := t.Name == "Heading" || len(t.Name) == 2 && t.Name[0] == 'h'
-		if _, has := t.Attr("id"); t.Kind == mdx.Tag && ids[t.Start] != "" && !has && (titled || heading) {
-			end := len(strings.TrimRight(strings.TrimSuffix(doc.Text[:t.End-1], "/"), " \t\n"))
-			insert(end, ` id="`+html.EscapeString(ids[t.Start])+`"`)
-		}
-	}
-	return edits
 }

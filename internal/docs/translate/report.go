@@ -43,8 +43,14 @@ type Failure struct {
 	Error  string `json:"error"`
 }
 
-// String is the failure on one line.
-func (f Failure) String() string { return excerpt.Line(f.Source + " (" + f.Lang + "): " + f.Error) }
+// Failures has a line for each failure.
+func (r *Report) Failures() []string {
+	var lines []string
+	for _, f := range r.Failed {
+		lines = append(lines, excerpt.Line(f.Source+" ("+f.Lang+"): "+f.Error))
+	}
+	return lines
+}
 
 func newReport(options Options) Report {
 	r := Report{
@@ -104,11 +110,7 @@ func (r *Report) WriteText(w io.Writer) error {
 	}
 	list("Navigation updated", r.Nav)
 	list("Kept, though they have no English source", r.Kept)
-	var failures []string
-	for _, failure := range r.Failed {
-		failures = append(failures, failure.String())
-	}
-	list("Failed", failures)
+	list("Failed", r.Failures())
 	for _, note := range r.Notes {
 		out.WriteString(note + "\n")
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/gateway"
 	"github.com/hookcanary/hookcanary/internal/docs/lang"
 	"github.com/hookcanary/hookcanary/internal/docs/site"
+	"github.com/hookcanary/hookcanary/internal/excerpt"
 	"github.com/hookcanary/hookcanary/internal/usage"
 )
 
@@ -38,7 +39,9 @@ type Options struct {
 	Force  time.Time
 	DryRun bool
 	// Progress, if set, is called after each translation, one call at a time.
-	Progress func(Progress)
+	Progress func(Progress) `json:"-"`
+	// Touching, if set, is told each path on disk before it is written or removed. Calls may overlap.
+	Touching func(file string) error `json:"-"`
 }
 
 // Progress reports one translation.
@@ -48,6 +51,11 @@ type Progress struct {
 	// Err is why it failed, or empty.
 	Err   string
 	Spent gateway.Usage
+}
+
+// String is the progress on one line.
+func (p Progress) String() string {
+	return excerpt.Line(fmt.Sprintf("[%d/%d] %s: %s", p.Done, p.Total, p.Output, cmp.Or(p.Err, "done")))
 }
 
 // job is one source in one language.
@@ -76,6 +84,9 @@ type run struct {
 // early, the report says why, and what it had done is kept.
 func Run(ctx context.Context, options Options) (report *Report, err error) {
 	r := &run{Options: options, report: newReport(options)}
+	if r.Touching == nil {
+		r.Touching = func(string) error { return nil }
+	}
 	if r.tree, err = site.Load(ctx, options.Dir); err != nil {
 		return nil, err
 	}

@@ -1,0 +1,163 @@
+package job
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"strings"
+
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/gitrepo"
+	"github.com/hookcanary/hookcanary/internal/notify"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/usage"
+)
+
+// What marks the one pull request.
+const (
+	pullTitle  = "[auto] update translations"
+	pullBranch = "auto/translate-docs"
+)
+
+const (
+	maxListed     = 100
+	maxValidation = 64 << 10
+)
+
+func (r *Run) pull(body string) (*notify.GitHub, notify.Pull, error) {
+	repo, err := notify.NewGitHub(r.APIBase, r.GitHub, config.EnvTranslateToken)
+	return repo, notify.Pull{Issue: notify.Issue{Key: r.Job, Title: pullTitle, Body: body}, Head: pullBranch, Base: r.Ref}, err
+}
+
+// Push validates the commit, and makes it the tip of the pull request's branch. A plain folder is only validated.
+func (r *Run) Push(ctx context.Context) error {
+	if r.Address == "" {
+		return r.validate(ctx)
+	}
+	if r.Commit == "" {
+		return nil
+	}
+	repo, pull, err := r.pull("")
+	if err != nil {
+		return err
+	}
+	open, err := repo.PullBranch(ctx, pull)
+	if err != nil {
+		return err
+	}
+	r.Branch = cmp.Or(open, pullBranch)
+	clone, err := r.clone(ctx)
+	if err != nil {
+		return err
+	}
+	branch, err := clone.Branch(ctx, r.Branch, r.Base)
+	if err != nil {
+		return err
+	}
+	tip, err := r.keepEdits(ctx, clone, branch, open != "")
+	if err != nil {
+		return err
+	}
+	if branch.OnBase {
+		if changed, err := clone.Changed(ctx, branch.Tip, tip); err != nil || len(changed) == 0 {
+			return err
+		}
+	}
+	if err := r.validate(ctx); err != nil {
+		return err
+	}
+	r.log("push", tip+" to "+r.Branch)
+	return clone.Push(ctx, branch, tip)
+}
+
+// keepEdits checks out the commit with whatever people have added to the open pull request on top, and returns the last.
+func (r *Run) keepEdits(ctx context.Context, clone *gitrepo.Clone, branch gitrepo.Branch, open bool) (string, error) {
+	switch {
+	case !branch.Ours && !strings.HasPrefix(branch.Name, "auto/"):
+		return "", usage.Errorf("the open pull request %q is from the branch %s, which this job did not make; close or rename it", pullTitle, branch.Name)
+	// A branch with no commit of ours is the work of the job that this one replaces.
+	case !branch.Ours || !open:
+		branch.Others = nil
+	}
+	tip, err := clone.Replay(ctx, r.Commit, branch.Others)
+	if usage.Is(err) {
+		return "", usage.Errorf("somebody's edit on %s no longer fits, so nothing was pushed; merge or close the pull request: %w", branch.Name, err)
+	}
+	return tip, err
+}
+
+// validate runs the user's command in the docs folder, with none of this process's credentials and a home of its own.
+func (r *Run) validate(ctx context.Context) error {
+	if r.Validate == "" {
+		return nil
+	}
+	home, err := os.MkdirTemp("", "hookcanary-validate-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(home) }()
+	log, err := os.Create(r.work.Run(r.ID, "validate.log"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = log.Close() }()
+	r.log("validate", "started")
+	cmd := gitrepo.Command(ctx, r.folder(), "sh", "-c", r.Validate)
+	cmd.Env, cmd.Stdout, cmd.Stderr = append(cmd.Env, "HOME="+home, "CI=true"), log, log
+	failure := cmd.Run()
+	if cmd.Process != nil {
+		_ = cmd.Cancel()
+	}
+	if failure == nil || ctx.Err() != nil {
+		return ctx.Err()
+	}
+	size, _ := log.Seek(0, io.SeekEnd)
+	end, _ := io.ReadAll(io.NewSectionReader(log, max(0, size-maxValidation), maxValidation))
+	return &result.Failure{Step: "validate", Message: fmt.Sprintf("%s\ndocs.translate.validate failed (%v), so nothing was pushed", excerpt.Tail(string(end), 10), failure)}
+}
+
+// Propose opens or refreshes the pull request, if there is anything to propose.
+func (r *Run) Propose(ctx context.Context) error {
+	if r.Commit == "" {
+		return nil
+	}
+	clone, err := r.clone(ctx)
+	if err != nil {
+		return err
+	}
+	files, err := clone.Changed(ctx, r.Base, r.Commit)
+	if err != nil {
+		return err
+	}
+	repo, pull, err := r.pull(r.pullBody(files))
+	if err == nil {
+		r.PullRequest, err = repo.UpsertPull(ctx, pull)
+	}
+	return err
+}
+
+func (r *Run) pullBody(files []string) string {
+	var body strings.Builder
+	fmt.Fprintf(&body, "Machine translations of %s at %s, which no person has reviewed. Each run rebuilds this branch on the newest commit, "+
+		"and keeps the commits that people add to it.\n", notify.Markdown(r.Ref), r.Base)
+	if r.Translation.Stopped != "" {
+		fmt.Fprintf(&body, "\n**The run stopped with %d translations to go:** %s\n", r.Translation.Pending, notify.Markdown(r.Translation.Stopped))
+	}
+	list := func(title string, lines []string) {
+		if len(lines) > 0 {
+			fmt.Fprintf(&body, "\n### %s (%d)\n\n", title, len(lines))
+		}
+		for _, line := range lines[:min(len(lines), maxListed)] {
+			body.WriteString("- " + notify.Markdown(line) + "\n")
+		}
+		if len(lines) > maxListed {
+			fmt.Fprintf(&body, "- and %d more\n", len(lines)-maxListed)
+		}
+	}
+	list("Failed, and not in this pull request", r.Translation.Failures())
+	list("Files", files)
+	return body.String()
+}
