@@ -62,6 +62,9 @@ func (s *Sandbox) PrepareSandbox(ctx context.Context, run, base string) (string,
 
 // Resolve finds the release that a case is about, without installing it.
 func (s *Sandbox) Resolve(ctx context.Context, state trial.State) (install.Release, error) {
+	if state.Channel == result.Beta && state.Case.Ledgered && state.Case.Pin != "" {
+		return install.Release{Skip: "the config pins it to " + state.Case.Pin + ", so it has no pre-release"}, nil
+	}
 	order := install.Order{Run: state.ID}
 	var err error
 	if order.Image, err = s.Host.Image(ctx, state.Case.Base); err != nil {
