@@ -1,8 +1,8 @@
+commit := $(shell git rev-parse --short=12 HEAD 2>/dev/null)
 stamp := github.com/hookcanary/hookcanary/internal/build
-ldflags := -X $(stamp).commit=$(shell git rev-parse --short=12 HEAD 2>/dev/null) \
-	-X $(stamp).date=$(shell git log -1 --format=%cI 2>/dev/null)
+ldflags := -X $(stamp).commit=$(commit) -X $(stamp).date=$(shell git log -1 --format=%cI 2>/dev/null)
 
-.PHONY: run setup build lint test test-full
+.PHONY: run setup build dist lint test-setup test test-full bench
 
 run: setup build
 	@bin/hookcanary run $(ARGS)
@@ -13,6 +13,9 @@ setup:
 build:
 	@go build -ldflags '$(ldflags)' -o bin/hookcanary ./cmd/hookcanary
 
+dist:
+	@scripts/dist.sh '$(ldflags)' $(commit)
+
 lint:
 	@scripts/lint.sh
 
@@ -21,3 +24,6 @@ test: setup
 
 test-full: setup
 	go test -tags full -timeout 120m ./...
+
+bench: setup build
+	@go run ./internal/bench $(ARGS) bin/hookcanary

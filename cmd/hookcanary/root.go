@@ -38,6 +38,7 @@ func execute(ctx context.Context) error {
 	for _, command := range commands {
 		root.AddCommand(command(&g))
 	}
+	addCompletions(root, &g)
 
 	// Cobra gives its own errors no type, but all of them come before the command starts.
 	started := false

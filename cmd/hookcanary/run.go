@@ -44,6 +44,7 @@ func newRunCommand(g *globals) *cobra.Command {
 	flags.BoolVar(&options.Force, "force", false, "probe even the CLIs that have not changed since they were last proven")
 	flags.StringVar(&options.Model, "model", "", "scripted (default), or live through CANARY_LLM_BASE_URL")
 	flags.IntVar(&options.Repeat, "repeat", 0, "probe each CLI `N` times, and flag the cells that disagree")
+	_ = cmd.RegisterFlagCompletionFunc("model", cobra.FixedCompletions([]string{"scripted", "live"}, cobra.ShellCompDirectiveNoFileComp))
 	return cmd
 }
 

@@ -76,6 +76,10 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, body []byte, t
 	s.mu.Unlock()
 	s.options.Event(cmp.Or(refusal, "the gateway answered"))
 	w.Header().Set("Content-Type", kind)
+	if status >= http.StatusBadRequest && status < http.StatusRequestTimeout {
+		// No retry mends these, and claude would go on for minutes.
+		w.Header().Set("X-Should-Retry", "false")
+	}
 	w.WriteHeader(status)
 	_, _ = io.WriteString(w, answer)
 }
