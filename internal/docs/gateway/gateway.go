@@ -82,6 +82,8 @@ type Client struct {
 	// notBefore holds back every request, since a Retry-After speaks for the key and not for one page.
 	notBefore time.Time
 	outages   int
+	// unknown holds, by model, the last answers if all of them said that it is not to be had.
+	unknown map[string][]error
 }
 
 // New reads the gateway's address and key from the environment. What is already spent counts against the budget.
@@ -100,7 +102,7 @@ func New(limits Limits, spent Usage) (*Client, error) {
 	}
 	// A redirect would take the key along to another host.
 	stay := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return errRedirect }}
-	c := &Client{limits: limits, spent: spent, api: anthropic.NewClient(
+	c := &Client{limits: limits, spent: spent, unknown: map[string][]error{}, api: anthropic.NewClient(
 		option.WithoutEnvironmentDefaults(), option.WithBaseURL(base), option.WithAPIKey(key), option.WithMaxRetries(0), option.WithHTTPClient(stay),
 	)}
 	c.settled = sync.NewCond(&c.mu)
@@ -120,13 +122,13 @@ func (c *Client) Spent() Usage {
 func (c *Client) Ask(ctx context.Context, q Question) (Reply, error) {
 	var used Usage
 	for attempt := 0; ; attempt++ {
-		if err := c.admit(ctx, q.Estimate.Tokens()); err != nil {
+		if err := c.admit(ctx, q); err != nil {
 			return Reply{Usage: used}, err
 		}
 		reply, err := c.stream(ctx, q)
 		used.Add(reply.Usage)
 		f := judge(err)
-		c.settle(q.Estimate.Tokens(), reply.Usage, f.after)
+		c.settle(q, reply.Usage, f)
 		switch reply.Usage = used; {
 		case err == nil || ctx.Err() == nil && !f.transient:
 			return reply, c.conclude(f.err, false)
@@ -144,9 +146,14 @@ func (c *Client) Ask(ctx context.Context, q Question) (Reply, error) {
 }
 
 // admit waits for the gateway's pause to end, and for room in the budget.
-func (c *Client) admit(ctx context.Context, estimate int64) error {
+func (c *Client) admit(ctx context.Context, q Question) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	// The languages of the other models go on.
+	if refusals := c.unknown[q.Model]; len(refusals) >= maxOutages {
+		return refusals[0]
+	}
+	estimate := q.Estimate.Tokens()
 	for ctx.Err() == nil {
 		switch pause, budget := time.Until(c.notBefore), c.limits.Budget; {
 		case budget > 0 && c.spent.Tokens()+estimate > budget:
@@ -165,12 +172,15 @@ func (c *Client) admit(ctx context.Context, estimate int64) error {
 	return ctx.Err()
 }
 
-func (c *Client) settle(estimate int64, used Usage, pause time.Duration) {
+func (c *Client) settle(q Question, used Usage, f failure) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	c.reserved -= estimate
+	if c.unknown[q.Model] = append(c.unknown[q.Model], f.err); !f.unknown {
+		delete(c.unknown, q.Model)
+	}
+	c.reserved -= q.Estimate.Tokens()
 	c.spent.Add(used)
-	if until := time.Now().Add(pause); until.After(c.notBefore) {
+	if until := time.Now().Add(f.after); until.After(c.notBefore) {
 		c.notBefore = until
 	}
 	c.settled.Broadcast()

@@ -73,6 +73,8 @@ type failure struct {
 	err       error
 	transient bool
 	after     time.Duration
+	// unknown says that the gateway has no such model, or no such address.
+	unknown bool
 }
 
 func judge(err error) failure {
@@ -101,6 +103,9 @@ func judge(err error) failure {
 		return failure{err: fmt.Errorf("%w: %w; check %s", ErrStop, f.err, config.EnvTranslateAPIKey)}
 	case f.after > maxWait:
 		return failure{err: fmt.Errorf("%w: %w, and asks to wait %s", ErrStop, f.err, f.after.Round(time.Second))}
+	}
+	if f.unknown = status == http.StatusNotFound || status == http.StatusForbidden; f.unknown {
+		f.err = fmt.Errorf("%w; check the model's name and %s", f.err, config.EnvTranslateBaseURL)
 	}
 	f.transient = status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status == http.StatusConflict
 	return f

@@ -2,6 +2,7 @@ package mdx
 
 import (
 	"regexp"
+	"sort"
 	"strconv"
 	"strings"
 
@@ -38,7 +39,7 @@ func (f Frontmatter) Get(key string) string {
 
 var (
 	keyLine   = regexp.MustCompile(`^\s*["']?[A-Za-z][\w:-]*["']?:\s`)
-	yamlError = regexp.MustCompile(`(?s)^yaml: (?:line (\d+): )?(.*)`)
+	yamlPlace = regexp.MustCompile(`^yaml: (?:line \d+: )?`)
 )
 
 func isDelimiter(text string, at int) bool {
@@ -82,12 +83,12 @@ func (f *Frontmatter) parse(text string, starts []int) {
 	}
 	var root yaml.Node
 	if err := yaml.Unmarshal([]byte(text[starts[0]:starts[len(starts)-1]]), &root); err != nil {
-		line, problem := 1, err.Error()
-		if parts := yamlError.FindStringSubmatch(problem); parts != nil {
-			line, _ = strconv.Atoi(parts[1])
-			problem = parts[2]
-		}
-		fail(line, "the frontmatter is not valid YAML: "+problem)
+		// The parser names the line on which the mapping starts, so look for the first that brings the error about.
+		line := sort.Search(len(starts), func(n int) bool {
+			early := yaml.Unmarshal([]byte(text[starts[0]:starts[n]]), new(yaml.Node))
+			return early != nil && yamlPlace.ReplaceAllString(early.Error(), "") == yamlPlace.ReplaceAllString(err.Error(), "")
+		})
+		fail(line, "the frontmatter is not valid YAML: "+yamlPlace.ReplaceAllString(err.Error(), ""))
 		return
 	}
 	if len(root.Content) == 0 {

@@ -76,7 +76,11 @@ func (d *Document) attributeRefs(t Token, attr Attr, add func(Use, Span)) {
 	value := d.At(attr.Value)
 	switch attr.Name {
 	case "href":
-		add(Link, attr.Value)
+		if t.Name == "use" || t.Name == "image" || t.Name == "link" {
+			add(Asset, attr.Value)
+		} else {
+			add(Link, attr.Value)
+		}
 	case "src", "poster", "img":
 		// A component of the site's own may give these names any meaning, and may build a path from the value.
 		if t.Name == strings.ToLower(t.Name) || t.Name == "Card" || strings.HasPrefix(value, "/") || strings.HasPrefix(value, ".") {

@@ -46,6 +46,12 @@ func (s *Site) assignLanguages() {
 				folders[top] = language.Code
 			}
 		}
+		// As v2/de/page is beside v2/en/page.
+		if names := folderNames(page.Path); len(names) > 1 && folders[names[1]] == "" && !english[page] {
+			if language, ok := lang.Find(names[1]); ok && s.pages[strings.Replace(page.Path, "/"+names[1]+"/", "/en/", 1)] != nil {
+				folders[names[1]] = language.Code
+			}
+		}
 	}
 	for _, page := range s.Pages {
 		for i, name := range folderNames(page.Path) {

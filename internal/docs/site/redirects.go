@@ -20,7 +20,8 @@ type pattern struct {
 	names  []string
 }
 
-var wildcard = regexp.MustCompile(`/?:[A-Za-z_]\w*[*+?]?|\*`)
+// A wildcard takes the slash before it, so that /old/* covers /old too.
+var wildcard = regexp.MustCompile(`/?(?::[A-Za-z_]\w*[*+?]?|\*)`)
 
 func readRedirects(list *docsjson.Node) redirects {
 	r := redirects{exact: map[string]string{}}

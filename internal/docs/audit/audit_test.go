@@ -1,0 +1,76 @@
+package audit
+
+import (
+	"encoding/json"
+	"fmt"
+	"path/filepath"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookcanary/hookcanary/internal/gitrepo/gittest"
+)
+
+func daysAgo(n int) time.Time { return now.AddDate(0, 0, -n) }
+
+func TestAgesComeFromHistory(t *testing.T) {
+	repo := gittest.NewRepo(t)
+	repo.Date = daysAgo(400)
+	repo.Commit(files{"docs/docs.json": "{}", "docs/öld page.mdx": "x", "docs/edited.mdx": "x", "docs/again.mdx": "x", "docs/de/edited.mdx": "x"})
+	repo.Date = daysAgo(181)
+	repo.Commit(files{"docs/over.mdx": "x", "docs/again.mdx": gittest.Gone})
+	repo.Date = daysAgo(180)
+	repo.Commit(files{"docs/edge.mdx": "x"})
+	repo.Date = daysAgo(1)
+	repo.Commit(files{"docs/edited.mdx": "y"})
+	gittest.Write(t, repo.Dir, files{"docs/uncommitted.mdx": "x", "docs/again.mdx": "x"})
+
+	report := auditDir(t, filepath.Join(repo.Dir, "docs"))
+	assert.Equal(t, []Aged{{"öld page.mdx", daysAgo(400), 400}, {"over.mdx", daysAgo(181), 181}}, report.Aged)
+	assert.Empty(t, report.AgeUnknown)
+	assert.Equal(t, []string{"edited.mdx"}, report.Drift[0].Stale, "with no cache, history tells a stale translation")
+
+	shallow := t.TempDir()
+	repo.Git("clone", "--quiet", "--depth=1", "file://"+repo.Dir, shallow)
+	report = auditDir(t, filepath.Join(shallow, "docs"))
+	assert.Empty(t, report.Aged)
+	assert.Contains(t, report.Caveats()[0], "age is unknown: the clone is shallow")
+
+	assert.Contains(t, auditFiles(t, files{"docs.json": "{}", "a.mdx": "x"}).Caveats()[0], "age is unknown: the folder has no git history")
+}
+
+func TestDriftFromFailproofaisCache(t *testing.T) {
+	const entry = `"%s::de": {"sourceHash": "%s", "targetLang": "de", "translatedAt": "2026-01-01T00:00:00.000Z", "inputTokens": 1, "outputTokens": 1}`
+	const hello = "5891b5b522d5df08"
+	root := gittest.Write(t, t.TempDir(), files{
+		"docs/docs.json": `{"navigation": {"languages": [{"language": "en", "pages": ["fresh", "stale", "missing", "absent", "it/support"]},
+			{"language": "de", "pages": ["de/fresh", "de/stale"]}]}}`,
+		"docs/fresh.mdx": "hello\n", "docs/stale.mdx": "changed\n", "docs/missing.mdx": "hello\r\n", "docs/absent.mdx": "x", "docs/it/support.mdx": "x",
+		"docs/de/fresh.mdx": "hallo", "docs/de/stale.mdx": "hallo",
+		"scripts/translate-docs/.translation-cache.json": fmt.Sprintf(`{"sourceHash": "", "lastUpdated": "", "translations": {`+entry+","+entry+","+entry+"}}",
+			"fresh.mdx", hello, "stale.mdx", hello, "missing.mdx", hello),
+	})
+	report := auditDir(t, filepath.Join(root, "docs"))
+	assert.Equal(t, 5, report.Pages, "an English section called it is not Italian")
+	assert.Equal(t, []Drift{{"de", []string{"stale.mdx"}, []string{"missing.mdx"}, []string{"absent.mdx", "it/support.mdx"}}}, report.Drift)
+	assert.Equal(t, 4, report.Findings())
+}
+
+func TestTranslatedReadmeIsReadAsGitHubDoes(t *testing.T) {
+	root := gittest.Write(t, t.TempDir(), files{
+		"LICENSE": "x", "docs/docs.json": "{}",
+		"docs/i18n/README.de.md": "## Los geht's\n[a](../../LICENSE) [b](#los-gehts)\n[c](./LICENSE) ![d](logo.png)\n\n    [code](/no)\n",
+	})
+	assert.Equal(t, []string{"link 3 ./LICENSE", "asset 3 logo.png"}, broken(auditDir(t, filepath.Join(root, "docs"))))
+}
+
+func TestCleanReportHasEveryKeyAndNoNull(t *testing.T) {
+	repo := gittest.NewRepo(t)
+	repo.Commit(files{"docs.json": `{"navigation": {"pages": ["a"]}}`, "a.mdx": "x"})
+	document, err := json.Marshal(auditDir(t, repo.Dir))
+	require.NoError(t, err)
+	assert.JSONEq(t, `{"pages": 1, "maxAgeDays": 180, "aged": [], "navOrphans": [], "navDangling": [], "navDanglingAt": [],
+		"brokenLinks": [], "brokenAssets": [], "brokenAnchors": [], "badFrontmatter": [], "drift": []}`, string(document))
+}
