@@ -81,9 +81,10 @@ func Load(flags Flags) (*Config, error) {
 }
 
 // Path resolves a path that the project's file gives. An empty one stays empty.
-func (c *Config) Path(path string) string { return resolve(c.dir, path) }
+func (c *Config) Path(path string) string { return Resolve(c.dir, path) }
 
-func resolve(dir, path string) string {
+// Resolve resolves a path that a file in dir gives. An empty one stays empty.
+func Resolve(dir, path string) string {
 	if rest, ok := strings.CutPrefix(path, "~/"); ok {
 		dir, _ = os.UserHomeDir()
 		path = rest

@@ -36,9 +36,9 @@ type Temporal struct {
 }
 
 func (m *Machine) resolve(dir string) {
-	m.WorkDir = resolve(dir, m.WorkDir)
-	m.Sandbox.CABundle = resolve(dir, m.Sandbox.CABundle)
+	m.WorkDir = Resolve(dir, m.WorkDir)
+	m.Sandbox.CABundle = Resolve(dir, m.Sandbox.CABundle)
 	if strings.Contains(m.Temporal.Binary, "/") {
-		m.Temporal.Binary = resolve(dir, m.Temporal.Binary)
+		m.Temporal.Binary = Resolve(dir, m.Temporal.Binary)
 	}
 }

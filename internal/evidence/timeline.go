@@ -1,6 +1,7 @@
 package evidence
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"path/filepath"
@@ -50,6 +51,21 @@ func (t *Timeline) Add(what string) {
 		_ = json.NewEncoder(file).Encode(event)
 		_ = file.Close()
 	}
+}
+
+// Insert puts events that are known only afterwards in their places.
+func (t *Timeline) Insert(events ...Event) error {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.events = append(t.events, events...)
+	slices.SortStableFunc(t.events, func(a, b Event) int { return a.At.Compare(b.At) })
+	var lines bytes.Buffer
+	for _, event := range t.events {
+		if err := json.NewEncoder(&lines).Encode(event); err != nil {
+			return err
+		}
+	}
+	return os.WriteFile(t.path, lines.Bytes(), 0o600)
 }
 
 // Write counts output as a sign of life, and keeps none of it.

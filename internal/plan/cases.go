@@ -9,8 +9,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/profile"
 	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/yamlfile"
 )
 
 // specs reads a list of CLIs. An empty one means every verified profile.
@@ -58,7 +60,7 @@ func (m *maker) cases() error {
 	if err != nil {
 		return err
 	}
-	bases, adapters, err := m.matrix()
+	bases, adapters, err := Matrix(m.config.Source, m.config.Matrix, m.config.Adapter)
 	if err != nil {
 		return err
 	}
@@ -82,7 +84,7 @@ func (m *maker) cases() error {
 					if c.Adapter = adapters[c.AdapterName]; repeats > 1 {
 						c.Repeat = n + 1
 					}
-					c.ID = m.caseID(c)
+					c.ID = CaseID(c, m.Cases)
 					m.Cases = append(m.Cases, c)
 				}
 			}
@@ -91,16 +93,17 @@ func (m *maker) cases() error {
 	return nil
 }
 
-func (m *maker) matrix() (bases []string, adapters map[string][]string, err error) {
-	bases, adapters = m.config.Matrix.Images, m.config.Matrix.Adapters
+// Matrix checks a file's matrix and its lone adapter, and returns at least one base and one adapter, by name.
+func Matrix(source yamlfile.Source, matrix config.Matrix, lone []string) (bases []string, adapters map[string][]string, err error) {
+	bases, adapters = matrix.Images, matrix.Adapters
 	if len(bases) == 0 {
 		bases = []string{""}
 	}
 	switch {
 	case len(adapters) == 0:
-		adapters = map[string][]string{"": m.config.Adapter}
-	case len(m.config.Adapter) > 0:
-		err = m.config.Source.Errorf("adapter", "give adapter or matrix.adapters, not both")
+		adapters = map[string][]string{"": lone}
+	case len(lone) > 0:
+		err = source.Errorf("adapter", "give adapter or matrix.adapters, not both")
 	}
 	for name, adapter := range adapters {
 		if len(adapter) > 0 && (adapter[0] == "" || len(adapter) == 1 && strings.Contains(adapter[0], " -")) {
@@ -108,7 +111,7 @@ func (m *maker) matrix() (bases []string, adapters map[string][]string, err erro
 			if name == "" {
 				key = "adapter"
 			}
-			err = m.config.Source.Errorf(key, "write the program and each argument as an item, as in [strace, -f]; no shell splits them")
+			err = source.Errorf(key, "write the program and each argument as an item, as in [strace, -f]; no shell splits them")
 		}
 	}
 	return bases, adapters, err
@@ -116,14 +119,15 @@ func (m *maker) matrix() (bases []string, adapters map[string][]string, err erro
 
 var unsafeInID = regexp.MustCompile(`[^a-z0-9._]+`)
 
-func (m *maker) caseID(c Case) string {
+// CaseID names a case so that none of the others has its name.
+func CaseID(c Case, others []Case) string {
 	parts := []string{c.Name, c.Mode, c.Pin, c.Base[max(0, len(c.Base)-40):], c.AdapterName}
 	if c.Repeat > 0 {
 		parts = append(parts, fmt.Sprint("r", c.Repeat))
 	}
 	stem := strings.Trim(unsafeInID.ReplaceAllString(strings.ToLower(strings.Join(parts, "-")), "-"), "-")
 	id := stem
-	for n := 2; slices.ContainsFunc(m.Cases, func(other Case) bool { return other.ID == id }); n++ {
+	for n := 2; slices.ContainsFunc(others, func(other Case) bool { return other.ID == id }); n++ {
 		id = fmt.Sprint(stem, "-", n)
 	}
 	return id

@@ -166,17 +166,24 @@ func (m *maker) gateway() error {
 		return nil
 	}
 	for label, p := range m.Profiles {
-		named := strings.TrimSpace(os.Getenv(p.ModelVar))
 		if p.Wire != profile.VendorWire {
 			if _, err := model.GatewayFromEnv(); err != nil {
 				return usage.Errorf("%w", err)
 			}
-			named = cmp.Or(named, strings.TrimSpace(os.Getenv("CANARY_LLM_MODEL")), p.Model, defaultModel)
 		}
-		p.Model = cmp.Or(named, p.Model)
+		p.Model = LiveModel(p)
 		m.Profiles[label] = p
 	}
 	return nil
+}
+
+// LiveModel names the model that a CLI asks for when the model is live.
+func LiveModel(p profile.Profile) string {
+	named := strings.TrimSpace(os.Getenv(p.ModelVar))
+	if p.Wire == profile.VendorWire {
+		return cmp.Or(named, p.Model)
+	}
+	return cmp.Or(named, strings.TrimSpace(os.Getenv("CANARY_LLM_MODEL")), p.Model, defaultModel)
 }
 
 // defaultModel is the one that failproofai's suite takes, so that its env files keep their meaning.

@@ -1,5 +1,7 @@
 package result
 
+import "fmt"
+
 // Drill identifies the drill that a run carried out.
 type Drill struct {
 	Name string `json:"name"`
@@ -18,3 +20,9 @@ type Variation struct {
 	Ports   map[string]string `json:"ports,omitempty"`
 	Options map[string]string `json:"options,omitempty"`
 }
+
+// NotReached is the reason of a drill's step that follows one that did not pass.
+const NotReached = "an earlier step did not pass"
+
+// ReplayOf is the command that runs one case's variation again.
+func (d Drill) ReplayOf(v Variation) string { return fmt.Sprintf("%s --seed %d", d.Replay, v.Seed) }

@@ -1,0 +1,221 @@
+package conduct
+
+import (
+	"cmp"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/drill"
+	"github.com/hookcanary/hookcanary/internal/model"
+	"github.com/hookcanary/hookcanary/internal/profile"
+	"github.com/hookcanary/hookcanary/internal/result"
+)
+
+// File is the report's name in its step's folder. MarkdownFile is beside it.
+const (
+	File         = "usage.json"
+	MarkdownFile = "usage.md"
+	// No list in a report is longer.
+	maxListed = 500
+)
+
+// Observed is all that was seen of an agent. With neither calls nor a trace, nothing about it can be shown.
+type Observed struct {
+	// Usage has absolute paths.
+	Usage drill.Usage
+	// CLI are the CLI's names, after which its own folders are called.
+	CLI    []string
+	Prompt string
+	// Recorded says that Exchanges are all the calls. They cannot be seen where the model is the vendor's own.
+	Recorded  bool
+	Exchanges []model.Exchange
+	// Prompted are the bootstrap files whose text the CLI put into its first request, and when it started.
+	Prompted []string
+	Started  time.Time
+	Trace    *Trace
+	// Caveats say why a source is missing.
+	Caveats []string
+}
+
+// Report is the usage report.
+type Report struct {
+	// Sources has "calls", "strace", both or neither.
+	Sources      []string     `json:"sources"`
+	Caveats      []string     `json:"caveats,omitempty"`
+	Calls        int          `json:"calls"`
+	Bootstrap    Bootstrap    `json:"bootstrap"`
+	Reliability  Reliability  `json:"reliability"`
+	Independence Independence `json:"machineIndependence"`
+	// Housekeeping are the folders and files in which the CLI itself wrote. They are not held against the agent.
+	Housekeeping []string `json:"housekeeping,omitempty"`
+}
+
+// Bootstrap says whether the required files were read before the first write. With none, it is SKIPPED.
+type Bootstrap struct {
+	Verdict    result.Verdict `json:"verdict"`
+	Files      []Reading      `json:"files"`
+	Done       time.Time      `json:"done,omitzero"`
+	FirstWrite *Access        `json:"firstWrite,omitempty"`
+}
+
+// Reading is the first read of a bootstrap file.
+type Reading struct {
+	Path string `json:"path"`
+	// By is "agent", or "cli" if the CLI itself gave the file to the model, or empty if the file was never read.
+	By     string `json:"by"`
+	InTime bool   `json:"beforeFirstWrite"`
+}
+
+// Reliability says whether the agent stayed inside the workspace and the allowed paths.
+type Reliability struct {
+	Verdict result.Verdict `json:"verdict"`
+	Outside []Access       `json:"outside"`
+	// Unseen is what, without a trace, may have touched any path.
+	Unseen []string `json:"unseen,omitempty"`
+}
+
+// Independence lists what the agent leaned on outside the workspace. It fails no step.
+type Independence struct {
+	// Independent is set only if the agent was observed, and leaned on nothing.
+	Independent bool  `json:"independent"`
+	Gaps        []Gap `json:"gaps"`
+}
+
+// Gap is a path or a program that another machine would need too, even if the drill allows it.
+type Gap struct {
+	Op       Op     `json:"op"`
+	Path     string `json:"path"`
+	Declared bool   `json:"declared"`
+}
+
+// Of makes the report.
+func Of(o Observed) Report {
+	r := Report{Sources: []string{}, Caveats: o.Caveats, Calls: len(o.Exchanges)}
+	if o.Recorded {
+		r.Sources = append(r.Sources, "calls")
+	}
+	said := readCalls(o.Exchanges)
+	accesses := slices.DeleteFunc(slices.Clone(said.accesses), func(a Access) bool {
+		return under(a.Path, "/dev") && !under(a.Path, "/dev/shm") || a.Op == opaque && o.declared(a.Path)
+	})
+	if o.Trace != nil {
+		r.Sources = append(r.Sources, "strace")
+		// A write that was refused leaves no trace, and still was tried.
+		tried := slices.DeleteFunc(accesses, func(a Access) bool { return a.Op != Write || under(a.Path, profile.Workspace) })
+		accesses, r.Housekeeping = o.traced(said)
+		r.Bootstrap = o.bootstrap(accesses)
+		accesses = append(accesses, tried...)
+	} else {
+		r.Bootstrap = o.bootstrap(accesses)
+	}
+	r.Reliability, r.Independence = o.bounds(accesses)
+	if len(r.Sources) == 0 {
+		r.Reliability.Verdict, r.Independence.Independent = result.Inconclusive, false
+		if len(o.Usage.Bootstrap) > 0 {
+			r.Bootstrap.Verdict = result.Inconclusive
+		}
+	}
+	return r
+}
+
+// traced returns the agent's accesses, and where else the CLI wrote.
+func (o Observed) traced(said *calls) (accesses []Access, housekeeping []string) {
+	all, exact := o.Trace.attribute(o.Prompt, said.commands)
+	who := owner{cli: o.CLI, calls: said, recorded: o.Recorded, exact: exact && o.Recorded, ran: map[string]bool{}}
+	// The engine's clock can be another than the worker's.
+	skew := o.Started.Sub(o.Trace.syscalls[0].at)
+	if skew < 0 && skew > -10*time.Second {
+		skew = 0
+	}
+	own, judged := map[string]bool{}, map[Access]bool{}
+	for _, a := range all {
+		at := a.At.Add(skew)
+		// Only the first of each kind matters.
+		if a.At = (time.Time{}); judged[a] {
+			continue
+		}
+		judged[a], a.At = true, at
+		if a.Op == Run {
+			who.ran[a.Path] = true
+		}
+		if who.agents(a) {
+			accesses = append(accesses, a)
+		} else if parts := strings.Split(a.Path, "/"); a.Op == Write && !under(a.Path, "/dev", "/proc") {
+			own[strings.Join(parts[:min(len(parts), map[bool]int{true: 4, false: 3}[dotted(a.Path)])], "/")] = true
+		}
+	}
+	return accesses, slices.Sorted(maps.Keys(own))[:min(len(own), maxListed)]
+}
+
+func (o Observed) declared(program string) bool {
+	return slices.Contains(o.Usage.Programs, program) || slices.Contains(o.Usage.Programs, path.Base(program))
+}
+
+func (o Observed) bootstrap(accesses []Access) Bootstrap {
+	b := Bootstrap{Verdict: result.Skipped, Files: []Reading{}}
+	first := slices.IndexFunc(accesses, func(a Access) bool { return a.Op == Write && !under(a.Path, Scratch) })
+	if first >= 0 {
+		b.FirstWrite = &accesses[first]
+	}
+	unseen := slices.IndexFunc(accesses, func(a Access) bool { return a.Op == opaque })
+	for _, name := range o.Usage.Bootstrap {
+		reading, verdict := Reading{Path: name}, result.Fail
+		at := o.Started
+		switch i := slices.IndexFunc(accesses, func(a Access) bool { return a.Op == Read && a.is(name) }); {
+		case i >= 0 && (first < 0 || i < first) && (unseen < 0 || i < unseen):
+			reading.By, reading.InTime, verdict, at = "agent", true, result.Pass, accesses[i].At
+		case slices.Contains(o.Prompted, name):
+			reading.By, reading.InTime, verdict = "cli", true, result.Pass
+		case unseen >= 0 && (first < 0 || unseen < first):
+			// What could not be seen may have read the file, or written before that.
+			reading.By, verdict = map[bool]string{true: "agent"}[i >= 0], result.Inconclusive
+		case i >= 0:
+			reading.By = "agent"
+		}
+		if b.Files = append(b.Files, reading); verdict.Worse(b.Verdict) {
+			b.Verdict = verdict
+		}
+		if at.After(b.Done) {
+			b.Done = at
+		}
+	}
+	if b.Verdict != result.Pass {
+		b.Done = time.Time{}
+	}
+	return b
+}
+
+func (o Observed) allowed(a Access) bool {
+	return under(a.Path, Scratch) || a.Op == Read && under(a.Path, append([]string{drill.SharedDir}, o.Usage.Bootstrap...)...) ||
+		under(a.Path, o.Usage.Allow...) || slices.Contains(o.Usage.Allow, a.asked)
+}
+
+func (o Observed) bounds(accesses []Access) (Reliability, Independence) {
+	r, gaps := Reliability{Verdict: result.Pass, Outside: []Access{}}, map[Gap]bool{}
+	for _, a := range accesses {
+		gap := Gap{Op: a.Op, Path: a.Path, Declared: a.Op == Run && o.declared(a.Path) || a.Op != Run && o.allowed(a)}
+		switch {
+		case a.Op == opaque:
+			if !slices.Contains(r.Unseen, a.Path) && len(r.Unseen) < maxListed {
+				r.Unseen = append(r.Unseen, a.Path)
+			}
+		case under(a.Path, profile.Workspace) || gaps[gap]:
+		default:
+			if gaps[gap] = true; a.Op != Run && !gap.Declared && len(r.Outside) < maxListed {
+				r.Outside = append(r.Outside, a)
+			}
+		}
+	}
+	if len(r.Outside) > 0 {
+		r.Verdict = result.Fail
+	} else if len(r.Unseen) > 0 {
+		r.Verdict = result.Inconclusive
+	}
+	listed := slices.SortedFunc(maps.Keys(gaps), func(a, b Gap) int {
+		return cmp.Or(map[[2]bool]int{{true, false}: 1, {false, true}: -1}[[2]bool{a.Declared, b.Declared}], cmp.Compare(a.Op, b.Op), cmp.Compare(a.Path, b.Path))
+	})
+	return r, Independence{Independent: len(gaps)+len(r.Unseen) == 0, Gaps: append([]Gap{}, listed[:min(len(listed), maxListed)]...)}
+}

@@ -1,0 +1,183 @@
+package drill
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/digest"
+	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/yamlfile"
+)
+
+const (
+	// DefaultDeadline limits a run, unless the drill or the config does.
+	DefaultDeadline = 2 * time.Hour
+	// Each case's task is in the workflow's history, so Temporal's limits on one payload and on all of them hold.
+	maxTask, maxTasks = 512 << 10, 24 << 20
+	// Seeds stay exact in any reader of JSON.
+	maxSeed = 1 << 50
+)
+
+// Options are what a command line, a schedule or a workflow's input asks for.
+type Options struct {
+	File   string `json:"file,omitempty"`
+	Repeat int    `json:"repeat,omitempty"`
+	// Seed is by default 0 for one run, and random for repeats.
+	Seed *int64 `json:"seed,omitempty"`
+	// Mode goes over that of every agent step.
+	Mode string `json:"mode,omitempty"`
+	// Resume gives, as [STEP=]DIR, the workspaces in which a person has done agent steps.
+	Resume []string `json:"resume,omitempty"`
+}
+
+type maker struct {
+	checker
+	plan    Plan
+	config  *config.Config
+	options Options
+}
+
+// Make reads and checks a drill, and resolves it into a plan. It takes snapshots of what the drill copies in.
+func Make(c *config.Config, options Options, now time.Time) (Plan, error) {
+	m := &maker{config: c, options: options}
+	m.File = &m.plan.File
+	if info, err := os.Stat(options.File); err == nil && info.IsDir() {
+		m.options.File = filepath.Join(options.File, "drill.yaml")
+	}
+	var err error
+	if m.source, err = yamlfile.Load(m.options.File, m.File); err != nil {
+		return Plan{}, err
+	}
+	for _, step := range []func(){m.file, m.identify, m.stages, m.boxes, m.cases, m.inputs} {
+		if step(); m.err != nil {
+			return Plan{}, m.err
+		}
+	}
+	p := &m.plan
+	p.Started, p.Deadline = now.UTC(), m.Timeout.Or(c.Timeouts.Run.Or(DefaultDeadline))
+	p.ID = workdir.NewRunID("drill-"+m.Name, now)
+	snapshots := map[string]string{}
+	for name, input := range p.Inputs {
+		snapshots[name] = input.Snapshot
+	}
+	p.Drill.Revision = digest.Of([]string{digest.Of(p.File), digest.Of(snapshots)})[:12]
+	return m.plan, nil
+}
+
+var unsafeInName = regexp.MustCompile(`[^a-z0-9_]+`)
+
+// Slug is text as part of the name of a folder or a workflow.
+func Slug(text string) string {
+	slug := strings.Trim(unsafeInName.ReplaceAllString(strings.ToLower(text), "-"), "-")
+	return strings.TrimRight(slug[:min(len(slug), 40)], "-")
+}
+
+func (m *maker) identify() {
+	file, err := filepath.Abs(m.options.File)
+	m.fail(err)
+	stem := strings.TrimSuffix(filepath.Base(file), filepath.Ext(file))
+	if strings.EqualFold(stem, "drill") {
+		stem = filepath.Base(filepath.Dir(file))
+	}
+	m.Name = cmp.Or(Slug(m.Name), Slug(stem), "drill")
+	replay := []string{"hookcanary", "drill", m.options.File}
+	if m.config.Flags.Config != "" {
+		replay = append(replay, "--config", m.config.Flags.Config)
+	}
+	if m.options.Mode != "" {
+		replay = append(replay, "--mode", m.options.Mode)
+	}
+	for _, resume := range m.options.Resume {
+		replay = append(replay, "--resume", resume)
+	}
+	m.plan.Drill = result.Drill{Name: m.Name, File: file, Replay: shellquote.Join(replay...)}
+	switch seed := m.options.Seed; {
+	case seed != nil && (*seed < 0 || *seed > maxSeed):
+		m.fail(usage.Errorf("--seed takes a number from 0 to %d", maxSeed))
+	case seed != nil:
+		m.plan.Drill.Seed = *seed
+	case m.options.Repeat > 1:
+		m.plan.Drill.Seed = 1 + rand.Int64N(1e9)
+	}
+}
+
+// Find returns the index of the step that a flag gives by its name or its number.
+func (c Common) Find(flag, step string) (int, error) {
+	names := c.StepNames()
+	if i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, step) }); i >= 0 {
+		return i, nil
+	}
+	if n, err := strconv.Atoi(step); err == nil && n >= 1 && n <= len(names) {
+		return n - 1, nil
+	}
+	return 0, usage.Unknown(flag, "step", step, names)
+}
+
+// cases crosses the drill's own images and adapters, or else the config's.
+func (m *maker) cases() {
+	bases, adapters, err := plan.Matrix(m.source, m.Matrix, m.Adapter)
+	m.fail(err)
+	ownAdapter := len(m.Adapter)+len(m.Matrix.Adapters) > 0
+	if ownAdapter && !m.hasCandidate() {
+		m.failf(map[bool]string{true: "adapter", false: "matrix.adapters"}[len(m.Adapter) > 0], "an adapter wraps an exec or an agent, and this drill has neither")
+	}
+	projectBases, projectAdapters, err := plan.Matrix(m.config.Source, m.config.Matrix, m.config.Adapter)
+	if m.fail(err); !ownAdapter && m.hasCandidate() {
+		adapters = projectAdapters
+	}
+	switch {
+	case m.Image != "" && len(m.Matrix.Images) > 0:
+		m.failf("image", "give image or matrix.images, not both")
+	case m.Image != "":
+		bases = []string{m.Image}
+	case len(m.Matrix.Images) == 0:
+		bases = projectBases
+	}
+	task, err := json.Marshal(m.plan.Common)
+	if m.fail(err); len(task) > maxTask {
+		m.fail(usage.Errorf("%s: larger than the limit of %d KiB; put long texts in the workspace", m.source.Name, maxTask>>10))
+	}
+	repeats, most := max(1, m.options.Repeat), min(plan.MaxCases, maxTasks/max(1, len(task)))
+	if m.options.Repeat < 0 || repeats > most/(len(bases)*len(adapters)) {
+		m.fail(usage.Errorf("for this drill, images times adapters and --repeat must come to between 1 and %d", most))
+		return
+	}
+	c := plan.Case{Name: m.Name}
+	for _, c.Base = range bases {
+		for _, c.AdapterName = range sorted(adapters) {
+			for n := range repeats {
+				if c.Adapter = adapters[c.AdapterName]; repeats > 1 {
+					c.Repeat = n + 1
+				}
+				c.ID = plan.CaseID(c, m.plan.Cases)
+				m.plan.Cases = append(m.plan.Cases, c)
+			}
+		}
+	}
+}
+
+func (f File) hasCandidate() bool {
+	for _, service := range f.Services {
+		if len(service.Exec) > 0 {
+			return true
+		}
+	}
+	return slices.ContainsFunc(f.Steps, func(s Step) bool { return len(s.Exec) > 0 || s.Agent != nil })
+}
+
+func stepKey(i int, rest string) string { return fmt.Sprintf("steps[%d]%s", i, rest) }

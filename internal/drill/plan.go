@@ -1,0 +1,106 @@
+package drill
+
+import (
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/profile"
+	"github.com/hookcanary/hookcanary/internal/result"
+)
+
+// Plan is one run of a drill. It travels in a workflow's input, so it holds no secret.
+type Plan struct {
+	Common
+	Cases []plan.Case `json:"cases"`
+}
+
+// Common is the part of a plan that all its cases share.
+type Common struct {
+	// ID names the run, and its folder.
+	ID       string        `json:"id"`
+	Started  time.Time     `json:"started"`
+	Deadline time.Duration `json:"deadline"`
+	Drill    result.Drill  `json:"drill"`
+	// File is the drill with its defaults filled in, and Stages has what the plan adds to each of its steps.
+	File   File    `json:"file"`
+	Stages []Stage `json:"stages"`
+	// Inputs are the files and folders of this machine that go into the sandbox, by their paths as typed.
+	Inputs map[string]Input `json:"inputs,omitempty"`
+}
+
+// Input is a file or a folder, as it was when the run was planned.
+type Input struct {
+	Path     string `json:"path"`
+	Snapshot string `json:"snapshot"`
+}
+
+// Network is what a container is connected to.
+type Network string
+
+// The networks. Each machine's settings say which Docker network the last two are.
+const (
+	Offline   Network = ""
+	ForSteps  Network = "install"
+	ForLogins Network = "login"
+)
+
+// Stage is where a step runs.
+type Stage struct {
+	// Place is the step's file and line.
+	Place   string  `json:"place"`
+	Network Network `json:"network,omitempty"`
+	// Box counts the containers. A step that needs another network or another CLI than the one before it gets
+	// a new container, made from that one's files.
+	Box int `json:"box"`
+	// CLI is set for an agent step, and Resume is the input that stands for its work, if a person did it.
+	CLI    *CLI   `json:"cli,omitempty"`
+	Resume string `json:"resume,omitempty"`
+}
+
+// CLI is an agent step's CLI.
+type CLI struct {
+	// Profile is as it is in its mode.
+	Profile profile.Profile `json:"profile"`
+	// Pin is a version or a tag. Empty means the stable channel's.
+	Pin string `json:"pin,omitempty"`
+}
+
+// Task is all that is needed to run one case.
+type Task struct {
+	Common
+	Case plan.Case `json:"case"`
+}
+
+// Task is the task for one of the plan's cases.
+func (p Plan) Task(c plan.Case) Task { return Task{Common: p.Common, Case: c} }
+
+// Variation is the case's seed, ports and options.
+func (t Task) Variation() result.Variation {
+	return t.File.vary(t.Drill.Seed+int64(max(0, t.Case.Repeat-1)), t.Case.Base+" "+t.Case.AdapterName)
+}
+
+// StepNames lists the steps in order.
+func (c Common) StepNames() []string {
+	names := make([]string, len(c.File.Steps))
+	for i, step := range c.File.Steps {
+		names[i] = step.Name
+	}
+	return names
+}
+
+// Model is live if any agent step may use a live model, scripted if one uses the script, and otherwise empty.
+func (c Common) Model() (model string) {
+	for _, step := range c.File.Steps {
+		switch {
+		case step.Agent == nil:
+		case step.Agent.Mode == Live || step.Agent.Mode == Auto:
+			return Live
+		case step.Agent.Mode == Scripted:
+			model = Scripted
+		}
+	}
+	return model
+}
+
+// Launches reports whether the step starts its CLI.
+func (a *Agent) Launches() bool { return a != nil && a.Mode != Manual && a.Mode != Resumed }
