@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -15,6 +16,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hookcanary/hookcanary/internal/archive"
+	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/install"
 	"github.com/hookcanary/hookcanary/internal/profile"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/secret"
@@ -45,6 +48,19 @@ func Login(login profile.Login) (hidden map[string]string, files archive.Files, 
 		files.Add(path.Join(profile.Home, name), file.Content, 0o600)
 	}
 	return nil, files, nil
+}
+
+// SignIn gives a CLI that talks to its vendor's own model its login, and the way through this machine's proxy.
+func (s *Spec) SignIn(host *install.Installer) error {
+	token, login, err := Login(s.CLI.Login)
+	if err != nil {
+		return err
+	}
+	trust, proxy, err := host.Trust()
+	maps.Copy(trust, s.Files)
+	maps.Copy(trust, login)
+	s.Files, s.Hidden = trust, command.Merge(s.Hidden, proxy, token)
+	return err
 }
 
 // LoginFailure says what is wrong with a login, and the remedy.

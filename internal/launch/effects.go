@@ -5,12 +5,9 @@ import (
 	"fmt"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/agent"
 	"github.com/hookcanary/hookcanary/internal/command"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
 	"github.com/hookcanary/hookcanary/internal/model"
 	"github.com/hookcanary/hookcanary/internal/oracle"
 	"github.com/hookcanary/hookcanary/internal/profile"
@@ -86,22 +83,4 @@ func (l *launcher) stall(ran command.Result) string {
 		stage = "a tool call, which had no result yet"
 	}
 	return fmt.Sprintf("the CLI %s; stage: %s; last event: %s", ran.Stopped, stage, events[len(events)-1].What)
-}
-
-// diagnose names what kept the CLI from doing its work, if anything did. Its exit code alone is never that.
-func (l *launcher) diagnose(ran command.Result, stall string) error {
-	transcript := l.recorder.session.Transcript()
-	said := fmt.Sprintf("exit code %d: %s", ran.ExitCode, excerpt.Tail(ran.Stdout+"\n"+ran.Stderr, 4))
-	switch {
-	case transcript.Refusal != "":
-		step, message, _ := strings.Cut(transcript.Refusal, ": ")
-		return &result.Failure{Step: step, Message: message}
-	case stall != "":
-		return &result.Failure{Step: "launch", Message: stall}
-	case l.vendor() && ran.ExitCode != 0:
-		return agent.LoginFailure(l.CLI.Login, "the CLI failed, and its login may have expired ("+said+")")
-	case !l.vendor() && transcript.Requests == 0:
-		return &result.Failure{Step: "start", Message: "the CLI never reached the model; " + said}
-	}
-	return nil
 }

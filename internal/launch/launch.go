@@ -13,7 +13,6 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/agent"
-	"github.com/hookcanary/hookcanary/internal/archive"
 	"github.com/hookcanary/hookcanary/internal/command"
 	"github.com/hookcanary/hookcanary/internal/evidence"
 	"github.com/hookcanary/hookcanary/internal/guard"
@@ -154,7 +153,7 @@ func (l *launcher) run(ctx context.Context) error {
 		return err
 	}
 	l.note(func() { l.seen.complete = true })
-	return l.diagnose(ran, stall)
+	return agent.Diagnose(l.CLI, ran, l.recorder.session.Transcript(), stall)
 }
 
 func (l *launcher) note(change func()) {
@@ -207,20 +206,8 @@ func (l *launcher) agentSpec() (agent.Spec, error) {
 	if !l.vendor() {
 		return spec, nil
 	}
-	return spec, l.addLogin(&spec)
-}
-
-func (l *launcher) addLogin(spec *agent.Spec) error {
-	token, login, err := agent.Login(l.CLI.Login)
-	if err != nil {
-		return err
-	}
-	var trust archive.Files
-	trust, spec.Hidden, err = l.host.Trust()
-	maps.Copy(spec.Hidden, token)
-	maps.Copy(spec.Files, trust)
-	maps.Copy(spec.Files, login)
-	return err
+	err := spec.SignIn(l.host)
+	return spec, err
 }
 
 // setUp readies the workspace, and then the guard.

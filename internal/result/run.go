@@ -119,6 +119,8 @@ type Probe struct {
 	Evidence string `json:"evidence,omitempty"`
 	// Known is the user's note on a failure that they accept. On a PASS it means that the note is now out of date.
 	Known string `json:"known,omitempty"`
+	// Seconds is the time of the launch that carried the probe, or of a drill's step.
+	Seconds float64 `json:"seconds,omitempty"`
 }
 
 // Label is the row's name as a user types it, without a version: codex, or codex:untrusted.

@@ -103,11 +103,12 @@ func Of(o Observed) Report {
 	})
 	if o.Trace != nil {
 		r.Sources = append(r.Sources, "strace")
-		// A write that was refused leaves no trace, and still was tried.
-		tried := slices.DeleteFunc(accesses, func(a Access) bool { return a.Op != Write || under(a.Path, profile.Workspace) })
-		accesses, r.Housekeeping = o.traced(said)
-		r.Bootstrap = o.bootstrap(accesses)
-		accesses = append(accesses, tried...)
+		seen := o.traced(said)
+		// A write that was refused leaves no trace, and nor does a command that the CLI gave to a daemon.
+		untraced := slices.DeleteFunc(accesses, func(a Access) bool {
+			return under(a.Path, profile.Workspace) || a.Op == Run || a.Op != Write && (seen.exact || a.Op == opaque && seen.programs[a.Path])
+		})
+		r.Bootstrap, r.Housekeeping, accesses = o.bootstrap(seen.accesses), seen.housekeeping, slices.Concat(seen.accesses, untraced)
 	} else {
 		r.Bootstrap = o.bootstrap(accesses)
 	}
@@ -121,9 +122,18 @@ func Of(o Observed) Report {
 	return r
 }
 
-// traced returns the agent's accesses, and where else the CLI wrote.
-func (o Observed) traced(said *calls) (accesses []Access, housekeeping []string) {
+// traced is what a trace shows of the agent, and where else the CLI wrote.
+type traced struct {
+	accesses     []Access
+	housekeeping []string
+	// programs are the names of all that ran. It is exact if each of the calls' commands was seen to start.
+	programs map[string]bool
+	exact    bool
+}
+
+func (o Observed) traced(said *calls) traced {
 	all, exact := o.Trace.attribute(o.Prompt, said.commands)
+	seen := traced{programs: map[string]bool{}, exact: exact}
 	who := owner{cli: o.CLI, calls: said, recorded: o.Recorded, exact: exact && o.Recorded, ran: map[string]bool{}}
 	// The engine's clock can be another than the worker's.
 	skew := o.Started.Sub(o.Trace.syscalls[0].at)
@@ -139,15 +149,16 @@ func (o Observed) traced(said *calls) (accesses []Access, housekeeping []string)
 		}
 		judged[a], a.At = true, at
 		if a.Op == Run {
-			who.ran[a.Path] = true
+			who.ran[a.Path], seen.programs[path.Base(a.Path)] = true, true
 		}
 		if who.agents(a) {
-			accesses = append(accesses, a)
+			seen.accesses = append(seen.accesses, a)
 		} else if parts := strings.Split(a.Path, "/"); a.Op == Write && !under(a.Path, "/dev", "/proc") {
 			own[strings.Join(parts[:min(len(parts), map[bool]int{true: 4, false: 3}[dotted(a.Path)])], "/")] = true
 		}
 	}
-	return accesses, slices.Sorted(maps.Keys(own))[:min(len(own), maxListed)]
+	seen.housekeeping = slices.Sorted(maps.Keys(own))[:min(len(own), maxListed)]
+	return seen
 }
 
 func (o Observed) declared(program string) bool {

@@ -1,0 +1,31 @@
+package agent
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/model"
+	"github.com/hookcanary/hookcanary/internal/profile"
+	"github.com/hookcanary/hookcanary/internal/result"
+)
+
+// Diagnose names what kept the CLI from doing its work, if anything did. Its exit code alone is never that.
+// A stall is where a CLI that had to be stopped had got to.
+func Diagnose(cli profile.Profile, ran command.Result, transcript model.Transcript, stall string) error {
+	vendor := cli.Wire == profile.VendorWire
+	said := fmt.Sprintf("exit code %d: %s", ran.ExitCode, excerpt.Tail(ran.Stdout+"\n"+ran.Stderr, 4))
+	switch {
+	case transcript.Refusal != "":
+		step, message, _ := strings.Cut(transcript.Refusal, ": ")
+		return &result.Failure{Step: step, Message: message}
+	case stall != "":
+		return &result.Failure{Step: "launch", Message: stall}
+	case vendor && ran.ExitCode != 0:
+		return LoginFailure(cli.Login, "the CLI failed, and its login may have expired ("+said+")")
+	case !vendor && transcript.Requests == 0:
+		return &result.Failure{Step: "start", Message: "the CLI never reached the model; " + said}
+	}
+	return nil
+}
