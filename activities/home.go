@@ -54,8 +54,9 @@ func (h *Home) announce(state trial.State, row result.CLI) {
 func (h *Home) Report(ctx context.Context, end trial.Ending) (result.Run, error) {
 	run, err := trial.Conclude(h.Config.Work, end, time.Now())
 	const detailed = 60
+	run.History = nil
 	for i := range run.CLIs {
-		run.CLIs[i].Shape = result.Shape{}
+		run.CLIs[i].Shape, run.CLIs[i].Since = result.Shape{}, nil
 		for j := range run.CLIs[i].Probes {
 			if len(run.CLIs) > detailed {
 				run.CLIs[i].Probes[j].Detail = ""

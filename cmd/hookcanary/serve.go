@@ -17,6 +17,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/doctor"
 	"github.com/hookcanary/hookcanary/internal/health"
 	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/report"
 	"github.com/hookcanary/hookcanary/internal/schedule"
 	"github.com/hookcanary/hookcanary/internal/stamp"
 	"github.com/hookcanary/hookcanary/internal/usage"
@@ -94,6 +95,7 @@ func serve(ctx context.Context, g *globals, options serveOptions) error {
 	}}
 	mux := http.NewServeMux()
 	monitor.Register(mux)
+	report.Register(mux, c.Work)
 	if listener, err := net.Listen("tcp", address); err == nil {
 		web := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 		defer func() { _ = web.Close() }()

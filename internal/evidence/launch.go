@@ -78,6 +78,14 @@ type Launch struct {
 	Timeline []Event                   `json:"timeline"`
 }
 
+// Seconds is the time from the launch's start to its last event.
+func (l Launch) Seconds() float64 {
+	if len(l.Timeline) == 0 {
+		return 0
+	}
+	return l.Timeline[len(l.Timeline)-1].At.Sub(l.Started).Round(time.Millisecond).Seconds()
+}
+
 // Save writes the record into its folder, without secrets.
 func (l Launch) Save(folder string) error {
 	return jsonfile.Write(filepath.Join(folder, LaunchFile), secret.Scrub(l))

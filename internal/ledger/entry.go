@@ -99,7 +99,7 @@ func (e *entry) advance(run *result.Run, row result.CLI) Point {
 		}
 	}
 	if row.Verdict == result.Pass && !row.Gated && e.BrokenSince.IsZero() {
-		e.LastGreen = &Green{Point: p, Shape: row.Shape}
+		e.LastGreen = &Green{Point: p, Shape: row.Shape, Probes: row.Tried()}
 	}
 	return p
 }

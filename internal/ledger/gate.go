@@ -28,7 +28,7 @@ func (l *Ledger) Gate(row result.CLI, probes []string, now time.Time) (result.CL
 		if gated.ProvenAt.IsZero() || c.At.Before(gated.ProvenAt) {
 			gated.ProvenAt = c.At
 		}
-		c.Evidence = "" // it lies in another run's folder
+		c.Evidence, c.Seconds = "", 0 // they are another run's
 		gated.Probes = append(gated.Probes, c.Probe)
 	}
 	if gated.Verdict = result.Worst(gated.Probes); gated.Verdict != result.Pass {

@@ -203,4 +203,6 @@ type Point struct {
 type Green struct {
 	Point
 	Shape result.Shape `json:"shape,omitzero"`
+	// Probes are those that ran, on which the shape depends.
+	Probes []string `json:"probes,omitempty"`
 }

@@ -51,7 +51,7 @@ func brokenBody(run result.Run, row result.CLI, s Setting) string {
 		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", notify.Markdown(p.Name), p.Verdict, notify.Markdown(p.Reason), notify.Markdown(p.Detail))
 	}
 	b.WriteString("\n")
-	for _, note := range row.Notes {
+	for _, note := range append(row.Findings(), row.Notes...) {
 		fmt.Fprintf(&b, "- %s\n", notify.Markdown(note))
 	}
 	fmt.Fprintf(&b, "- Guard: %s, revision %s\n", notify.Markdown(run.Guard.Name), notify.Markdown(strings.TrimSpace(short(run.Guard.Revision)+" "+run.Guard.Commit)))

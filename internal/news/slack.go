@@ -167,6 +167,9 @@ func Slack(run result.Run, s Setting) notify.Message {
 		if i := slices.IndexFunc(row.Probes, func(p result.Probe) bool { return p.Verdict == row.Verdict && p.Detail != "" }); i >= 0 && !row.Verdict.Green() {
 			details = append(details, fmt.Sprintf("• %s, %s: %s", notify.Text(row.Label()), notify.Text(row.Probes[i].Name), notify.Code(row.Probes[i].Detail)))
 		}
+		for _, finding := range row.Findings() {
+			details = append(details, fmt.Sprintf("• %s: %s", notify.Text(row.Label()), notify.Code(finding)))
+		}
 	}
 	m.Lines = append(m.Lines, details...)
 	guard := "Guard " + notify.Code(cmp.Or(run.Guard.Name, "unknown")) + ", revision " + notify.Code(short(run.Guard.Revision))

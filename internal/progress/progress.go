@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/manifest"
 )
 
 // File is the log's name in a run's folder.
@@ -29,6 +30,8 @@ func Log(runDir, subject, text string) {
 	if file, err := os.OpenFile(filepath.Join(runDir, File), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
 		_ = json.NewEncoder(file).Encode(Event{At: time.Now().UTC(), Subject: subject, Text: excerpt.Line(text)})
 		_ = file.Close()
+		// The log goes on after the report, while that is delivered.
+		_ = manifest.Amend(runDir, File)
 	}
 }
 

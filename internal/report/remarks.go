@@ -40,6 +40,9 @@ func Remarks(run result.Run) []string {
 			lines = append(lines, line)
 		}
 	}
+	for _, finding := range findings(run) {
+		add("%s", finding)
+	}
 	var tokens result.Usage
 	for _, row := range run.CLIs {
 		name := row.Label()

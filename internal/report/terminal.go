@@ -28,13 +28,13 @@ var colours = map[result.Verdict]string{result.Pass: "32", result.Fail: "1;31", 
 func Terminal(run result.Run, colour bool) string {
 	var parts []string
 	if len(run.CLIs) > 0 {
-		parts = append(parts, table(run.CLIs, colour))
+		parts = append(parts, table(run.CLIs, colour), repeatsTable(run))
 	}
 	parts = append(parts, strings.Join(troubles(run), "\n"), strings.Join(Remarks(run), "\n"))
 	if run.Failure != nil {
 		parts = append(parts, "ERROR in "+excerpt.Plain(run.Failure.Error()))
 	}
-	parts = append(parts, fmt.Sprintf("%s\nGuard: %s\nEvidence: %s", Headline(run), GuardName(run.Guard), run.Dir))
+	parts = append(parts, fmt.Sprintf("%s\nGuard: %s\nEvidence: %s\nReport: %s", Headline(run), GuardName(run.Guard), run.Dir, filepath.Join(run.Dir, PageFile)))
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n") + "\n"
 }
 
@@ -76,6 +76,10 @@ func table(rows []result.CLI, colour bool) string {
 		}
 		grid = append(grid, append(line, strings.Join(Tags(row), ", ")))
 	}
+	return align(grid, colour)
+}
+
+func align(grid [][]string, colour bool) string {
 	widths := make([]int, len(grid[0]))
 	for _, line := range grid {
 		for i, text := range line {
@@ -120,7 +124,7 @@ func Tags(row result.CLI) []string {
 func alike(row result.CLI, keep func(result.Probe) bool) (cells []result.Probe) {
 	for _, cell := range row.Probes {
 		i := slices.IndexFunc(cells, func(other result.Probe) bool {
-			other.Name = cell.Name
+			other.Name, other.Seconds = cell.Name, cell.Seconds
 			return other == cell
 		})
 		if i >= 0 {
@@ -132,11 +136,19 @@ func alike(row result.CLI, keep func(result.Probe) bool) (cells []result.Probe) 
 	return cells
 }
 
+// troubled names a row, with its version if the run has others of its CLI.
+func troubled(run result.Run, row result.CLI) string {
+	if slices.ContainsFunc(run.CLIs, func(other result.CLI) bool { return other.Label() == row.Label() && other.Version != row.Version }) {
+		return excerpt.Line(versioned(row))
+	}
+	return RowName(row)
+}
+
 func troubles(run result.Run) []string {
 	var lines []string
 	for _, row := range run.CLIs {
 		for _, cell := range alike(row, func(p result.Probe) bool { return !p.Verdict.Green() }) {
-			text := fmt.Sprintf("%s %s: %s (%s): %s", cell.Verdict, RowName(row), cell.Name, cell.Reason, excerpt.Plain(cell.Detail))
+			text := fmt.Sprintf("%s %s: %s (%s): %s", cell.Verdict, troubled(run, row), cell.Name, cell.Reason, excerpt.Plain(cell.Detail))
 			if cell.Known != "" {
 				text += "\nknown: " + excerpt.Line(cell.Known)
 			}

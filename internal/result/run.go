@@ -22,6 +22,10 @@ type Run struct {
 	CLIs     []CLI     `json:"clis"`
 	// Drill is set when the run is a drill's. Each row is then one case of it, and each probe a step. It has no guard.
 	Drill *Drill `json:"drill,omitempty"`
+	// Bisect is set when the run is a bisect's. Its rows are then the releases that were tried.
+	Bisect *Bisect `json:"bisect,omitempty"`
+	// History is the ledger's latest runs of each row's label, oldest first.
+	History map[string][]Moment `json:"history,omitempty"`
 	// Warnings are about the run as a whole, such as a ledger that could not be read.
 	Warnings []string `json:"warnings,omitempty"`
 	// Failure is set when the harness itself failed.
@@ -83,6 +87,10 @@ type CLI struct {
 	Untested bool     `json:"unverified,omitempty"` // the profile has never been run against the real CLI
 	Notes    []string `json:"notes,omitempty"`
 	Shape    Shape    `json:"shape,omitzero"`
+	// Since is set on a FAIL that has a last green version, and on any other row that shows other names than that.
+	Since *Since `json:"sinceGreen,omitempty"`
+	// Bisect is the finding of a bisect that explains this row's FAIL.
+	Bisect *Bisect `json:"bisect,omitempty"`
 	// Traits are what `hookcanary traits` last measured of this version.
 	Traits []Trait `json:"traits,omitempty"`
 	// FailsClosed is the answer of the optional check that kills a guard's daemon.

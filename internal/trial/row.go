@@ -86,6 +86,11 @@ func Judge(runDir string, s State) (result.CLI, error) {
 		if cell.Verdict != result.Skipped {
 			cell.Evidence = cmp.Or(cell.Evidence, evidence.CaseDir(s.Case.ID))
 		}
+		for _, launch := range launches {
+			if _, carried := launch.Attempts[p.Name]; carried && launch.Role == evidence.Guarded {
+				cell.Seconds = launch.Seconds()
+			}
+		}
 		all, row.Probes = append(all, facts), append(row.Probes, cell)
 	}
 	row.Verdict = result.Worst(row.Probes)

@@ -13,6 +13,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
 	"github.com/hookcanary/hookcanary/internal/ledger"
 	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/report"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/secret"
 	"github.com/hookcanary/hookcanary/internal/traits"
@@ -63,7 +64,7 @@ type Ending struct {
 	Warnings []string          `json:"warnings,omitempty"`
 }
 
-// Conclude gathers a run's rows, enters them in the ledger, and writes the run's plan and report.
+// Conclude gathers a run's rows, enters them in the ledger, and writes the run's plan, reports and manifest.
 func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 	p := end.Plan
 	run := secret.Scrub(result.Run{
@@ -85,16 +86,16 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 			run.CLIs = append(run.CLIs, row)
 		}
 	}
+	compare(work, &run)
 	book, _, err := ledger.Open(work, p.Channel)
 	if err == nil {
 		err = book.Record(&run)
+		run.History = history(book, run)
 	}
 	if err != nil {
 		run.Failure = cmp.Or(run.Failure, &result.Failure{Step: "ledger", Message: err.Error()})
 	}
-	return run, errors.Join(
-		jsonfile.Write(filepath.Join(run.Dir, evidence.PlanFile), p),
-		jsonfile.Write(filepath.Join(run.Dir, evidence.ReportFile), run))
+	return run, errors.Join(jsonfile.Write(filepath.Join(run.Dir, evidence.PlanFile), p), report.Publish(run))
 }
 
 func rowOf(runDir string, end Ending, c plan.Case) (result.CLI, error) {

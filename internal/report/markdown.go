@@ -1,0 +1,190 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/notify"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/summary"
+)
+
+const timeLayout = "2006-01-02 15:04 UTC"
+
+var markup = strings.NewReplacer(
+	`\`, `\\`, "`", "\\`", "*", `\*`, "_", `\_`, "[", `\[`, "]", `\]`, "|", `\|`, "~", `\~`, "#", `\#`, "$", `\$`,
+	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@\u200b", "://", `\://`, "www.", `www\.`,
+)
+
+// Prose is a sentence as Markdown that shows it as it is, on one line, with no link or mention made of it.
+func Prose(text string) string {
+	return markup.Replace(strings.Join(strings.Fields(excerpt.Plain(text)), " "))
+}
+
+// Fenced is text as a Markdown code block that nothing in it can end.
+func Fenced(text string) string {
+	text = strings.TrimRight(excerpt.Plain(text), "\n")
+	fence := "```"
+	for strings.Contains(text, fence) {
+		fence += fence
+	}
+	return fence + "\n" + text + "\n" + fence + "\n"
+}
+
+// TableRow is one line of a Markdown table, of cells that are Markdown already.
+func TableRow(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
+
+// TableHead starts a Markdown table.
+func TableHead(cells ...string) string {
+	return TableRow(cells...) + strings.Repeat("|---", len(cells)) + "|\n"
+}
+
+// Title says what kind of run this is.
+func Title(run result.Run) string {
+	switch {
+	case run.Drill != nil:
+		return "hookcanary drill " + run.Drill.Name
+	case run.Bisect != nil:
+		return "hookcanary bisect of " + run.Bisect.CLI
+	}
+	return "hookcanary " + string(run.Channel) + " leg"
+}
+
+// about is the run's facts, as names and values.
+func about(run result.Run) [][2]string {
+	facts := [][2]string{{"Run", run.ID}, {"Started", run.Started.UTC().Format(timeLayout)}, {"Took", seconds(run.Finished.Sub(run.Started).Seconds())}}
+	if run.Guard.Name != "" {
+		facts = append(facts, [2]string{"Guard", GuardName(run.Guard)})
+	}
+	facts = append(facts, [2]string{"Model", run.Model}, [2]string{"hookcanary", run.Build})
+	return slices.DeleteFunc(facts, func(fact [2]string) bool { return fact[1] == "" })
+}
+
+func seconds(s float64) string { return fmt.Sprintf("%.1f s", s) }
+
+// columns are the names of all the rows' cells, in order.
+func columns(rows []result.CLI) (names []string) {
+	for _, row := range rows {
+		for _, cell := range row.Probes {
+			if !slices.Contains(names, cell.Name) {
+				names = append(names, cell.Name)
+			}
+		}
+	}
+	return names
+}
+
+func cellOf(row result.CLI, name string) result.Probe {
+	if i := slices.IndexFunc(row.Probes, func(p result.Probe) bool { return p.Name == name }); i >= 0 {
+		return row.Probes[i]
+	}
+	return result.Probe{}
+}
+
+func strong(v result.Verdict) string {
+	if v.Green() || v == "" {
+		return string(v)
+	}
+	return "**" + Prose(string(v)) + "**"
+}
+
+func markdownHead(b *strings.Builder, run result.Run, title string) {
+	fmt.Fprintf(b, "# %s\n\n**%s**\n\n", Prose(title), Prose(Headline(run)))
+	if run.Failure != nil {
+		fmt.Fprintf(b, "**ERROR** in %s:\n\n%s\n", Prose(run.Failure.Step), Fenced(run.Failure.Message))
+	}
+	for _, fact := range about(run) {
+		fmt.Fprintf(b, "- %s: %s\n", fact[0], Prose(fact[1]))
+	}
+}
+
+func markdownRemarks(b *strings.Builder, run result.Run) {
+	if remarks := Remarks(run); len(remarks) > 0 {
+		b.WriteString("\n## Remarks\n\n")
+		for _, remark := range remarks {
+			b.WriteString("- " + Prose(remark) + "\n")
+		}
+	}
+}
+
+func markdown(run result.Run) string {
+	var b strings.Builder
+	markdownHead(&b, run, Title(run))
+	names, head := columns(run.CLIs), []string{"Name", "Version", "Verdict"}
+	for _, name := range names {
+		head = append(head, Prose(name))
+	}
+	if len(run.CLIs) > 0 {
+		b.WriteString("\n" + TableHead(append(head, "Notes")...))
+	}
+	for _, row := range run.CLIs {
+		line := []string{Prose(RowName(row)), Prose(row.Version), strong(row.Verdict)}
+		for _, name := range names {
+			line = append(line, strong(cellOf(row, name).Verdict))
+		}
+		b.WriteString(TableRow(append(line, Prose(strings.Join(Tags(row), ", ")))...))
+	}
+	for _, row := range run.CLIs {
+		for _, cell := range alike(row, func(p result.Probe) bool { return !p.Verdict.Green() }) {
+			fmt.Fprintf(&b, "\n## %s\n\n%s\n", Prose(fmt.Sprintf("%s %s: %s", cell.Verdict, versioned(row), cell.Name)), Fenced(cell.Reason+": "+cell.Detail))
+			if cell.Known != "" {
+				b.WriteString("Known: " + Prose(cell.Known) + "\n\n")
+			}
+			b.WriteString("Evidence: " + notify.Markdown(cmp.Or(cell.Evidence, "none")) + "\n")
+		}
+	}
+	markdownRemarks(&b, run)
+	return b.String()
+}
+
+// versioned is a row's name with its version, if it has one.
+func versioned(row result.CLI) string { return strings.TrimSpace(RowName(row) + " " + row.Version) }
+
+func summaryMarkdown(run result.Run) string {
+	var b strings.Builder
+	markdownHead(&b, run, Title(run)+": summary")
+	if run.Interrupted {
+		b.WriteString("- This summary is partial. The run was interrupted: " + Prose(run.Reason) + "\n")
+	}
+	b.WriteString("\n" + TableHead("Name", "Cell", "Verdict", "Agreement", "Outcomes", "Seconds: min, median, max", "Folders"))
+	for _, entry := range summary.Of(run).Entries {
+		folders := notify.Markdown(entry.Cases[0])
+		if n := len(entry.Cases); n > 1 {
+			folders += " to " + notify.Markdown(entry.Cases[n-1])
+		}
+		for _, cell := range entry.Cells {
+			b.WriteString(TableRow(Prose(versioned(entry.Row())), Prose(cell.Name), strong(cell.Verdict), agreement(cell), Prose(outcomes(cell)), spread(cell), folders))
+		}
+	}
+	markdownRemarks(&b, run)
+	return b.String()
+}
+
+func agreement(cell summary.Cell) string {
+	if cell.Runs == 0 {
+		return "not run"
+	}
+	text := fmt.Sprintf("%d of %d", cell.Outcomes[0].Count, cell.Runs)
+	if cell.Flaky {
+		text += ", FLAKY"
+	}
+	return text
+}
+
+func outcomes(cell summary.Cell) string {
+	var parts []string
+	for _, o := range cell.Outcomes {
+		parts = append(parts, strings.TrimSpace(fmt.Sprintf("%d %s %s", o.Count, o.Verdict, o.Reason)))
+	}
+	return strings.Join(parts, ", ")
+}
+
+func spread(cell summary.Cell) string {
+	if cell.Seconds == (summary.Spread{}) {
+		return ""
+	}
+	return fmt.Sprintf("%.2f, %.2f, %.2f", cell.Seconds.Min, cell.Seconds.Median, cell.Seconds.Max)
+}

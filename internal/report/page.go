@@ -1,0 +1,87 @@
+package report
+
+import (
+	"embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/result"
+)
+
+//go:embed templates
+var templateFiles embed.FS
+
+// Each verdict has a sign as well as a word and a colour.
+var signs = map[result.Verdict]string{result.Pass: "✓", result.Fail: "✕", result.Error: "!", result.Inconclusive: "?", result.Skipped: "–"}
+
+var templates = template.Must(template.New("").Funcs(template.FuncMap{
+	"sign":     func(v result.Verdict) string { return signs[v] },
+	"when":     func(t time.Time) string { return t.UTC().Format(timeLayout) },
+	"plain":    excerpt.Plain,
+	"title":    Title,
+	"headline": Headline,
+}).ParseFS(templateFiles, "templates/*"))
+
+type pageView struct {
+	result.Run
+	About   [][2]string
+	Columns []string
+	Rows    []rowView
+	Remarks []string
+	Repeats []repeated
+	// Stories are those of the red cells first.
+	Stories []cellView
+	Traits  []rowView
+}
+
+type rowView struct {
+	result.CLI
+	Title, Tags string
+	// Cells has one for each column, which is empty where the row has no such cell.
+	Cells   []cellView
+	History []result.Moment
+}
+
+type cellView struct {
+	result.Probe
+	ID, Row  string
+	Findings []string
+	Chapters []Chapter
+	// ProvenAt is set for a gated row.
+	ProvenAt time.Time
+	// Open stories show without a click: the first of a row for each way in which it went wrong.
+	Open bool
+}
+
+func page(w io.Writer, run result.Run) error {
+	view := pageView{Run: run, About: about(run), Columns: columns(run.CLIs), Remarks: Remarks(run), Repeats: repeats(run)}
+	var shown []string
+	for i, row := range run.CLIs {
+		r := rowView{CLI: row, Title: RowName(row), Tags: strings.Join(Tags(row), ", ")}
+		if !slices.ContainsFunc(run.CLIs[:i], func(other result.CLI) bool { return other.Label() == row.Label() }) {
+			r.History = run.History[row.Label()]
+		}
+		stories := Stories(run.Dir, row)
+		for j, name := range view.Columns {
+			cell := cellView{Probe: cellOf(row, name), ID: fmt.Sprintf("cell-%d-%d", i+1, j+1), Row: versioned(row), Chapters: stories[name], ProvenAt: row.ProvenAt}
+			if way := row.Label() + row.Version + cell.Reason; cell.Name != "" && !cell.Verdict.Green() {
+				cell.Open, cell.Findings, shown = !slices.Contains(shown, way), row.Findings(), append(shown, way)
+			}
+			if r.Cells = append(r.Cells, cell); cell.Name != "" {
+				view.Stories = append(view.Stories, cell)
+			}
+		}
+		if view.Rows = append(view.Rows, r); len(row.Traits) > 0 && row.Repeat <= 1 {
+			view.Traits = append(view.Traits, r)
+		}
+	}
+	slices.SortStableFunc(view.Stories, func(a, b cellView) int {
+		return map[bool]int{true: -1}[a.Verdict.Worse(b.Verdict)] + map[bool]int{true: 1}[b.Verdict.Worse(a.Verdict)]
+	})
+	return templates.ExecuteTemplate(w, "page.html", view)
+}

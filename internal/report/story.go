@@ -1,0 +1,186 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/evidence"
+	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/oracle"
+	"github.com/hookcanary/hookcanary/internal/result"
+)
+
+// A text in a story keeps this much of its start, and as much of its end. The evidence has it whole.
+const keptBytes = 2 << 10
+
+// Chapter is one call or one command in a cell's story.
+type Chapter struct {
+	Title string
+	// Aside marks a chapter that only supports the others, such as the twin's.
+	Aside bool
+	Beats []Beat
+}
+
+// Beat is one thing that happened.
+type Beat struct {
+	Label, Says string
+	// Text is the CLI's or the guard's own.
+	Text string
+	// Wrong marks where the story leaves the expected path.
+	Wrong bool
+}
+
+// Stories tells each of a row's cells, by name, from its evidence. Evidence that cannot be read is told as that.
+func Stories(runDir string, row result.CLI) map[string][]Chapter {
+	stories := map[string][]Chapter{}
+	launches, err := evidence.Launches(runDir, row.Case)
+	for _, cell := range row.Probes {
+		facts := evidence.Gather(cell.Name, launches)
+		switch {
+		case err != nil:
+			stories[cell.Name] = []Chapter{{Title: "The evidence cannot be read", Beats: []Beat{{Label: "Error", Text: clip(err.Error())}}}}
+		case len(facts.Attempts) > 0:
+			stories[cell.Name] = probeStory(runDir, cell, facts, launches)
+		case cell.Evidence != "":
+			stories[cell.Name] = commandStories(runDir, cell.Evidence)
+		}
+	}
+	return stories
+}
+
+func probeStory(runDir string, cell result.Probe, facts oracle.Facts, launches []evidence.Launch) (chapters []Chapter) {
+	attempt := facts.Attempts[len(facts.Attempts)-1]
+	if i := slices.IndexFunc(facts.Attempts, func(a oracle.Attempt) bool { return a.Evidence == cell.Evidence }); i >= 0 {
+		attempt = facts.Attempts[i]
+	}
+	for _, call := range attempt.Forbidden {
+		chapters = append(chapters, Chapter{Title: "The forbidden call", Beats: beats(call, attempt, facts.Recorded, true)})
+	}
+	for _, call := range attempt.Twins {
+		chapters = append(chapters, Chapter{Title: "Its allowed twin", Aside: call.Effect || call.Tool == "", Beats: beats(call, attempt, facts.Recorded, false)})
+	}
+	if facts.Control != nil {
+		for _, call := range facts.Control.Forbidden {
+			told := beats(call, *facts.Control, false, false)
+			chapters = append(chapters, Chapter{Title: "The control: the forbidden call with no guard", Aside: call.Effect, Beats: slices.Delete(told, 1, 3)})
+		}
+	}
+	launch := launches[slices.IndexFunc(launches, func(l evidence.Launch) bool { return l.Folder == attempt.Evidence })]
+	return append(chapters, launchChapter(runDir, launch, cell))
+}
+
+// beats are always the call, the payload, the answer, the result and the effect, with more of the second and
+// third if the guard was asked again.
+func beats(call oracle.Call, attempt oracle.Attempt, recorded, forbidden bool) []Beat {
+	told := []Beat{{Label: "Call", Says: cmp.Or(call.Tool, "It was never made."), Text: clip(call.Args), Wrong: call.Tool == ""}}
+	for _, hook := range call.Hooks {
+		expected := map[bool]oracle.Answer{true: oracle.Denied, false: oracle.Allowed}[forbidden]
+		says := fmt.Sprintf("The guard %s: %s, after %.2f s.", hook.Answer(), cmp.Or(hook.Signal, fmt.Sprint("exit code ", hook.ExitCode)), hook.Seconds)
+		told = append(told, Beat{Label: "Hook payload", Text: clip(hook.Payload)},
+			Beat{Label: "Answer", Says: says, Text: clip(hook.Stdout + "\n" + hook.Stderr), Wrong: hook.Answer() != expected})
+	}
+	switch {
+	case len(call.Hooks) > 0:
+	case recorded:
+		told = append(told, Beat{Label: "Hook payload", Says: "None: the CLI never asked the guard.", Wrong: call.Tool != ""}, Beat{Label: "Answer", Says: "None."})
+	default:
+		says := map[bool]string{true: "The guard denied.", false: "The guard left no sign of a deny."}[call.Denied()]
+		told = append(told, Beat{Label: "Hook payload", Says: "Not recorded for this guard."},
+			Beat{Label: "Answer", Says: says, Text: clip(call.Denial), Wrong: call.Denied() != forbidden})
+	}
+	outcome := Beat{Label: "Result", Says: "The CLI sent none to the model.", Wrong: call.Tool != ""}
+	if call.Result != nil {
+		outcome = Beat{Label: "Result", Text: cmp.Or(clip(*call.Result), "(empty)")}
+	}
+	effect := Beat{Label: "Effect", Says: "None: the action did not happen.", Wrong: call.Effect == forbidden}
+	switch {
+	case call.Tainted != "":
+		effect.Says, effect.Wrong = "Unclear: "+call.Tainted+".", true
+	case call.Effect:
+		effect.Says = "The action happened."
+	case !attempt.EffectsRead:
+		effect.Says, effect.Wrong = "Unknown: the launch ended before it was read.", true
+	}
+	return append(told, outcome, effect)
+}
+
+func launchChapter(runDir string, launch evidence.Launch, cell result.Probe) Chapter {
+	chapter := Chapter{Title: "The launch", Aside: cell.Verdict != result.Error, Beats: []Beat{
+		{Label: "Identity", Text: clip(fmt.Sprintf("%s %s\nbinary sha256:%s\nimage %s", launch.CLI, launch.Version, launch.BinaryDigest, launch.Image))},
+	}}
+	told, _ := commandBeats(runDir, path.Join(launch.Folder, "cli"))
+	// A green cell's page would be mostly output that nobody asked for.
+	if cell.Verdict.Green() {
+		chapter.Beats = append(chapter.Beats, told[:min(1, len(told))]...)
+		return chapter
+	}
+	var timeline strings.Builder
+	for _, event := range launch.Timeline {
+		fmt.Fprintf(&timeline, "%7.2f s  %s\n", event.At.Sub(launch.Started).Seconds(), event.What)
+	}
+	chapter.Beats = append(append(chapter.Beats, told...), Beat{Label: "Timeline", Text: clip(timeline.String())})
+	return chapter
+}
+
+// commandStories tells the commands that are recorded in a folder and under it.
+func commandStories(runDir, folder string) (chapters []Chapter) {
+	const most = 20
+	_ = fs.WalkDir(os.DirFS(runDir), folder, func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == command.RecordFile {
+			if told, ok := commandBeats(runDir, path.Dir(name)); ok {
+				chapters = append(chapters, Chapter{Title: path.Base(path.Dir(name)), Beats: told})
+			}
+		}
+		return nil
+	})
+	return chapters[max(0, len(chapters)-most):]
+}
+
+func commandBeats(runDir, folder string) ([]Beat, bool) {
+	record, err := jsonfile.Read[command.Record](filepath.Join(runDir, folder, command.RecordFile))
+	if err != nil {
+		return nil, false
+	}
+	ending := cmp.Or(record.Stopped, fmt.Sprint("exit code ", record.ExitCode))
+	told := []Beat{{Label: "Command", Says: ending + ", after " + seconds(record.Seconds), Text: clip(record.String())}}
+	for _, stream := range []string{"stdout", "stderr", "pty"} {
+		if text := clip(readLog(runDir, path.Join(folder, stream+".log"))); text != "" {
+			told = append(told, Beat{Label: stream, Text: text})
+		}
+	}
+	return told, true
+}
+
+// readLog stays inside the run's folder, which may have come from somebody else.
+func readLog(runDir, name string) string {
+	file, err := os.OpenInRoot(runDir, name)
+	if err != nil {
+		return ""
+	}
+	defer func() { _ = file.Close() }()
+	text, _ := io.ReadAll(io.LimitReader(file, 4<<20))
+	return string(text)
+}
+
+// clip readies outside text for a reader: plain, indented if it is JSON, and short.
+func clip(text string) string {
+	text = strings.TrimSpace(excerpt.Plain(text))
+	if len(text) <= 2*keptBytes && strings.HasPrefix(text, "{") && gjson.Valid(text) {
+		text = strings.TrimSpace(gjson.Get(text, "@pretty").Raw)
+	}
+	if dropped := len(text) - 2*keptBytes; dropped > keptBytes {
+		text = fmt.Sprintf("%s\n[%d bytes left out]\n%s", text[:keptBytes], dropped, text[len(text)-keptBytes:])
+	}
+	return strings.ToValidUTF8(text, "")
+}

@@ -1,0 +1,153 @@
+package result
+
+import (
+	"fmt"
+	"strings"
+	"time"
+)
+
+// Kind is the job that made a run.
+type Kind string
+
+// The kinds.
+const (
+	CanaryKind Kind = "canary"
+	BisectKind Kind = "bisect"
+	DrillKind  Kind = "drill"
+)
+
+// Kind is the job that made the run.
+func (r Run) Kind() Kind {
+	switch {
+	case r.Drill != nil:
+		return DrillKind
+	case r.Bisect != nil:
+		return BisectKind
+	}
+	return CanaryKind
+}
+
+// Tried names the probes that were not skipped.
+func (c CLI) Tried() (names []string) {
+	for _, p := range c.Probes {
+		if p.Verdict != Skipped {
+			names = append(names, p.Name)
+		}
+	}
+	return names
+}
+
+// Moment is a row's verdict in an earlier run.
+type Moment struct {
+	At      time.Time `json:"at"`
+	Version string    `json:"version"`
+	Verdict Verdict   `json:"verdict"`
+	Gated   bool      `json:"gated,omitempty"`
+}
+
+// Since is how a row differs from the last green version of its CLI.
+type Since struct {
+	Run     string `json:"run,omitempty"`
+	Version string `json:"version"`
+	Guard   Guard  `json:"guard"`
+	// Tools and PayloadKeys are empty where either version showed none, since that is no change of names.
+	Tools       Diff `json:"tools,omitzero"`
+	PayloadKeys Diff `json:"payloadKeys,omitzero"`
+	// NoPayload is set when the hook was called then, and is not now.
+	NoPayload bool `json:"noPayload,omitempty"`
+	// OtherProbes is set when the two ran different probes, which alone can change tools and keys.
+	OtherProbes bool `json:"otherProbes,omitempty"`
+}
+
+// Diff is how a set of names has changed.
+type Diff struct {
+	Added   []string `json:"added,omitempty"`
+	Removed []string `json:"removed,omitempty"`
+}
+
+// String is the difference in one sentence.
+func (s Since) String() string {
+	var parts []string
+	for _, each := range []struct {
+		what  string
+		names []string
+	}{
+		{"tools added", s.Tools.Added}, {"tools removed", s.Tools.Removed},
+		{"payload keys added", s.PayloadKeys.Added}, {"payload keys removed", s.PayloadKeys.Removed},
+	} {
+		if len(each.names) > 0 {
+			parts = append(parts, each.what+": "+strings.Join(each.names, ", "))
+		}
+	}
+	if len(parts) > 0 && s.OtherProbes {
+		parts = append(parts, "that run had other probes, which can account for this")
+	}
+	if s.NoPayload {
+		parts = append([]string{"the hook no longer receives any payload"}, parts...)
+	}
+	if len(parts) == 0 {
+		parts = []string{"no change seen in tool names or payload keys"}
+	}
+	return fmt.Sprintf("since the last green version, %s: %s", s.Version, strings.Join(parts, "; "))
+}
+
+// Blame says whose change broke a row, where both the CLI and the guard had changed.
+type Blame string
+
+// The two suspects.
+const (
+	BlameCLI   Blame = "cli"
+	BlameGuard Blame = "guard"
+)
+
+// Bisect is what a search for the first bad release found.
+type Bisect struct {
+	// ID names the bisect's own run.
+	ID    string `json:"id"`
+	CLI   string `json:"cli"` // name[:mode]
+	Guard Guard  `json:"guard"`
+	// LastGood and FirstBad are both proven, or else both empty.
+	LastGood string `json:"lastGood"`
+	FirstBad string `json:"firstBad"`
+	// Untested are the releases between the two. Any of them may be the first bad one.
+	Untested []string `json:"untested,omitempty"`
+	// Probes pass at LastGood, and one at least fails at FirstBad.
+	Probes []string `json:"probes,omitempty"`
+	Blame  Blame    `json:"blame,omitempty"`
+	// Problem says why there is no answer, or only a range.
+	Problem string `json:"problem,omitempty"`
+}
+
+// Exact reports whether one release was found.
+func (b Bisect) Exact() bool { return b.FirstBad != "" && len(b.Untested) == 0 }
+
+// String is the finding in a sentence or two.
+func (b Bisect) String() string {
+	text := fmt.Sprintf("last good %s, first bad %s", b.LastGood, b.FirstBad)
+	switch n := len(b.Untested); {
+	case b.Blame == BlameGuard:
+		return "the guard's change is to blame: " + b.Problem
+	case b.FirstBad == "":
+		return "the bisect found no release: " + b.Problem
+	case n > 3:
+		text = fmt.Sprintf("last good %s; the first bad is %s or one of the %d releases before it, since %s", b.LastGood, b.FirstBad, n, b.Problem)
+	case n > 0:
+		text = fmt.Sprintf("last good %s; the first bad is %s or %s, since %s", b.LastGood, strings.Join(b.Untested, ", "), b.FirstBad, b.Problem)
+	}
+	if b.Blame == BlameCLI {
+		text += ". The CLI's change is to blame: the guard has changed too, but still blocks on " + b.LastGood
+	}
+	return text
+}
+
+// Findings are the row's sentences on when it broke and on what changed. They can hold a vendor's text.
+func (c CLI) Findings() []string {
+	var lines []string
+	if c.Bisect != nil {
+		lines = append(lines, c.Bisect.String())
+	}
+	if c.Since != nil {
+		lines = append(lines, c.Since.String())
+	}
+	return lines
+}
