@@ -122,7 +122,7 @@ func (h *Home) setting(ctx context.Context, d Delivery) news.Setting {
 	c, now := h.current(), time.Now()
 	s := news.Setting{Now: now, Build: build.Version(), Built: build.Date(), StaleAfter: c.StaleAfter()}
 	s.Overdue = health.Siblings(c, strings.TrimSuffix(d.Job, "-"+string(result.Beta)), now)
-	if ui, info := cmp.Or(c.Temporal.UI, h.Config.Temporal.UI), activity.GetInfo(ctx); ui != "" {
+	if ui, info := cmp.Or(c.WebUI(), h.Config.Temporal.UI), activity.GetInfo(ctx); ui != "" {
 		s.Link = fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s/history", strings.TrimSuffix(ui, "/"),
 			url.PathEscape(info.Namespace), url.PathEscape(info.WorkflowExecution.ID), info.WorkflowExecution.RunID)
 	}

@@ -30,8 +30,16 @@ const (
 
 // endpoint is where a running `serve` takes work.
 type endpoint struct {
-	Address   string `json:"address"`
-	Namespace string `json:"namespace"`
+	Address   string   `json:"address"`
+	Namespace string   `json:"namespace"`
+	UI        string   `json:"ui,omitempty"`
+	Delegated []string `json:"delegated,omitempty"`
+}
+
+// Delegated is the work that the work dir's running `serve` leaves to other workers.
+func Delegated(c *config.Config) []string {
+	e, _ := running(c.Work)
+	return e.Delegated
 }
 
 // Served reports whether `serve` is running on the config's work dir. If so, sessions send their runs to it.
@@ -72,7 +80,7 @@ func dial(ctx context.Context, e *endpoint) (client.Client, error) {
 	if options.Namespace == "" {
 		options.Namespace = client.DefaultNamespace
 	}
-	*e = endpoint{Address: options.HostPort, Namespace: options.Namespace}
+	e.Address, e.Namespace = options.HostPort, options.Namespace
 	// What goes wrong reaches the user through the run's report.
 	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
 	temporal, err := client.DialContext(ctx, options)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 
 	"github.com/hookcanary/hookcanary/internal/config"
@@ -37,7 +38,9 @@ const (
 type Service struct {
 	session *Session
 	worker  *worker.Worker
-	server  *localserver.Server
+	// server is nil if it is an outside one.
+	server    *localserver.Kept
+	delegated []string
 
 	mu sync.Mutex
 	// unscheduled is why the schedules could not be reconciled last time.
@@ -51,7 +54,7 @@ func Serve(ctx context.Context, c *config.Config, delegated []string) (_ *Servic
 	if err != nil {
 		return nil, err
 	}
-	v := &Service{session: &Session{config: c, queue: queue.Default}}
+	v := &Service{session: &Session{config: c, queue: queue.Default}, delegated: delegated}
 	s := v.session
 	defer func() {
 		if err != nil {
@@ -64,12 +67,12 @@ func Serve(ctx context.Context, c *config.Config, delegated []string) (_ *Servic
 	if _, err := s.lock(ctx); err != nil {
 		return nil, err
 	}
-	var e endpoint
+	e := endpoint{Delegated: delegated}
 	if !outside() {
 		if err := v.startServer(ctx); err != nil {
 			return nil, err
 		}
-		s.undo = append(s.undo, func() { v.server.Stop() })
+		s.undo = append(s.undo, v.server.Stop)
 		e.Address, c.Temporal.UI = v.server.Address, cmp.Or(c.Temporal.UI, v.server.UIURL)
 	}
 	if s.client, err = dialPatiently(ctx, &e); err != nil {
@@ -90,7 +93,8 @@ func Serve(ctx context.Context, c *config.Config, delegated []string) (_ *Servic
 	if err := v.reconcile(ctx); err != nil {
 		return nil, err
 	}
-	slog.Info("Temporal is ready", "address", e.Address, "namespace", e.Namespace, "ui", c.Temporal.UI)
+	e.UI = c.WebUI()
+	slog.Info("Temporal is ready", "address", e.Address, "namespace", e.Namespace, "ui", e.UI)
 	return v, jsonfile.Write(c.Work.Path(serveFile), e)
 }
 
@@ -114,7 +118,7 @@ func (v *Service) claim(ctx context.Context) error {
 
 func (v *Service) startServer(ctx context.Context) error {
 	c := v.session.config
-	server, err := localserver.Start(ctx, localserver.Options{
+	server, err := localserver.Keep(ctx, localserver.Options{
 		Binary: c.Temporal.Binary, Dir: c.Work.Path("temporal"), Retention: c.Keep(),
 		Port: cmp.Or(c.Temporal.Port, defaultPort), UIPort: cmp.Or(c.Temporal.UIPort, defaultUIPort), UI: true,
 	})
@@ -155,24 +159,16 @@ func (v *Service) reconcile(ctx context.Context) (err error) {
 	return schedule.Enrol(v.session.config.Work, jobs, paused, time.Now())
 }
 
-// Run keeps the server up and the schedules true until ctx ends. An error means that the service can do no more.
+// Run keeps the schedules true until ctx ends. An error means that the service can do no more.
 func (v *Service) Run(ctx context.Context) error {
 	for ticks := time.Tick(10 * time.Second); ; {
-		var serverExited <-chan struct{}
-		if v.server != nil {
-			serverExited = v.server.Exited()
-		}
 		select {
 		case <-ctx.Done():
 			return nil
 		case err := <-v.worker.Failed():
 			return err
-		case <-serverExited:
-			slog.Warn("starting the local Temporal server again", "cause", v.server.Err())
-			time.Sleep(time.Second)
-			if err := v.startServer(ctx); err != nil && ctx.Err() == nil {
-				return err
-			}
+		case err := <-v.server.Failed():
+			return err
 		case <-ticks:
 			v.session.cancelOrphans(ctx)
 			_ = v.reconcile(ctx) // Faults tells of it
@@ -185,6 +181,16 @@ func (v *Service) Faults(ctx context.Context) []error {
 	var faults []error
 	if _, err := v.session.client.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
 		faults = append(faults, fmt.Errorf("the Temporal server does not answer: %w", err))
+	}
+	for _, what := range v.delegated {
+		name := queue.Job(what)
+		if what == Sandboxes {
+			name = queue.Sandbox(queue.Default)
+		}
+		// The server forgets a worker that has not polled for five minutes.
+		if served, err := v.session.client.DescribeTaskQueue(ctx, name, enums.TASK_QUEUE_TYPE_ACTIVITY); err == nil && len(served.Pollers) == 0 {
+			faults = append(faults, fmt.Errorf("no worker does the delegated %s work; start `hookcanary worker --for %[1]s`", what))
+		}
 	}
 	v.mu.Lock()
 	defer v.mu.Unlock()

@@ -1,6 +1,7 @@
 package starter
 
 import (
+	"cmp"
 	"context"
 	"log/slog"
 	"os"
@@ -24,6 +25,7 @@ func Work(ctx context.Context, c *config.Config, what string, ready func()) erro
 			return usage.Errorf("set TEMPORAL_ADDRESS to the server that `hookcanary serve` uses")
 		}
 	}
+	c.Temporal.UI = cmp.Or(c.Temporal.UI, e.UI)
 	role := worker.Role{Home: []string{queue.Job(what)}}
 	if what == Sandboxes {
 		own, lock, err := ownFolder(c.Work)

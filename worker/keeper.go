@@ -41,9 +41,6 @@ type kept struct {
 }
 
 func (k *kept) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
-	k.keeper.running.RLock()
-	defer k.keeper.running.RUnlock()
-	k.keeper.worked.Store(true)
 	if activity.GetInfo(ctx).HeartbeatTimeout > 0 {
 		beating, stop := context.WithCancel(ctx)
 		defer stop()
@@ -58,6 +55,10 @@ func (k *kept) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActiv
 			}
 		}()
 	}
+	// The janitor can keep it waiting here, so the heartbeats start first.
+	k.keeper.running.RLock()
+	defer k.keeper.running.RUnlock()
+	k.keeper.worked.Store(true)
 	value, err := k.Next.ExecuteActivity(ctx, in)
 	return value, redact(err)
 }

@@ -9,12 +9,16 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/doctor"
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
 	"github.com/hookcanary/hookcanary/internal/schedule"
 	"github.com/hookcanary/hookcanary/internal/stamp"
 	"github.com/hookcanary/hookcanary/starter"
 )
+
+// checkable are the jobs, and the part of the canary that a sandbox worker does.
+var checkable = append(slices.Clone(schedule.Names), starter.Sandboxes)
 
 func init() { commands = append(commands, newDoctorCommand) }
 
@@ -28,7 +32,7 @@ func newDoctorCommand(g *globals) *cobra.Command {
 		Example: "  hookcanary doctor --env-file secrets.env --jobs canary,translate",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			asked, err := schedule.Pick("--jobs", names, schedule.Names)
+			asked, err := schedule.Pick("--jobs", names, checkable)
 			if err != nil {
 				return err
 			}
@@ -36,25 +40,10 @@ func newDoctorCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			jobs, err := schedule.Jobs(c)
+			options, err := doctorOptions(c, asked)
 			if err != nil {
 				return err
 			}
-			options := doctor.Options{Jobs: asked, Temporal: starter.CheckTemporal}
-			_, served, _ := schedule.Roster(c.Work)
-			for _, job := range jobs {
-				if len(asked) == 0 {
-					options.Jobs = append(options.Jobs, job.Name)
-				}
-				// The canary has a time by default, which means nothing to those who only run it by hand.
-				if served || job.Name != stamp.Canary || schedule.Named(c, job.Name) {
-					options.Scheduled = append(options.Scheduled, job.Name)
-				}
-			}
-			if len(options.Jobs) == 0 {
-				options.Jobs = []string{stamp.Canary}
-			}
-			options.Sandboxes = slices.Contains(options.Jobs, stamp.Canary)
 			report := doctor.Run(cmd.Context(), c, options)
 			if g.json {
 				err = jsonfile.Encode(cmd.OutOrStdout(), report)
@@ -67,8 +56,28 @@ func newDoctorCommand(g *globals) *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringSliceVar(&names, "jobs", nil, "`JOBS` to check: "+strings.Join(schedule.Names, ", ")+" (default: those that are configured)")
+	cmd.Flags().StringSliceVar(&names, "jobs", nil, "`JOBS` to check: "+strings.Join(checkable, ", ")+" (default: those that are configured, and not delegated)")
 	return cmd
+}
+
+func doctorOptions(c *config.Config, asked []string) (doctor.Options, error) {
+	jobs, err := schedule.Jobs(c)
+	options, delegated := doctor.Options{Jobs: asked, Temporal: starter.CheckTemporal}, starter.Delegated(c)
+	_, served, _ := schedule.Roster(c.Work)
+	for _, job := range jobs {
+		if len(asked) == 0 && !slices.Contains(delegated, job.Name) {
+			options.Jobs = append(options.Jobs, job.Name)
+		}
+		// The canary has a time by default, which means nothing to those who only run it by hand.
+		if served || job.Name != stamp.Canary || schedule.Named(c, job.Name) {
+			options.Scheduled = append(options.Scheduled, job.Name)
+		}
+	}
+	if len(asked)+len(jobs) == 0 {
+		options.Jobs = []string{stamp.Canary}
+	}
+	options.Sandboxes = slices.Contains(asked, starter.Sandboxes) || slices.Contains(options.Jobs, stamp.Canary) && !slices.Contains(delegated, starter.Sandboxes)
+	return options, err
 }
 
 func printChecks(w io.Writer, report doctor.Report) error {

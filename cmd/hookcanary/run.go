@@ -55,16 +55,16 @@ func runCanary(ctx context.Context, g *globals, options plan.Options) error {
 	}
 	p, err := plan.Make(c, options, time.Now())
 	if err != nil {
-		return err
+		return unreported(ctx, c, p, "plan", err)
 	}
 	session, err := openWithEngine(ctx, c)
 	if err != nil {
-		return err
+		return unreported(ctx, c, p, "start", err)
 	}
 	defer session.Close()
 	run, err := session.Canary(ctx, p)
 	if err != nil {
-		return err
+		return unreported(ctx, c, p, "workflow", err)
 	}
 	if g.json {
 		if run.Failure != nil {

@@ -2,6 +2,8 @@ package config
 
 import (
 	"cmp"
+	"os"
+	"strings"
 	"time"
 )
 
@@ -45,6 +47,11 @@ func (o Operations) Keep() time.Duration { return days(o.KeepDays, 14) }
 
 // StaleAfter is StaleDays, or its default.
 func (o Operations) StaleAfter() time.Duration { return days(o.StaleDays, 30) }
+
+// WebUI is the address of Temporal's web UI, if that is known. CANARY_TEMPORAL_UI beats the file.
+func (c *Config) WebUI() string {
+	return cmp.Or(strings.TrimSpace(os.Getenv("CANARY_TEMPORAL_UI")), c.Temporal.UI)
+}
 
 // A century stands for any longer time, which would overflow.
 func days(n, fallback int) time.Duration { return time.Duration(min(cmp.Or(n, fallback), 36500)) * day }

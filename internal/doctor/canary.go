@@ -30,7 +30,12 @@ func (e *exam) canary(ctx context.Context) {
 		e.github(ctx, c.GitHub.APIBase, c.GitHub.Repo, config.EnvCanaryToken)
 	}
 	e.legs()
+	e.probing(ctx)
+}
 
+// probing checks what the home worker and a sandbox worker each need to probe the config's CLIs.
+func (e *exam) probing(ctx context.Context) {
+	c := e.config
 	// The plan is made for the scripted model, so that a missing key hides none of the other checks.
 	var planned *plan.Plan
 	p, err := plan.Make(c, plan.Options{Model: "scripted"}, time.Now())
@@ -61,7 +66,7 @@ func (e *exam) legs() {
 }
 
 func (e *exam) credentials(p plan.Plan, live bool) {
-	if p.Guard.Git != "" {
+	if p.Guard.Git != "" && e.Sandboxes {
 		e.may(guard.TokenVar, "the token for the guard's repository, if that is private")
 	}
 	catalog, err := plan.Catalog(e.config)

@@ -70,8 +70,9 @@ type exam struct {
 func Run(ctx context.Context, c *config.Config, o Options) Report {
 	e := &exam{Options: o, Report: Report{Variables: []Variable{}}, config: c, job: "all"}
 	e.shared(ctx)
-	if o.Sandboxes && len(o.Jobs) == 0 {
-		e.sandbox(ctx, nil)
+	if o.Sandboxes && !slices.Contains(o.Jobs, stamp.Canary) {
+		e.job = "sandbox"
+		e.probing(ctx)
 	}
 	for _, e.job = range o.Jobs {
 		switch e.job {

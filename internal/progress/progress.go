@@ -5,8 +5,10 @@ package progress
 import (
 	"bytes"
 	"encoding/json"
+	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/excerpt"
@@ -37,17 +39,24 @@ func Log(runDir, subject, text string) {
 
 // Follow shows each event as it is logged. Its stop function shows the last ones.
 func Follow(runDir string, show func(Event)) (stop func()) {
-	shown := 0
+	shown := map[string]int{}
 	drain := func() {
-		log, _ := os.ReadFile(filepath.Join(runDir, File))
-		for line := range bytes.Lines(log[min(shown, len(log)):]) {
-			if !bytes.HasSuffix(line, []byte("\n")) {
-				return
+		var events []Event
+		// Each sandbox worker sends a log of its own.
+		names, _ := fs.Glob(os.DirFS(runDir), "*"+File)
+		for _, name := range names {
+			log, _ := os.ReadFile(filepath.Join(runDir, name))
+			log = log[:bytes.LastIndexByte(log, '\n')+1]
+			for line := range bytes.Lines(log[min(shown[name], len(log)):]) {
+				var event Event
+				if shown[name] += len(line); json.Unmarshal(line, &event) == nil {
+					events = append(events, event)
+				}
 			}
-			var event Event
-			if shown += len(line); json.Unmarshal(line, &event) == nil {
-				show(event)
-			}
+		}
+		slices.SortStableFunc(events, func(a, b Event) int { return a.At.Compare(b.At) })
+		for _, event := range events {
+			show(event)
 		}
 	}
 	quit, done := make(chan struct{}), make(chan struct{})

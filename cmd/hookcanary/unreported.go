@@ -1,0 +1,55 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/build"
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/news"
+	"github.com/hookcanary/hookcanary/internal/notify"
+	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/progress"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/schedule"
+	"github.com/hookcanary/hookcanary/internal/stamp"
+	"github.com/hookcanary/hookcanary/internal/usage"
+)
+
+// unreported stamps and tells of a run that its workflow could not tell of, and returns the cause. A run from cron
+// that finds no engine would otherwise end in silence. The plan is zero if there is none yet.
+func unreported(ctx context.Context, c *config.Config, p plan.Plan, step string, cause error) error {
+	job, now := schedule.StampOf(stamp.Canary, p.Channel), time.Now()
+	crash := news.Crash{Job: job, Run: cmp.Or(p.ID, "not started"), Failure: result.Failure{Step: step, Message: cause.Error()}}
+	if last, _, _ := stamp.Read(c.Work, job); ctx.Err() != nil || usage.Is(cause) || p.ID != "" && last.Run == p.ID {
+		return cause
+	}
+	exit := stamp.Stamp{Job: job, Run: crash.Run, Finished: now.UTC(), Exit: 3, Summary: "NO REPORT: " + crash.Error()}
+	if notify.HasSlack() {
+		crash.Log = progress.Tail(c.Work.Run(crash.Run), 5)
+		message := news.NoReport(crash, news.Setting{Now: now, Build: build.Version(), Built: build.Date(), StaleAfter: c.StaleAfter()})
+		if err := postPatiently(ctx, message); err != nil {
+			exit.Undelivered, cause = []string{err.Error()}, errors.Join(cause, err)
+		}
+	}
+	// The work dir may be the very thing that failed.
+	_ = stamp.Write(c.Work, exit)
+	return cause
+}
+
+func postPatiently(ctx context.Context, message notify.Message) error {
+	for try := 1; ; try++ {
+		err := notify.PostSlack(ctx, message)
+		after, worthwhile := notify.Retry(err)
+		if err == nil || !worthwhile || try == 4 || after > time.Minute {
+			return err
+		}
+		select {
+		case <-ctx.Done():
+			return err
+		case <-time.After(max(after, time.Second<<try)):
+		}
+	}
+}
