@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/docs/gateway/gatewaytest"
 	"github.com/hookcanary/hookcanary/internal/evidence"
 	"github.com/hookcanary/hookcanary/internal/health"
 	"github.com/hookcanary/hookcanary/internal/localserver"
@@ -181,8 +182,7 @@ func TestARunThatEndsBadlyIsNeverSilent(t *testing.T) {
 	s.configure(hangs, "  timeout: 5m\n"+rarely+stableLeg)
 	wait := s.trigger()
 	s.until("a launch", func() bool { return len(s.leftovers()) > 0 })
-	child := regexp.MustCompile(`canary-[\dTZ:-]+-stable`).FindString(s.must(`temporal workflow list --query 'ExecutionStatus="Running"'`))
-	s.must("temporal workflow terminate --workflow-id " + child)
+	s.must("temporal workflow terminate --workflow-id " + s.openLeg())
 	alarm(wait(), "terminated")
 	assert.Contains(t, s.start("status").exits(0).stdout.String(), "NO REPORT")
 	assert.Zero(t, s.heartbeats.Load())
@@ -201,10 +201,36 @@ func TestASandboxWorkerSendsItsEvidenceHome(t *testing.T) {
 	s.env = []string{"DOCKER_HOST=unix://" + filepath.Join(s.dir, "no-engine")}
 	s.serve("--delegate", "sandbox")
 	s.worker(t.TempDir())
-	run := s.run(1)
+	s.start("doctor", "--env-file", "secrets.env").exits(0)
+	byHand := s.start("run", "--json").exits(1)
+	assert.Contains(t, byHand.stderr.String(), "probing "+pins["claude"], "the worker's progress is shown")
+	run := decode[result.Run](byHand)
 	assert.Equal(t, map[string]string{"shell": "FAIL guard_allowed"}, cells(run.CLIs[0]))
 	assert.FileExists(t, filepath.Join(run.Dir, run.CLIs[0].Probes[0].Evidence, "cli", "command.json"))
 
 	s.configure(workingGuard, rarely)
 	assert.True(t, strings.HasPrefix(s.trigger()()[0], ":white_check_mark:"))
+}
+
+func TestAWedgedCanaryCostsNoTranslation(t *testing.T) {
+	t.Parallel()
+	s := newStation(t).configure("sleep 300", "  timeout: 5m\ndocs: {translate: {dir: docs, languages: [de]}}\n"+rarely+stableLeg)
+	s.write("docs/docs.json", `{"navigation": {"pages": ["index"]}}`).write("docs/index.mdx", "---\ntitle: Home\n---\n\nHello.\n")
+	for name, value := range gatewaytest.New(t).Env() {
+		s.env = append(s.env, name+"="+value)
+	}
+	serve := s.serve()
+	s.trigger()
+	s.until("a launch", func() bool { return len(s.leftovers()) > 0 })
+	s.must("temporal schedule trigger --schedule-id translate")
+	var jobs []health.Job
+	s.until("the translation", func() bool {
+		jobs = decode[health.Report](s.start("status", "--json").exits(0)).Jobs
+		return jobs[1].Last != nil
+	})
+	assert.True(t, jobs[0].Running)
+	assert.Zero(t, jobs[1].Last.Exit, jobs[1].Last.Summary)
+	assert.FileExists(t, filepath.Join(s.dir, "docs", "de", "index.mdx"))
+	serve.stop()
+	assert.Empty(t, s.leftovers())
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/doctor"
 	"github.com/hookcanary/hookcanary/internal/health"
+	"github.com/hookcanary/hookcanary/internal/notify/notifytest"
 )
 
 func failedChecks(report doctor.Report) (failed []string) {
@@ -87,4 +88,21 @@ func TestAManualRunPrunesAndTellsWhomItsEnvFileNames(t *testing.T) {
 	assert.NoDirExists(t, old)
 	require.Len(t, s.slack.Messages(), 1)
 	assert.Regexp(t, `(?s)no pre-release to test.*\*pi\*.*\*qwen\*`, s.slack.Messages()[0])
+}
+
+func TestARunFromCronThatCannotStartSaysSo(t *testing.T) {
+	t.Parallel()
+	s := newStation(t).configure(workingGuard, "")
+	s.start("run", "--env-file", "secrets.env", "--cli", "clod").exits(2)
+	assert.Empty(t, s.slack.Messages(), "a typo tells nobody")
+
+	s.start("run", "--env-file", "secrets.env", "--work", "secrets.env/work").exits(3)
+	s.env = []string{"DOCKER_HOST=unix://" + filepath.Join(s.dir, "no-engine")}
+	s.slack.Fail(notifytest.Fault{Status: 429, RetryAfter: "1"})
+	s.start("run", "--env-file", "secrets.env").exits(3)
+	posts := s.slack.Messages()
+	require.Len(t, posts, 2)
+	assert.Regexp(t, "(?s)NO REPORT.*the work dir .* cannot be used", posts[0])
+	assert.Regexp(t, "(?s)NO REPORT.*no Docker engine answers", posts[1])
+	assert.Contains(t, s.start("status").exits(0).stdout.String(), "NO REPORT: start: no Docker engine answers")
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -141,13 +142,28 @@ func (s *station) tick() schedule.Tick {
 	return tick
 }
 
-// trigger starts the canary's schedule. The function that it returns waits for the end, and gives what Slack got.
-func (s *station) trigger() (wait func() []string) {
+func (s *station) idle() {
 	s.t.Helper()
-	before, heard := s.tick().Ended, len(s.slack.Messages())
 	s.until("the schedule to be idle", func() bool {
 		return !strings.Contains(s.must("temporal schedule describe --schedule-id canary -o json"), "runningWorkflows")
 	})
+}
+
+// openLeg is the ID of the scheduled stable leg that is running.
+func (s *station) openLeg() (id string) {
+	s.t.Helper()
+	s.until("a leg", func() bool {
+		id = regexp.MustCompile(`canary-[\dTZ:-]+-stable`).FindString(s.must(`temporal workflow list --query 'ExecutionStatus="Running"'`))
+		return id != ""
+	})
+	return id
+}
+
+// trigger starts the canary's schedule. The function that it returns waits for the end, and gives what Slack got.
+func (s *station) trigger() (wait func() []string) {
+	s.t.Helper()
+	s.idle()
+	before, heard := s.tick().Ended, len(s.slack.Messages())
 	s.must("temporal schedule trigger --schedule-id canary")
 	return func() []string {
 		s.t.Helper()
