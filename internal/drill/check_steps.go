@@ -193,7 +193,7 @@ func (c *checker) agent(key string, a *Agent, known Values) {
 	}
 	c.whole(key+".usage", known, slices.Concat(a.Usage.Bootstrap, a.Usage.Allow, a.Usage.Programs)...)
 	for i, command := range a.Validate {
-		c.command(fmt.Sprintf("%s.validate[%d]", key, i), command, c.known)
+		c.command(fmt.Sprintf("%s.validate[%d]", key, i), command, known.With(c.known))
 	}
 }
 

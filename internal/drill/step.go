@@ -83,3 +83,20 @@ func (p Program) Starts() bool { return p.Run != "" || len(p.Exec) > 0 }
 
 // Terminal reports whether the command runs in a PTY.
 func (c Command) Terminal() bool { return c.PTY || len(c.Answers) > 0 }
+
+// UsesRoot reports whether any step or service asks for root.
+func (f File) UsesRoot() bool {
+	for _, service := range f.Services {
+		if service.Root {
+			return true
+		}
+	}
+	return slices.ContainsFunc(f.Steps, func(s Step) bool {
+		return s.Root || slices.ContainsFunc(s.Commands(), func(c Command) bool { return c.Root })
+	})
+}
+
+// NeedsText reports whether anything is expected of the file beyond its being there.
+func (c Content) NeedsText() bool {
+	return c.Equals != nil || len(c.Contains)+len(c.Lacks)+len(c.Matches)+len(c.JSON) > 0
+}

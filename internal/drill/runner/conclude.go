@@ -1,0 +1,57 @@
+package runner
+
+import (
+	"cmp"
+	"errors"
+	"path/filepath"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/build"
+	"github.com/hookcanary/hookcanary/internal/drill"
+	"github.com/hookcanary/hookcanary/internal/drill/judge"
+	"github.com/hookcanary/hookcanary/internal/evidence"
+	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/report"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/workdir"
+)
+
+// Ending is how a run's cases ended.
+type Ending struct {
+	Plan drill.Plan `json:"plan"`
+	// Interrupted is why the run was cut short, if it was.
+	Interrupted string `json:"interrupted,omitempty"`
+	// Lost says, by case, what failed under it.
+	Lost     map[string]*result.Failure `json:"lost,omitempty"`
+	Warnings []string                   `json:"warnings,omitempty"`
+}
+
+// Conclude gathers a run's rows, and writes its plan, its reports and its manifest. A drill is in no ledger.
+func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
+	p := end.Plan
+	run := result.Run{
+		Schema: result.Schema, ID: p.ID, Dir: work.Run(p.ID), Channel: result.Stable, Model: p.Model(), Started: p.Started, Finished: now.UTC(),
+		Build: build.Version(), Drill: &p.Drill, Warnings: secret.Scrub(end.Warnings), Interrupted: end.Interrupted != "", Reason: end.Interrupted,
+	}
+	for _, c := range p.Cases {
+		task := p.Task(c)
+		facts, err := readFacts(work, task)
+		if err != nil {
+			return run, err
+		}
+		if !judge.Settled(task, facts) {
+			failure := cmp.Or(end.Lost[c.ID], &result.Failure{Step: "harness", Message: "the case left no facts of this step"})
+			if run.Interrupted {
+				failure = &result.Failure{Step: "interrupted", Message: end.Interrupted}
+			}
+			facts = append(facts, judge.Facts{Step: p.File.Steps[len(facts)].Name, Evidence: evidence.CaseDir(c.ID), Failure: secret.Scrub(failure)})
+		}
+		row := judge.Row(task, facts)
+		run.CLIs = append(run.CLIs, row)
+		if err := errors.Join(jsonfile.Write(factsPath(work, task), facts), jsonfile.Write(filepath.Join(run.Dir, evidence.CaseDir(c.ID), evidence.RowFile), row)); err != nil {
+			return run, err
+		}
+	}
+	return run, errors.Join(jsonfile.Write(filepath.Join(run.Dir, evidence.PlanFile), p), report.Publish(run))
+}

@@ -1,0 +1,154 @@
+// Package runner carries out the cases of a drill, each in a sandbox of its own, and leaves their evidence.
+//
+//	cases/<case>/facts.json, row.json
+//	cases/<case>/03-<step>-1/try-1/command.json, stdout.log, file-1/, ...
+//	cases/<case>/04-<agent step>-1/cli/, agent.json, timeline.jsonl, usage.json, usage.md, validation.md, handoff/
+package runner
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"path/filepath"
+	"strconv"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/drill"
+	"github.com/hookcanary/hookcanary/internal/drill/judge"
+	"github.com/hookcanary/hookcanary/internal/evidence"
+	"github.com/hookcanary/hookcanary/internal/install"
+	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/profile"
+	"github.com/hookcanary/hookcanary/internal/progress"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/workdir"
+)
+
+type runner struct {
+	drill.Task
+	host *install.Installer
+	site
+	values   drill.Values
+	clis     map[int]readyCLI
+	services map[string]*service
+	done     []judge.Facts
+
+	// at is the step in progress, which has facts and a folder.
+	at     int
+	facts  *judge.Facts
+	folder string
+}
+
+func newRunner(host *install.Installer, task drill.Task) *runner {
+	variation := task.Variation()
+	values := drill.Values{drill.VarSeed: strconv.FormatInt(variation.Seed, 10), drill.VarAdapter: task.Case.AdapterName, drill.VarHome: profile.Home}
+	maps.Copy(values, variation.Ports)
+	maps.Copy(values, variation.Options)
+	return &runner{Task: task, host: host, site: site{root: task.File.UsesRoot()}, values: values, clis: map[int]readyCLI{}, services: map[string]*service{}}
+}
+
+// Case runs a case's steps until one does not pass. An error is the sandbox's or the context's. Doing it again starts
+// from the first step, unless the case was settled: no retry erases a FAIL.
+func Case(ctx context.Context, host *install.Installer, task drill.Task) error {
+	if earlier, err := readFacts(host.Work, task); err != nil || judge.Settled(task, earlier) {
+		return err
+	}
+	r := newRunner(host, task)
+	defer r.close(ctx)
+	if err := r.steps(ctx, len(task.File.Steps)); err != nil {
+		return err
+	}
+	r.log(string(judge.Row(task, r.done).Verdict))
+	return nil
+}
+
+func factsPath(work workdir.Dir, task drill.Task) string {
+	return work.Run(task.ID, evidence.CaseDir(task.Case.ID), evidence.FactsFile)
+}
+
+func readFacts(work workdir.Dir, task drill.Task) ([]judge.Facts, error) {
+	facts, err := jsonfile.Read[[]judge.Facts](factsPath(work, task))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return facts, err
+}
+
+func (r *runner) log(text string) { progress.Log(r.host.Work.Run(r.ID), r.Case.ID, text) }
+
+func (r *runner) step() drill.Step { return r.File.Steps[r.at] }
+
+// relative is a path as the facts give it.
+func (r *runner) relative(path string) string {
+	relative, _ := filepath.Rel(r.host.Work.Run(r.ID), path)
+	return filepath.ToSlash(relative)
+}
+
+// steps runs the first n.
+func (r *runner) steps(ctx context.Context, n int) (err error) {
+	r.log("preparing the sandbox")
+	if r.image, err = r.host.Image(ctx, r.Case.Base); err != nil {
+		return err
+	}
+	if err := r.readyCLIs(ctx, n); err != nil {
+		return err
+	}
+	for r.at = 0; r.at < n && !judge.Settled(r.Task, r.done); r.at++ {
+		r.log(fmt.Sprintf("step %d of %d: %s", r.at+1, len(r.File.Steps), r.step().Name))
+		name := fmt.Sprintf("%02d-%s", r.at+1, drill.Slug(r.step().Name))
+		if r.folder, err = workdir.NextFolder(r.host.Work.Run(r.ID, evidence.CaseDir(r.Case.ID)), name); err != nil {
+			return err
+		}
+		r.facts = &judge.Facts{Step: r.step().Name, Evidence: r.relative(r.folder)}
+		err := r.attempt(ctx)
+		verdict := judge.Step(r.step(), "", *r.facts).Verdict
+		if err != nil && verdict != result.Fail {
+			return err
+		}
+		if verdict != result.Pass {
+			r.facts.Logs = r.logs()
+		}
+		r.done = append(r.done, secret.Scrub(*r.facts))
+		if err := jsonfile.Write(factsPath(r.host.Work, r.Task), r.done); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *runner) attempt(ctx context.Context) error {
+	err := r.enter(ctx, r.place(r.at))
+	started := time.Now()
+	switch step := r.step(); {
+	case err != nil:
+	case step.Install != nil:
+		err = r.install(ctx, *step.Install)
+	case step.Agent != nil:
+		err = r.agent(ctx, *step.Agent)
+	case len(step.Services()) > 0:
+		err = r.operate(ctx, step)
+	default:
+		err = r.command(ctx, step.Command, "try", nil)
+	}
+	if err == nil {
+		err = r.watchServices(ctx, r.at == len(r.File.Steps)-1)
+	}
+	r.facts.Seconds = time.Since(started).Seconds()
+	if ctx.Err() == nil && errors.As(err, &r.facts.Failure) {
+		return nil
+	}
+	return err
+}
+
+// that adds a check to the step's facts, and reports whether it holds.
+func (r *runner) that(holds bool, reason, expected, actual string) bool {
+	r.facts.Checks = append(r.facts.Checks, judge.That(holds, reason, expected, actual))
+	return holds
+}
+
+func (r *runner) note(format string, args ...any) {
+	r.facts.Notes = append(r.facts.Notes, fmt.Sprintf(format, args...))
+}
