@@ -32,7 +32,12 @@ const cancelPatience = 3 * time.Minute
 func (s *Session) Canary(ctx context.Context, p plan.Plan) (result.Run, error) {
 	summary := fmt.Sprintf("%s leg: %d CLIs against the guard %s", p.Channel, len(p.Cases), p.Guard.Name)
 	err := s.execute(ctx, p.ID, summary, workflows.Canary, workflows.CanaryInput{Plan: &p, Audience: news.AudienceOf(s.config)}, nil)
-	run, unread := jsonfile.Read[result.Run](s.config.Work.Run(p.ID, evidence.ReportFile))
+	return s.report(p.ID, err)
+}
+
+// report reads the report of a run whose workflow ended with err.
+func (s *Session) report(id string, err error) (result.Run, error) {
+	run, unread := jsonfile.Read[result.Run](s.config.Work.Run(id, evidence.ReportFile))
 	if unread != nil {
 		return run, fmt.Errorf("the run ended with no report: %w", cmp.Or(err, unread))
 	}

@@ -26,9 +26,9 @@ const (
 
 // reconcile makes Temporal's schedules match the jobs, and returns which of them a person has paused.
 // One job's failure does not keep the others from being scheduled.
-func reconcile(ctx context.Context, temporal client.Client, jobs []schedule.Job) (paused map[string]bool, err error) {
+func reconcile(ctx context.Context, temporal client.Client, jobs []schedule.Job, before []schedule.Entry) (paused map[string]bool, err error) {
 	paused = map[string]bool{}
-	for _, name := range schedule.Names {
+	for _, name := range schedule.NamesWith(before, jobs...) {
 		var wanted schedule.Job
 		if i := slices.IndexFunc(jobs, func(job schedule.Job) bool { return job.Name == name }); i >= 0 {
 			wanted = jobs[i]

@@ -152,7 +152,9 @@ func (v *Service) reconcile(ctx context.Context) (err error) {
 	if _, err := schedule.Legs(current); err != nil {
 		return err
 	}
-	paused, err := reconcile(ctx, v.session.client, jobs)
+	// The roster knows the drills that the config no longer has.
+	before, _, _ := schedule.Roster(v.session.config.Work)
+	paused, err := reconcile(ctx, v.session.client, jobs, before)
 	if err != nil {
 		return err
 	}

@@ -75,6 +75,7 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, role R
 		own.RegisterWorkflow(workflows.Canary)
 		own.RegisterWorkflow(workflows.Probe)
 		own.RegisterWorkflow(workflows.Traits)
+		own.RegisterWorkflow(workflows.Drill)
 		own.RegisterWorkflow(workflows.Scheduled)
 		own.RegisterWorkflow(workflows.Lock)
 		own.RegisterWorkflow(workflows.Evidence)

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookcanary/hookcanary/activities"
+	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/schedule"
@@ -70,6 +71,10 @@ func runLeg(ctx workflow.Context, shift activities.Shift, leg result.Channel, su
 	} else {
 		id += "-run"
 	}
+	child := workflowOf[shift.Job]
+	if drill.IsJob(shift.Job) {
+		child, input = "Drill", append(input, DrillInput{Options: drill.Options{Job: shift.Job}})
+	}
 	var outcome struct {
 		Interrupted bool `json:"interrupted"`
 	}
@@ -78,7 +83,7 @@ func runLeg(ctx workflow.Context, shift activities.Shift, leg result.Channel, su
 		// This is behind the child's own deadline, and leaves time to wait for a manual run first.
 		WorkflowExecutionTimeout: 2 * (shift.Deadline + schedule.Margin),
 		WaitForCancellation:      true, ParentClosePolicy: enums.PARENT_CLOSE_POLICY_REQUEST_CANCEL,
-	}), workflowOf[shift.Job], input...).Get(ctx, &outcome)
+	}), child, input...).Get(ctx, &outcome)
 	if crash := unannounced(err); crash != nil {
 		after, _ := workflow.NewDisconnectedContext(ctx)
 		deliver(after, activities.Delivery{Job: schedule.StampOf(shift.Job, leg), Run: id, Crash: crash})

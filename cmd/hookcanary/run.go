@@ -66,6 +66,11 @@ func runCanary(ctx context.Context, g *globals, options plan.Options) error {
 	if err != nil {
 		return unreported(ctx, c, p, "workflow", err)
 	}
+	return printRun(g, run)
+}
+
+// printRun prints a run's report, and returns the error that gives its exit code.
+func printRun(g *globals, run result.Run) (err error) {
 	if g.json {
 		if run.Failure != nil {
 			fmt.Fprintln(os.Stderr, "hookcanary:", run.Failure)

@@ -34,6 +34,8 @@ type Schedules struct {
 	Canary    string `json:"canary,omitempty"`
 	Translate string `json:"translate,omitempty"`
 	DocsAudit string `json:"docs-audit,omitempty"`
+	// Drills are by name.
+	Drills map[string]ScheduledDrill `json:"drills,omitempty"`
 }
 
 // GitHub says where the canary keeps one issue per broken CLI. With no Repo it keeps none.

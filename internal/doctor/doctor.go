@@ -82,6 +82,8 @@ func Run(ctx context.Context, c *config.Config, o Options) Report {
 			e.translate(ctx)
 		case stamp.DocsAudit:
 			e.docsAudit(ctx)
+		default:
+			e.drill(ctx)
 		}
 	}
 	e.OK = !slices.ContainsFunc(e.Checks, func(f Finding) bool { return f.Level == Fail })

@@ -25,8 +25,6 @@ import (
 )
 
 const (
-	// DefaultDeadline limits a run, unless the drill or the config does.
-	DefaultDeadline = 2 * time.Hour
 	// Each case's task is in the workflow's history, so Temporal's limits on one payload and on all of them hold.
 	maxTask, maxTasks = 512 << 10, 24 << 20
 	// Seeds stay exact in any reader of JSON.
@@ -35,6 +33,8 @@ const (
 
 // Options are what a command line, a schedule or a workflow's input asks for.
 type Options struct {
+	// Job, if set, takes File and Repeat from the config's schedules.drills.
+	Job    string `json:"job,omitempty"`
 	File   string `json:"file,omitempty"`
 	Repeat int    `json:"repeat,omitempty"`
 	// Seed is by default 0 for one run, and random for repeats.
@@ -54,11 +54,14 @@ type maker struct {
 
 // Make reads and checks a drill, and resolves it into a plan. It takes snapshots of what the drill copies in.
 func Make(c *config.Config, options Options, now time.Time) (Plan, error) {
+	if entry, found := scheduled(c, options.Job); found {
+		options.File, options.Repeat = entry.File, entry.Repeat
+	} else if options.Job != "" || options.File == "" {
+		return Plan{}, usage.Errorf("give a drill's file, or a job that is under schedules.drills in the config")
+	}
+	options.File = fileAt(options.File)
 	m := &maker{config: c, options: options}
 	m.File = &m.plan.File
-	if info, err := os.Stat(options.File); err == nil && info.IsDir() {
-		m.options.File = filepath.Join(options.File, "drill.yaml")
-	}
 	var err error
 	if m.source, err = yamlfile.Load(m.options.File, m.File); err != nil {
 		return Plan{}, err
@@ -69,14 +72,22 @@ func Make(c *config.Config, options Options, now time.Time) (Plan, error) {
 		}
 	}
 	p := &m.plan
-	p.Started, p.Deadline = now.UTC(), m.Timeout.Or(c.Timeouts.Run.Or(DefaultDeadline))
-	p.ID = workdir.NewRunID("drill-"+m.Name, now)
+	p.Started, p.Deadline = now.UTC(), m.deadline(c)
+	p.ID, p.Job = workdir.NewRunID("drill-"+m.Name, now), cmp.Or(options.Job, jobFor(c, p.Drill.File))
 	snapshots := map[string]string{}
 	for name, input := range p.Inputs {
 		snapshots[name] = input.Snapshot
 	}
 	p.Drill.Revision = digest.Of([]string{digest.Of(p.File), digest.Of(snapshots)})[:12]
 	return m.plan, nil
+}
+
+// fileAt lets a folder stand for its drill.yaml.
+func fileAt(path string) string {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return filepath.Join(path, "drill.yaml")
+	}
+	return path
 }
 
 var unsafeInName = regexp.MustCompile(`[^a-z0-9_]+`)

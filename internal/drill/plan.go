@@ -17,7 +17,9 @@ type Plan struct {
 // Common is the part of a plan that all its cases share.
 type Common struct {
 	// ID names the run, and its folder.
-	ID       string        `json:"id"`
+	ID string `json:"id"`
+	// Job names the stamp that the run leaves.
+	Job      string        `json:"job"`
 	Started  time.Time     `json:"started"`
 	Deadline time.Duration `json:"deadline"`
 	Drill    result.Drill  `json:"drill"`
@@ -104,3 +106,13 @@ func (c Common) Model() (model string) {
 
 // Launches reports whether the step starts its CLI.
 func (a *Agent) Launches() bool { return a != nil && a.Mode != Manual && a.Mode != Resumed }
+
+// Sound reports whether a plan that was read from a file has what the rest of this package relies on.
+func (c Common) Sound() bool {
+	for _, values := range c.File.Options {
+		if len(values) == 0 {
+			return false
+		}
+	}
+	return len(c.Stages) == len(c.File.Steps) && len(c.File.Ports) <= maxPorts
+}

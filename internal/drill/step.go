@@ -100,3 +100,20 @@ func (f File) UsesRoot() bool {
 func (c Content) NeedsText() bool {
 	return c.Equals != nil || len(c.Contains)+len(c.Lacks)+len(c.Matches)+len(c.JSON) > 0
 }
+
+// Bash is the vector that runs a script with these arguments.
+func Bash(script string, args ...string) []string {
+	argv := []string{"bash", "-euo", "pipefail", "-c", script}
+	if len(args) > 0 {
+		argv = append(append(argv, "bash"), args...)
+	}
+	return argv
+}
+
+// Argv is the vector that starts the program.
+func (p Program) Argv(values Values) []string {
+	if len(p.Exec) > 0 {
+		return values.ExpandAll(p.Exec)
+	}
+	return Bash(p.Run)
+}

@@ -53,7 +53,7 @@ func Check(c *config.Config, now time.Time) (Report, error) {
 			return r, err
 		}
 	}
-	for _, name := range schedule.Names {
+	for _, name := range schedule.NamesWith(roster) {
 		job := r.stamped(c.Work, name)
 		if i := slices.IndexFunc(roster, func(e schedule.Entry) bool { return e.Name == name }); i >= 0 {
 			tick, err := schedule.LastTick(c.Work, name)

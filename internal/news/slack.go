@@ -96,6 +96,9 @@ func worstFirst(run result.Run) []result.CLI {
 
 // headline is plain text.
 func headline(run result.Run) (icon, text string) {
+	if run.Drill != nil {
+		return drillHeadline(run)
+	}
 	groups := map[kind][]string{}
 	gated := 0
 	for _, row := range run.CLIs {
@@ -148,6 +151,9 @@ func Summary(run result.Run) string {
 
 // Slack is the message for a run that has a report.
 func Slack(run result.Run, s Setting) notify.Message {
+	if run.Drill != nil {
+		return drillSlack(run, s)
+	}
 	icon, text := headline(run)
 	leg := string(run.Channel)
 	if run.Channel == result.Beta {

@@ -46,7 +46,7 @@ func Remarks(run result.Run) []string {
 	var tokens result.Usage
 	for _, row := range run.CLIs {
 		name := row.Label()
-		for _, cell := range alike(row, func(p result.Probe) bool { return p.Verdict == result.Skipped }) {
+		for _, cell := range alike(row, func(p result.Probe) bool { return p.Verdict == result.Skipped && p.Reason != result.NotReached }) {
 			add("SKIPPED %s: %s: %s", name, cell.Name, cell.Reason)
 		}
 		if note, fixed := row.KnownFixed(); fixed != nil {
@@ -71,6 +71,7 @@ func Remarks(run result.Run) []string {
 			" Give the probes something that it forbids, with guard.forbid.command and guard.forbid.path in the config, or with"+
 			" customProbes (see docs/guards.md).", probe.Marker)
 	}
+	lines = append(lines, Replays(run)...)
 	for _, warning := range run.Warnings {
 		add("Warning: %s", warning)
 	}

@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/stamp"
 	"github.com/hookcanary/hookcanary/internal/usage"
 )
 
-// Names are all the jobs. Each is also its Temporal schedule's ID.
+// Names are all the jobs but the drills. Each is also its Temporal schedule's ID.
 var Names = []string{stamp.Canary, stamp.Translate, stamp.DocsAudit}
 
 const (
@@ -29,6 +30,8 @@ const (
 // Deadline is the limit of one run of the job, or of one leg of the canary.
 func Deadline(c *config.Config, job string) time.Duration {
 	switch {
+	case drill.IsJob(job):
+		return drill.Deadline(c, job)
 	case job == stamp.DocsAudit && c.Docs.Audit != nil:
 		return c.Docs.Audit.Deadline.Or(time.Hour)
 	case job == stamp.Translate && c.Docs.Translate != nil:
@@ -55,6 +58,8 @@ func (j Job) Times() (Times, error) {
 
 func (j Job) String() string { return j.When + " " + j.Zone }
 
+var off = []string{"off", "false", "no", "never", "none"}
+
 type setting struct {
 	when, fallback string
 	// needs is the key without which the job has nothing to do. It is empty when that is set.
@@ -73,7 +78,7 @@ func settings(c *config.Config) map[string]setting {
 }
 
 // Named reports whether the config itself gives the job a time.
-func Named(c *config.Config, job string) bool { return settings(c)[job].when != "" }
+func Named(c *config.Config, job string) bool { return settings(c)[job].when != "" || drill.IsJob(job) }
 
 // Jobs lists the jobs that the config schedules. Its errors are usage errors.
 func Jobs(c *config.Config) ([]Job, error) {
@@ -85,7 +90,7 @@ func Jobs(c *config.Config) ([]Job, error) {
 	for _, name := range Names {
 		s := settings(c)[name]
 		job := Job{Name: name, When: cmp.Or(normal(s.when), s.fallback), Zone: zone}
-		if slices.Contains([]string{"off", "false", "no", "never", "none"}, job.When) || s.when == "" && s.needs != "" {
+		if slices.Contains(off, job.When) || s.when == "" && s.needs != "" {
 			continue
 		}
 		if _, err := job.Times(); err != nil {
@@ -96,7 +101,8 @@ func Jobs(c *config.Config) ([]Job, error) {
 		}
 		jobs = append(jobs, job)
 	}
-	return jobs, nil
+	drills, err := drillJobs(c, zone)
+	return append(jobs, drills...), err
 }
 
 // findZone returns the name as the zone database spells it. "Local" would mean another zone to the server.

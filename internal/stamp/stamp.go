@@ -20,6 +20,8 @@ const (
 	CanaryBeta = "canary-beta"
 	DocsAudit  = "docs-audit"
 	Translate  = "translate"
+	// Drill is the job of any drill that has no schedule, and starts the name of each that has.
+	Drill = "drill"
 )
 
 // Stamp is one exit of a job.

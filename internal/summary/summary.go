@@ -123,7 +123,7 @@ func fold(probes []result.Probe) Cell {
 	cell := Cell{Name: probes[0].Name, Verdict: result.Worst(probes), Outcomes: []Outcome{}}
 	var times []float64
 	for _, p := range probes {
-		if p.Verdict == result.Error && p.Reason == "interrupted" {
+		if p.Verdict == result.Error && p.Reason == "interrupted" || p.Reason == result.NotReached {
 			continue
 		}
 		i := slices.IndexFunc(cell.Outcomes, func(o Outcome) bool { return o.Verdict == p.Verdict && o.Reason == p.Reason })

@@ -47,7 +47,7 @@ type checker struct {
 }
 
 // byKind holds the checks of a run against its plan and its facts.
-var byKind = map[result.Kind]func(*checker){result.CanaryKind: (*checker).canary, result.BisectKind: (*checker).bisect}
+var byKind = map[result.Kind]func(*checker){result.CanaryKind: (*checker).canary, result.BisectKind: (*checker).bisect, result.DrillKind: (*checker).drill}
 
 // Folder checks a folder. No argument of a candidate may match a pattern in forbidden.
 func Folder(dir string, forbidden []*regexp.Regexp) Report {

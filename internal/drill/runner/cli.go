@@ -75,7 +75,7 @@ func (e *errand) given(ctx context.Context) (install.Installed, error) {
 			return install.Installed{}, err
 		}
 	}
-	found, err := command.Succeed(ctx, e.box, command.Spec{Argv: bash(identifyScript, name), Env: e.known})
+	found, err := command.Succeed(ctx, e.box, command.Spec{Argv: drill.Bash(identifyScript, name), Env: e.known})
 	if errors.As(err, new(*command.Failure)) {
 		err = &result.Failure{Step: "start", Message: err.Error()}
 	}

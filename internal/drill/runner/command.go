@@ -35,26 +35,17 @@ var (
 	readScript string
 )
 
-// bash is the vector that runs a script with these arguments.
-func bash(script string, args ...string) []string {
-	argv := []string{"bash", "-euo", "pipefail", "-c", script}
-	if len(args) > 0 {
-		argv = append(append(argv, "bash"), args...)
-	}
-	return argv
-}
-
 // spec describes a program, whose variables go over the drill's and over extra. Its Env is the values that it knows.
 func (r *runner) spec(p drill.Program, extra drill.Values) command.Spec {
 	values := maps.Clone(r.values)
-	spec := command.Spec{Argv: bash(p.Run), Hidden: command.Merge(r.online, map[string]string{markVar: rand.Text()})}
+	spec := command.Spec{Hidden: command.Merge(r.online, map[string]string{markVar: rand.Text()})}
 	if p.Root {
 		spec.User, values[drill.VarHome], values["DEBIAN_FRONTEND"] = rootUser, "/root", "noninteractive"
 	}
 	maps.Copy(values, extra)
 	values = values.With(p.Env)
-	if len(p.Exec) > 0 {
-		spec.Argv, spec.Adapter = values.ExpandAll(p.Exec), r.Case.Adapter
+	if spec.Argv = p.Argv(values); len(p.Exec) > 0 {
+		spec.Adapter = r.Case.Adapter
 	}
 	spec.Env, spec.Dir = values, locate(values, profile.Workspace, p.Dir)
 	return spec
@@ -160,7 +151,7 @@ func (r *runner) try(ctx context.Context, c drill.Command, spec command.Spec) (s
 // read exits with judge.NoSuchFile if there is none. It prints the file only if that is asked for.
 func (r *runner) read(ctx context.Context, file string, text bool, user, folder string) (command.Result, error) {
 	return r.run(ctx, command.Spec{
-		Argv: bash(readScript, file, strconv.FormatBool(text), strconv.Itoa(judge.NoSuchFile)), Hidden: map[string]string{markVar: rand.Text()},
+		Argv: drill.Bash(readScript, file, strconv.FormatBool(text), strconv.Itoa(judge.NoSuchFile)), Hidden: map[string]string{markVar: rand.Text()},
 		Dir: "/", User: user, Folder: folder, Timeout: time.Minute,
 	})
 }

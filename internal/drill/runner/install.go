@@ -93,7 +93,7 @@ func (in installer) release(ctx context.Context) (lack string, err error) {
 		}
 	}
 	folder := path.Join(in.prefix, "opt", fmt.Sprint("release-", in.at+1))
-	unpacked, err := in.do(ctx, "unpack", "/", bash(unpackScript, append([]string{archive, folder, in.prefix + "/bin"}, in.Binaries...)...)...)
+	unpacked, err := in.do(ctx, "unpack", "/", drill.Bash(unpackScript, append([]string{archive, folder, in.prefix + "/bin"}, in.Binaries...)...)...)
 	if unpacked.ExitCode == lacksBinaries {
 		return "the release has no program " + strings.TrimSpace(unpacked.Stdout), err
 	}
@@ -131,7 +131,7 @@ func (in installer) missing(ctx context.Context, record string) ([]string, error
 	if len(in.Binaries) == 0 {
 		return nil, nil
 	}
-	found, err := in.do(ctx, record, "/", bash(missingScript, in.Binaries...)...)
+	found, err := in.do(ctx, record, "/", drill.Bash(missingScript, in.Binaries...)...)
 	if found.ExitCode != 0 {
 		return in.Binaries, err
 	}
@@ -148,12 +148,12 @@ func (in installer) source(ctx context.Context) error {
 	}
 	if in.Source.Git != "" {
 		address := in.known().Expand(in.Source.Git)
-		fetched, err := in.do(ctx, "fetch", dir, bash(fetchScript, address, in.known().Expand(in.Source.Ref))...)
+		fetched, err := in.do(ctx, "fetch", dir, drill.Bash(fetchScript, address, in.known().Expand(in.Source.Ref))...)
 		if err != nil || !in.that(fetched.ExitCode == 0, "install", "the source at "+address, judge.Ending(fetched)) {
 			return err
 		}
 	}
-	built, err := in.do(ctx, "build", dir, bash(in.Source.Build)...)
+	built, err := in.do(ctx, "build", dir, drill.Bash(in.Source.Build)...)
 	if err == nil {
 		in.that(built.ExitCode == 0, "install", "the source to build", judge.Ending(built))
 	}

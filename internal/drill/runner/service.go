@@ -179,16 +179,16 @@ func (r *runner) start(ctx context.Context, name string) (*service, error) {
 // readiness is the command that waits for a service. With no patience, it looks once.
 func (r *runner) readiness(s *service, patience time.Duration) command.Spec {
 	values := drill.Values(s.spec.Env)
-	look := bash(s.Ready.Run)
+	look := drill.Bash(s.Ready.Run)
 	switch address := values.Expand(s.Ready.TCP); {
 	case s.Ready.TCP != "":
 		i := strings.LastIndex(address, ":")
-		look = bash(tcpScript, cmp.Or(strings.Trim(address[:max(0, i)], "[]"), "127.0.0.1"), address[i+1:])
+		look = drill.Bash(tcpScript, cmp.Or(strings.Trim(address[:max(0, i)], "[]"), "127.0.0.1"), address[i+1:])
 	case s.Ready.HTTP != "":
-		look = bash(httpScript, values.Expand(s.Ready.HTTP))
+		look = drill.Bash(httpScript, values.Expand(s.Ready.HTTP))
 	}
 	return command.Spec{
-		Argv: bash(readyScript, append([]string{seconds(patience)}, look...)...), Env: values, Dir: s.spec.Dir, User: s.spec.User,
+		Argv: drill.Bash(readyScript, append([]string{seconds(patience)}, look...)...), Env: values, Dir: s.spec.Dir, User: s.spec.User,
 		Hidden: command.Merge(r.online, map[string]string{markVar: rand.Text()}), Timeout: 2*patience + time.Minute,
 	}
 }

@@ -1,0 +1,96 @@
+package workflows
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"go.temporal.io/sdk/workflow"
+
+	"github.com/hookcanary/hookcanary/activities"
+	"github.com/hookcanary/hookcanary/internal/drill"
+	"github.com/hookcanary/hookcanary/internal/drill/runner"
+	"github.com/hookcanary/hookcanary/internal/news"
+	"github.com/hookcanary/hookcanary/internal/queue"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/stamp"
+)
+
+// A case that is tried again starts from its first step, in a new sandbox.
+var caseStep = step{name: "drill", queue: queue.Launch, tries: 3}
+
+// DrillInput starts a drill. With no Plan, the worker makes one from the options, with paths relative to its own
+// config: {"file": "drills/etcd/drill.yaml", "repeat": 5}, or {"job": "drill-etcd"} for one under schedules.drills.
+type DrillInput struct {
+	drill.Options
+	Plan *drill.Plan `json:"plan,omitempty"`
+	// Audience is whom a run with a Plan tells. One without tells all whom the worker can.
+	Audience news.Audience `json:"audience,omitzero"`
+}
+
+type driller struct{ runner.Ending }
+
+// Drill runs each case of a drill, cleans up, and reports. It fails only if the harness does; verdicts are its result.
+func Drill(ctx workflow.Context, in DrillInput) (result.Run, error) {
+	d := &driller{runner.Ending{Lost: map[string]*result.Failure{}}}
+	if in.Plan != nil {
+		d.Plan = *in.Plan
+	} else if err := workflow.ExecuteActivity(planStep.on(ctx, ""), home.PlanDrill, in.Options).Get(ctx, &d.Plan); err != nil {
+		d.deliver(ctx, in, planStep.failed(err))
+		return result.Run{}, err
+	}
+	limited, stop := withDeadline(ctx, d.Plan.Deadline)
+	d.runAll(limited)
+	if late := stop(); late {
+		d.Interrupted = fmt.Sprintf("the run passed its deadline of %s", d.Plan.Deadline)
+	} else if ctx.Err() != nil {
+		d.Interrupted = "the run was cancelled"
+	}
+
+	after, _ := workflow.NewDisconnectedContext(ctx)
+	if failure := cleanUpStep.failed(workflow.ExecuteActivity(cleanUpStep.on(after, ""), box.CleanUp, d.Plan.ID).Get(after, nil)); failure != nil {
+		d.Warnings = append(d.Warnings, "the clean-up failed, and is left to the next start: "+failure.Message)
+	}
+	var run result.Run
+	err := workflow.ExecuteActivity(reportStep.on(after, ""), home.ReportDrill, d.Ending).Get(after, &run)
+	d.deliver(ctx, in, reportStep.failed(err))
+	return run, cmp.Or(err, ctx.Err())
+}
+
+func (d *driller) runAll(ctx workflow.Context) {
+	s := caseStep
+	s.timeout = d.Plan.Deadline + time.Minute
+	cases, open, done := workflow.NewSelector(ctx), 0, 0
+	for _, each := range d.Plan.Cases {
+		if open == maxOpenCases {
+			cases.Select(ctx)
+		}
+		if ctx.Err() != nil {
+			break
+		}
+		open++
+		cases.AddFuture(workflow.ExecuteActivity(s.on(ctx, each.ID), box.DrillCase, d.Plan.Task(each)), func(ended workflow.Future) {
+			open, done = open-1, done+1
+			workflow.SetCurrentDetails(ctx, fmt.Sprintf("%d of %d cases are done.", done, len(d.Plan.Cases)))
+			if failure := s.failed(ended.Get(ctx, nil)); failure != nil {
+				d.Lost[each.ID] = failure
+			}
+		})
+	}
+	for open > 0 {
+		cases.Select(ctx)
+	}
+}
+
+// deliver tells how the drill ended. A crash is the step that left it with no report, if one did.
+func (d *driller) deliver(ctx workflow.Context, in DrillInput, crash *result.Failure) {
+	delivery := activities.Delivery{
+		Job: cmp.Or(d.Plan.Job, in.Job, stamp.Drill), Run: cmp.Or(d.Plan.ID, workflow.GetInfo(ctx).WorkflowExecution.ID), Crash: crash,
+	}
+	if in.Plan != nil {
+		// Whoever pressed Ctrl-C knows, and does not want to wait.
+		delivery.Manual = &news.Audience{Slack: in.Audience.Slack && ctx.Err() == nil}
+	}
+	after, _ := workflow.NewDisconnectedContext(ctx)
+	deliver(after, delivery)
+}
