@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/health"
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/progress"
 	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/stamp"
 	"github.com/hookcanary/hookcanary/internal/trial"
 )
 
@@ -52,6 +54,7 @@ func (h *Home) announce(state trial.State, row result.CLI) {
 // Report writes the ledger and the run's reports. What it returns is brief enough for a workflow's result;
 // the run's folder has it whole.
 func (h *Home) Report(ctx context.Context, end trial.Ending) (result.Run, error) {
+	end.Warnings = append(end.Warnings, health.Siblings(h.current(), stamp.Canary, time.Now())...)
 	run, err := trial.Conclude(h.Config.Work, end, time.Now())
 	const detailed = 60
 	run.History = nil

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"log/slog"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -13,6 +14,10 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
+	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/log"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway/gatewaytest"
@@ -20,6 +25,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/health"
 	"github.com/hookcanary/hookcanary/internal/localserver"
 	"github.com/hookcanary/hookcanary/internal/notify/notifytest"
+	"github.com/hookcanary/hookcanary/internal/queue"
 	"github.com/hookcanary/hookcanary/internal/result"
 )
 
@@ -106,6 +112,7 @@ func TestSchedulesFollowTheConfigAndKeepAPause(t *testing.T) {
 	assert.Contains(t, describe("docs-audit").Get("info.futureActionTimes.0").String(), "T19:00:00Z")
 	s.must("temporal schedule toggle --schedule-id canary --pause --reason holiday")
 	serve.stop()
+	assert.Contains(t, s.start("status").exits(0).stderr.String(), "`hookcanary serve` is not running")
 
 	s.configure(workingGuard, "schedules: {canary: '12:15'}\n").serve()
 	canary := describe("canary")
@@ -233,4 +240,21 @@ func TestAWedgedCanaryCostsNoTranslation(t *testing.T) {
 	assert.FileExists(t, filepath.Join(s.dir, "docs", "de", "index.mdx"))
 	serve.stop()
 	assert.Empty(t, s.leftovers())
+}
+
+// A history that a new build cannot replay ends the same way.
+func TestAJobThatPanicsIsNeverSilent(t *testing.T) {
+	t.Parallel()
+	s := newStation(t).configure(workingGuard, "docs: {translate: {dir: docs}}\n"+rarely)
+	s.serve("--delegate", "translate")
+	temporal, err := client.Dial(client.Options{HostPort: s.address(), Logger: log.NewStructuredLogger(slog.New(slog.DiscardHandler))})
+	require.NoError(t, err)
+	defer temporal.Close()
+	faulty := worker.New(temporal, queue.Job("translate"), worker.Options{WorkflowPanicPolicy: worker.FailWorkflow})
+	faulty.RegisterWorkflowWithOptions(func(workflow.Context) error { panic("out of range") }, workflow.RegisterOptions{Name: "Translate"})
+	require.NoError(t, faulty.Start())
+	defer faulty.Stop()
+	s.must("temporal schedule trigger --schedule-id translate")
+	s.until("the alarm", func() bool { return len(s.slack.Messages()) > 0 })
+	assert.Regexp(t, "(?s)NO REPORT.*out of range", s.slack.Messages()[0])
 }

@@ -98,8 +98,14 @@ func unannounced(err error) *result.Failure {
 	}
 	// The child's own error is the first cause. Deeper ones are those of its activities.
 	switch cause := errors.Unwrap(err).(type) { //nolint:errorlint
-	case *temporal.ApplicationError, *temporal.ActivityError, *temporal.CanceledError:
+	case *temporal.ActivityError, *temporal.CanceledError:
 		return nil
+	case *temporal.ApplicationError:
+		// A job's own errors are final. The SDK's, for a panic or a history that this build cannot replay, are not.
+		if cause.NonRetryable() {
+			return nil
+		}
+		return &result.Failure{Step: "workflow", Message: cause.Error()}
 	case *temporal.TerminatedError:
 		return &result.Failure{Step: "workflow", Message: "the workflow was terminated"}
 	case *temporal.TimeoutError:

@@ -12,6 +12,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/health"
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
 	"github.com/hookcanary/hookcanary/internal/schedule"
+	"github.com/hookcanary/hookcanary/starter"
 )
 
 func init() { commands = append(commands, newStatusCommand) }
@@ -39,6 +40,9 @@ func newStatusCommand(g *globals) *cobra.Command {
 				_, err = fmt.Fprintf(cmd.OutOrStdout(), "No job has run in %s, and none is scheduled; `hookcanary serve` schedules them.\n", c.Work)
 			default:
 				err = printStatus(cmd.OutOrStdout(), report, now)
+			}
+			if roster, _, _ := schedule.Roster(c.Work); len(roster) > 0 && !starter.Served(c) {
+				cmd.PrintErrln("warning: `hookcanary serve` is not running, so no schedule will start a job")
 			}
 			if err == nil && !report.Healthy {
 				return errUnproven

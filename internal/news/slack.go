@@ -184,7 +184,9 @@ func Slack(run result.Run, s Setting) notify.Message {
 	}
 	m.Footer = append([]string{guard}, s.footer(run.ID)...)
 	for _, warning := range run.Warnings {
-		m.Footer = append(m.Footer, ":warning: "+notify.Code(warning))
+		if !slices.Contains(s.Overdue, warning) {
+			m.Footer = append(m.Footer, ":warning: "+notify.Code(warning))
+		}
 	}
 	return m
 }
