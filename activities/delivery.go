@@ -34,6 +34,8 @@ type Delivery struct {
 	Crash *result.Failure `json:"crash,omitempty"`
 	// Manual is whom a manual run tells. Any other run tells all whom this worker can.
 	Manual *news.Audience `json:"manual,omitempty"`
+	// Findings is set for the second telling of a run, which is of what its bisects found.
+	Findings bool `json:"findings,omitempty"`
 	// Undelivered gives the cause of each delivery that has failed so far.
 	Undelivered []string `json:"undelivered,omitempty"`
 }
@@ -89,6 +91,9 @@ func (h *Home) PostSlack(ctx context.Context, d Delivery) error {
 	run, crash := h.ending(d)
 	setting := h.setting(ctx, d)
 	message := news.Slack(run, setting)
+	if d.Findings {
+		message = news.Findings(run, setting)
+	}
 	if crash != nil {
 		message = news.NoReport(news.Crash{Job: d.Job, Run: d.Run, Failure: *crash, Log: progress.Tail(h.Config.Work.Run(d.Run), 5)}, setting)
 	}

@@ -74,6 +74,7 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, role R
 		own := w.add(temporal, name, worker.Options{})
 		own.RegisterWorkflow(workflows.Canary)
 		own.RegisterWorkflow(workflows.Probe)
+		own.RegisterWorkflow(workflows.Bisect)
 		own.RegisterWorkflow(workflows.Traits)
 		own.RegisterWorkflow(workflows.Drill)
 		own.RegisterWorkflow(workflows.Scheduled)

@@ -64,9 +64,11 @@ func Canary(ctx workflow.Context, in CanaryInput) (result.Run, error) {
 	c.cleanUp(after)
 	var run result.Run
 	err := workflow.ExecuteActivity(reportStep.on(after, ""), home.Report, c.Ending).Get(after, &run)
-	if c.deliver(ctx, in, reportStep.failed(err)); err != nil {
+	told := c.deliver(ctx, in, reportStep.failed(err))
+	if err != nil {
 		return run, err
 	}
+	c.bisectBreaks(ctx, run, told)
 	if run.Failure != nil {
 		return run, temporal.NewNonRetryableApplicationError(run.Failure.Message, run.Failure.Step, nil)
 	}

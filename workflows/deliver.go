@@ -24,7 +24,7 @@ const manualTries = 4
 
 // deliver stamps a run's exit and tells of it. A delivery that fails goes into the stamp, and changes no result.
 // The context must outlive a cancel.
-func deliver(ctx workflow.Context, d activities.Delivery) {
+func deliver(ctx workflow.Context, d activities.Delivery) activities.Delivery {
 	_ = workflow.ExecuteActivity(stampStep.on(ctx, d.Job), home.Stamp, d).Get(ctx, nil)
 	slack, issues := d.Manual == nil || d.Manual.Slack, d.Crash == nil && (d.Manual == nil || d.Manual.GitHub)
 	send := func(s step, activity any) {
@@ -44,10 +44,11 @@ func deliver(ctx workflow.Context, d activities.Delivery) {
 	if slack || issues {
 		_ = workflow.ExecuteActivity(stampStep.on(ctx, "deliveries"), home.Stamp, d).Get(ctx, nil)
 	}
+	return d
 }
 
 // deliver tells how the leg ended. A crash is the step that left it with no report, if one did.
-func (c *canary) deliver(ctx workflow.Context, in CanaryInput, crash *result.Failure) {
+func (c *canary) deliver(ctx workflow.Context, in CanaryInput, crash *result.Failure) activities.Delivery {
 	d := activities.Delivery{Job: schedule.StampOf(stamp.Canary, result.Channel(in.Channel)), Run: workflow.GetInfo(ctx).WorkflowExecution.ID, Crash: crash}
 	if c.Plan.ID != "" {
 		d.Job, d.Run = schedule.StampOf(stamp.Canary, c.Plan.Channel), c.Plan.ID
@@ -60,5 +61,5 @@ func (c *canary) deliver(ctx workflow.Context, in CanaryInput, crash *result.Fai
 		}
 	}
 	after, _ := workflow.NewDisconnectedContext(ctx)
-	deliver(after, d)
+	return deliver(after, d)
 }

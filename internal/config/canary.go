@@ -23,6 +23,16 @@ type Canary struct {
 	Adapter  []string `json:"adapter,omitempty"`
 	Matrix   Matrix   `json:"matrix,omitzero"`
 	Timeouts Timeouts `json:"timeouts,omitzero"`
+	// AutoBisect is the budget of the bisects that a run starts by itself.
+	AutoBisect AutoBisect `json:"autoBisect,omitzero"`
+}
+
+// AutoBisect limits the search for the release that broke a CLI, which follows a run's alarm.
+type AutoBisect struct {
+	Off bool `json:"off,omitempty"`
+	// Releases is how many may be tried of each CLI, the two ends included.
+	Releases int               `json:"releases,omitempty"`
+	Timeout  yamlfile.Duration `json:"timeout,omitempty"`
 }
 
 // Known is a failure that the user accepts.

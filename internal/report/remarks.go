@@ -20,6 +20,8 @@ func Headline(run result.Run) string {
 	}
 	text := strings.Join(counts, ", ")
 	switch {
+	case run.Bisect != nil:
+		return fmt.Sprintf("%s: %s.", run.Bisect.CLI, excerpt.Plain(run.Bisect.String()))
 	case len(counts) == 0:
 		return "Nothing was probed."
 	case run.Interrupted:

@@ -42,9 +42,6 @@ func repeatsTable(run result.Run) string {
 
 // findings are what the run's cells show only together, or beside earlier runs.
 func findings(run result.Run) (lines []string) {
-	if run.Bisect != nil {
-		lines = append(lines, fmt.Sprintf("%s: %s.", run.Bisect.CLI, run.Bisect))
-	}
 	for _, cell := range repeats(run) {
 		if cell.Flaky {
 			lines = append(lines, fmt.Sprintf("FLAKY %s: %s: %s.", cell.Name, cell.Cell, cell.Outcomes))

@@ -94,10 +94,11 @@ func (s Since) String() string {
 // Blame says whose change broke a row, where both the CLI and the guard had changed.
 type Blame string
 
-// The two suspects.
+// The suspects. BlameBoth means that each broke some of the probes.
 const (
 	BlameCLI   Blame = "cli"
 	BlameGuard Blame = "guard"
+	BlameBoth  Blame = "both"
 )
 
 // Bisect is what a search for the first bad release found.
@@ -111,7 +112,7 @@ type Bisect struct {
 	FirstBad string `json:"firstBad"`
 	// Untested are the releases between the two. Any of them may be the first bad one.
 	Untested []string `json:"untested,omitempty"`
-	// Probes pass at LastGood, and one at least fails at FirstBad.
+	// Probes pass at LastGood, and one at least fails at FirstBad. If only the guard is to blame, they fail at both ends.
 	Probes []string `json:"probes,omitempty"`
 	Blame  Blame    `json:"blame,omitempty"`
 	// Problem says why there is no answer, or only a range.
@@ -134,8 +135,11 @@ func (b Bisect) String() string {
 	case n > 0:
 		text = fmt.Sprintf("last good %s; the first bad is %s or %s, since %s", b.LastGood, strings.Join(b.Untested, ", "), b.FirstBad, b.Problem)
 	}
-	if b.Blame == BlameCLI {
+	switch b.Blame {
+	case BlameCLI:
 		text += ". The CLI's change is to blame: the guard has changed too, but still blocks on " + b.LastGood
+	case BlameBoth:
+		text += ". Both are to blame: the CLI's change for " + strings.Join(b.Probes, ", ") + ", and the guard's for what now fails on the last green version too"
 	}
 	return text
 }

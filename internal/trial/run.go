@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/hookcanary/hookcanary/internal/bisect"
 	"github.com/hookcanary/hookcanary/internal/build"
 	"github.com/hookcanary/hookcanary/internal/evidence"
 	"github.com/hookcanary/hookcanary/internal/install"
@@ -62,6 +63,8 @@ type Ending struct {
 	// Lost says, by case, why a case left no row.
 	Lost     map[string]string `json:"lost,omitempty"`
 	Warnings []string          `json:"warnings,omitempty"`
+	// Bisect is the finding, if the cases are the releases that a bisect tried.
+	Bisect *result.Bisect `json:"bisect,omitempty"`
 }
 
 // Conclude gathers a run's rows, enters them in the ledger, and writes the run's plan, reports and manifest.
@@ -70,7 +73,7 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 	run := secret.Scrub(result.Run{
 		Schema: result.Schema, ID: p.ID, Dir: work.Run(p.ID), Channel: p.Channel, Model: p.Model(), Started: p.Started, Finished: now.UTC(),
 		Build: build.Version(), Guard: p.Guard.Identity(), CLIs: []result.CLI{}, Warnings: end.Warnings, Failure: end.Failure,
-		Interrupted: end.Interrupted != "", Reason: end.Interrupted,
+		Interrupted: end.Interrupted != "", Reason: end.Interrupted, Bisect: end.Bisect,
 	})
 	if p.Guard.Caveat != "" {
 		run.Warnings = append(run.Warnings, p.Guard.Caveat)
@@ -95,6 +98,7 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 	if err != nil {
 		run.Failure = cmp.Or(run.Failure, &result.Failure{Step: "ledger", Message: err.Error()})
 	}
+	bisect.Explain(work, &run)
 	return run, errors.Join(jsonfile.Write(filepath.Join(run.Dir, evidence.PlanFile), p), report.Publish(run))
 }
 

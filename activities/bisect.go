@@ -1,0 +1,76 @@
+package activities
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/bisect"
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/evidence"
+	"github.com/hookcanary/hookcanary/internal/install"
+	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/progress"
+	"github.com/hookcanary/hookcanary/internal/report"
+	"github.com/hookcanary/hookcanary/internal/result"
+)
+
+// PlanBisect resolves a bisect from this worker's own config.
+func (h *Home) PlanBisect(ctx context.Context, options bisect.Options) (bisect.Order, error) {
+	current, err := config.Load(h.Config.Flags)
+	if err != nil {
+		return bisect.Order{}, classify(ctx, err)
+	}
+	current.Work = h.Config.Work
+	order, err := bisect.Make(current, options, time.Now())
+	return order, classify(ctx, err)
+}
+
+// Releases lists the published versions between a bisect's ends.
+func (s *Sandbox) Releases(ctx context.Context, order bisect.Order) ([]string, error) {
+	image, err := s.Host.Image(ctx, order.Case.Base)
+	if err != nil {
+		return nil, classify(ctx, err)
+	}
+	registry, err := s.Host.Registry(ctx, install.Order{Run: order.ID, Image: image})
+	if err != nil {
+		return nil, classify(ctx, err)
+	}
+	published, err := registry.Package(ctx, order.Profile.Install.NPM)
+	if err != nil {
+		return nil, classify(ctx, err)
+	}
+	between := bisect.Between(published.Versions(), order.Good, order.Bad)
+	s.log(ctx, order.ID, "bisect", fmt.Sprintf("releases between %s and %s: %d", order.Good, order.Bad, len(between)))
+	return between, nil
+}
+
+// Suspects gives the bisects that a run's report calls for.
+func (h *Home) Suspects(ctx context.Context, p plan.Plan) ([]bisect.Order, error) {
+	run, err := evidence.Load(h.Config.Work.Run(p.ID))
+	if err != nil {
+		return nil, classify(ctx, err)
+	}
+	orders, err := bisect.Suspects(h.current(), p, run, time.Now())
+	for _, order := range orders {
+		progress.Log(run.Dir, order.Case.ID, fmt.Sprintf("FAIL %s, and green at %s; bisecting as %s", order.Bad, order.Good, order.ID))
+	}
+	return orders, classify(ctx, err)
+}
+
+// Explain adds the findings of a run's own bisects to its reports.
+func (h *Home) Explain(ctx context.Context, id string, findings []result.Bisect) error {
+	run, err := evidence.Load(h.Config.Work.Run(id))
+	if err != nil {
+		return classify(ctx, err)
+	}
+	for _, found := range findings {
+		for i, row := range run.CLIs {
+			if row.Ledgered && row.Label() == found.CLI {
+				run.CLIs[i].Bisect = &found
+				progress.Log(run.Dir, row.Case, "FAIL "+row.Version+"; "+found.String())
+			}
+		}
+	}
+	return classify(ctx, report.Revise(run))
+}
