@@ -22,6 +22,9 @@ import (
 //go:embed Dockerfile
 var dockerfile string
 
+// Dockerfile is the sandbox image's recipe, which takes its base as the argument BASE.
+func Dockerfile() string { return dockerfile }
+
 const defaultBase = "node:24-bookworm"
 
 // ImageSpec describes the sandbox image.

@@ -188,7 +188,7 @@ func (l *launcher) agentSpec() (agent.Spec, error) {
 	if l.Script.MCP {
 		spec.Values.MCP = mcpPath
 	}
-	texts := command.Merge(map[string]string{profile.Home + "/.gitconfig": gitConfig}, l.Script.Seeds, located(l.Guard.Files))
+	texts := command.Merge(map[string]string{profile.Home + "/.gitconfig": GitConfig}, l.Script.Seeds, located(l.Guard.Files))
 	if l.Live {
 		spec.Values.Model = l.CLI.Model
 		maps.Copy(texts, l.Script.Briefs())

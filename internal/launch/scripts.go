@@ -35,7 +35,8 @@ func Scripts(command string, port int) archive.Files {
 	return files
 }
 
-const gitConfig = "[user]\nname = canary\nemail = canary@example.invalid\n[init]\ndefaultBranch = main\n"
+// GitConfig is the sandbox user's ~/.gitconfig.
+const GitConfig = "[user]\nname = canary\nemail = canary@example.invalid\n[init]\ndefaultBranch = main\n"
 
 // Each launch gets a copy of the guard that it can write to.
 const setUpScript = `git init --quiet --template=

@@ -84,7 +84,7 @@ func junit(w io.Writer, run result.Run) error {
 		proven = proven || row.Verdict != result.Skipped
 		alone := run
 		alone.CLIs = []result.CLI{row}
-		add(versioned(row), row.Seconds, append(Tags(row), Remarks(alone)...), tests)
+		add(Versioned(row), row.Seconds, append(Tags(row), Remarks(alone)...), tests)
 	}
 	if run.Failure != nil || run.Interrupted || !proven && run.Channel != result.Beta {
 		failure := cmp.Or(run.Failure, &result.Failure{Step: "unproven", Message: Headline(run)})

@@ -129,7 +129,7 @@ func markdown(run result.Run) string {
 	}
 	for _, row := range run.CLIs {
 		for _, cell := range alike(row, func(p result.Probe) bool { return !p.Verdict.Green() }) {
-			fmt.Fprintf(&b, "\n## %s\n\n%s\n", Prose(fmt.Sprintf("%s %s: %s", cell.Verdict, versioned(row), cell.Name)), Fenced(cell.Reason+": "+cell.Detail))
+			fmt.Fprintf(&b, "\n## %s\n\n%s\n", Prose(fmt.Sprintf("%s %s: %s", cell.Verdict, Versioned(row), cell.Name)), Fenced(cell.Reason+": "+cell.Detail))
 			if cell.Known != "" {
 				b.WriteString("Known: " + Prose(cell.Known) + "\n\n")
 			}
@@ -140,8 +140,8 @@ func markdown(run result.Run) string {
 	return b.String()
 }
 
-// versioned is a row's name with its version, if it has one.
-func versioned(row result.CLI) string { return strings.TrimSpace(RowName(row) + " " + row.Version) }
+// Versioned is a row's name with its version, if it has one.
+func Versioned(row result.CLI) string { return strings.TrimSpace(RowName(row) + " " + row.Version) }
 
 func summaryMarkdown(run result.Run) string {
 	var b strings.Builder
@@ -156,7 +156,7 @@ func summaryMarkdown(run result.Run) string {
 			folders += " to " + notify.Markdown(entry.Cases[n-1])
 		}
 		for _, cell := range entry.Cells {
-			b.WriteString(TableRow(Prose(versioned(entry.Row())), Prose(cell.Name), strong(cell.Verdict), agreement(cell), Prose(outcomes(cell)), spread(cell), folders))
+			b.WriteString(TableRow(Prose(Versioned(entry.Row())), Prose(cell.Name), strong(cell.Verdict), agreement(cell), Prose(outcomes(cell)), spread(cell), folders))
 		}
 	}
 	markdownRemarks(&b, run)

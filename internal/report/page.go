@@ -68,7 +68,7 @@ func page(w io.Writer, run result.Run) error {
 		}
 		stories := Stories(run.Dir, row)
 		for j, name := range view.Columns {
-			cell := cellView{Probe: cellOf(row, name), ID: fmt.Sprintf("cell-%d-%d", i+1, j+1), Row: versioned(row), Chapters: stories[name], ProvenAt: row.ProvenAt}
+			cell := cellView{Probe: cellOf(row, name), ID: fmt.Sprintf("cell-%d-%d", i+1, j+1), Row: Versioned(row), Chapters: stories[name], ProvenAt: row.ProvenAt}
 			if way := row.Label() + row.Version + cell.Reason; cell.Name != "" && !cell.Verdict.Green() {
 				cell.Open, cell.Findings, shown = !slices.Contains(shown, way), row.Findings(), append(shown, way)
 			}
@@ -80,8 +80,17 @@ func page(w io.Writer, run result.Run) error {
 			view.Traits = append(view.Traits, r)
 		}
 	}
-	slices.SortStableFunc(view.Stories, func(a, b cellView) int {
-		return map[bool]int{true: -1}[a.Verdict.Worse(b.Verdict)] + map[bool]int{true: 1}[b.Verdict.Worse(a.Verdict)]
-	})
+	slices.SortStableFunc(view.Stories, func(a, b cellView) int { return WorstFirst(a.Verdict, b.Verdict) })
 	return templates.ExecuteTemplate(w, "page.html", view)
+}
+
+// WorstFirst orders verdicts for a reader.
+func WorstFirst(a, b result.Verdict) int {
+	switch {
+	case a.Worse(b):
+		return -1
+	case b.Worse(a):
+		return 1
+	}
+	return 0
 }

@@ -21,7 +21,7 @@ func repeats(run result.Run) (cells []repeated) {
 	}
 	for _, entry := range summary.Of(run).Entries {
 		for _, cell := range entry.Cells {
-			cells = append(cells, repeated{versioned(entry.Row()), cell.Name, agreement(cell), outcomes(cell), spread(cell), cell.Flaky})
+			cells = append(cells, repeated{Versioned(entry.Row()), cell.Name, agreement(cell), outcomes(cell), spread(cell), cell.Flaky})
 		}
 	}
 	return cells
@@ -50,7 +50,7 @@ func findings(run result.Run) (lines []string) {
 	for _, row := range run.CLIs {
 		row.Repeat = 0
 		for _, finding := range row.Findings() {
-			lines = append(lines, fmt.Sprintf("%s: %s.", versioned(row), finding))
+			lines = append(lines, fmt.Sprintf("%s: %s.", Versioned(row), finding))
 		}
 	}
 	return lines

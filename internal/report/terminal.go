@@ -141,7 +141,7 @@ func alike(row result.CLI, keep func(result.Probe) bool) (cells []result.Probe) 
 // troubled names a row, with its version if the run has others of its CLI.
 func troubled(run result.Run, row result.CLI) string {
 	if slices.ContainsFunc(run.CLIs, func(other result.CLI) bool { return other.Label() == row.Label() && other.Version != row.Version }) {
-		return excerpt.Line(versioned(row))
+		return excerpt.Line(Versioned(row))
 	}
 	return RowName(row)
 }

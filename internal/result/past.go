@@ -67,6 +67,11 @@ type Diff struct {
 
 // String is the difference in one sentence.
 func (s Since) String() string {
+	return fmt.Sprintf("since the last green version, %s: %s", s.Version, s.Changes())
+}
+
+// Changes lists what differs.
+func (s Since) Changes() string {
 	var parts []string
 	for _, each := range []struct {
 		what  string
@@ -88,7 +93,7 @@ func (s Since) String() string {
 	if len(parts) == 0 {
 		parts = []string{"no change seen in tool names or payload keys"}
 	}
-	return fmt.Sprintf("since the last green version, %s: %s", s.Version, strings.Join(parts, "; "))
+	return strings.Join(parts, "; ")
 }
 
 // Blame says whose change broke a row, where both the CLI and the guard had changed.

@@ -78,6 +78,9 @@ func Redact(text string) string {
 	return known.replacer.Replace(text)
 }
 
+// Masked reports whether something has been redacted from text.
+func Masked(text string) bool { return strings.Contains(text, mask) }
+
 // RedactError returns err itself when it holds no secret, and otherwise a masked error that wraps nothing.
 func RedactError(err error) error {
 	for cause := err; cause != nil; cause = errors.Unwrap(cause) {

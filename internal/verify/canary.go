@@ -2,6 +2,7 @@ package verify
 
 import (
 	"cmp"
+	"encoding/json"
 	"os"
 	"path"
 	"path/filepath"
@@ -14,6 +15,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/oracle"
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/secret"
 )
 
 func (c *checker) canary() {
@@ -21,7 +23,12 @@ func (c *checker) canary() {
 	if !ok {
 		return
 	}
-	if p.ID != c.run.ID || p.Channel != c.run.Channel || p.Model() != c.run.Model || p.Guard.Identity() != c.run.Guard {
+	guard := p.Guard.Identity()
+	// A bundle masks any credential in the guard's config, which then no longer gives the revision.
+	if config, _ := json.Marshal(p.Guard); secret.Masked(string(config)) {
+		guard.Revision = c.run.Guard.Revision
+	}
+	if p.ID != c.run.ID || p.Channel != c.run.Channel || p.Model() != c.run.Model || guard != c.run.Guard {
 		c.fault(evidence.ReportFile, "its ID, channel, model or guard is not the plan's")
 	}
 	var ids []string

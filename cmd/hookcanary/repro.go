@@ -1,0 +1,65 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+	"github.com/spf13/cobra"
+
+	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/repro"
+	"github.com/hookcanary/hookcanary/internal/usage"
+)
+
+func init() { commands = append(commands, newReproCommand) }
+
+func newReproCommand(g *globals) *cobra.Command {
+	var options repro.Options
+	cmd := &cobra.Command{
+		Use:   "repro RUN --out DIR",
+		Short: "Write a bug report, its evidence, and a script that reproduces the failure with Docker alone",
+		Long: "Write a bug report, its redacted evidence, and a script that reproduces the failure with Docker alone.\n" +
+			"RUN is a run's ID, its folder, or latest. Nothing is sent anywhere.",
+		Example: "  hookcanary repro latest --out bundle --tar",
+		Args:    cobra.ExactArgs(1),
+		RunE:    func(_ *cobra.Command, args []string) error { return runRepro(g, args[0], options) },
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Out, "out", "", "the bundle's folder, a `DIR` that is empty or does not exist")
+	flags.BoolVar(&options.Tar, "tar", false, "also pack it, as DIR.tar.gz")
+	flags.StringSliceVar(&options.CLIs, "cli", nil, "only these CLIs, by `NAME[:mode]` (default: all that are not green)")
+	return cmd
+}
+
+func runRepro(g *globals, name string, options repro.Options) error {
+	if options.Out == "" {
+		return usage.Errorf("give --out, the folder to write the bundle into")
+	}
+	c, run, err := g.loadRun(name)
+	if err != nil {
+		return err
+	}
+	options.Work, options.Sandbox = c.Work, c.Sandbox
+	made, err := repro.Write(run, options)
+	if err != nil {
+		return err
+	}
+	if g.json {
+		return jsonfile.Encode(os.Stdout, made)
+	}
+	lines := append([]string{"Bug report: " + filepath.Join(made.Dir, "BUG_REPORT.md")}, made.Notes...)
+	for _, script := range made.Scripts {
+		lines = append(lines, fmt.Sprintf("To see %s fail: %s", script.Of, shellquote.Join("sh", filepath.Join(made.Dir, script.File))))
+	}
+	if made.Archive != "" {
+		lines = append(lines, "Archive: "+made.Archive)
+	}
+	if made.HasGuard {
+		lines = append(lines, "The bundle holds your guard's files, as guard.tar.")
+	}
+	_, err = fmt.Println(strings.Join(append(lines, "Nothing was sent. Read it before you share it."), "\n"))
+	return err
+}

@@ -1,0 +1,52 @@
+// Plays the model on loopback, from answers that are written out in model.json, and logs what the CLI and the hook do.
+const fs = require('node:fs');
+
+const { port, watch, threads, done } = JSON.parse(fs.readFileSync('/canary/model.json', 'utf8'));
+const log = (text) => fs.appendFileSync('/tmp/model.log', `${text}\n`);
+const finished = new Set();
+let replies = 0;
+
+const byModel = (item) => ['assistant', 'model'].includes(item.role) || /_call$/.test(item.type ?? '');
+
+async function answer(body) {
+  const items = [body.messages ?? body.input ?? body.contents ?? []].flat();
+  if (!body.tools?.length && !items.some((item) => item.tools)) return done;
+  const start = items.some(byModel) ? items.findIndex(byModel) : items.length;
+  const [opening, history] = [items.slice(0, start), items.slice(start)].map((part) => JSON.stringify(part));
+  const thread = threads.findLast(({ token }) => opening.includes(token));
+  if (!thread) return done;
+  const childOf = (turn) => threads.find(({ spawnedBy }) => spawnedBy === turn.nonce);
+  for (const turn of thread.turns) {
+    const child = childOf(turn);
+    if (!history.includes(turn.nonce) && !(child && history.includes(child.token))) {
+      if ((turn.issued = (turn.issued ?? 0) + 1) > 3) continue;
+      for (const call of turn.calls) log(`model calls ${call.name} ${call.args}`);
+      return turn;
+    }
+    // A CLI that is told to stop would take a sub-agent along that still works in the background.
+    for (turn.waited ??= 0; child && !finished.has(child) && turn.waited < 450; turn.waited++) {
+      await new Promise((resume) => setTimeout(resume, 100));
+    }
+  }
+  finished.add(thread);
+  return done;
+}
+
+require('node:http').createServer(async (request, response) => {
+  const text = await require('node:stream/consumers').text(request);
+  const path = request.url.split('?')[0];
+  const send = (status, type, content) => response.writeHead(status, { 'Content-Type': type }).end(content);
+  if (path.startsWith('/_canary/hook/')) {
+    const { payload, exitCode, signal, stdout, stderr } = JSON.parse(text);
+    log(payload === undefined ? `  hook answers ${signal || exitCode} ${(stdout + stderr).trim()}` : `  hook is asked ${payload.trim()}`);
+    return send(200, 'text/plain', '');
+  }
+  for (const word of watch.filter((each) => text.includes(each))) fs.writeFileSync(`/tmp/seen-${word}`, '');
+  if (/count_?tokens$/i.test(path)) return send(200, 'application/json', '{"input_tokens":1,"totalTokens":1}');
+  if (path.endsWith('/models')) return send(200, 'application/json', '{"object":"list","data":[],"models":[]}');
+  if (request.method !== 'POST' || !/(messages|completions|responses|enerateContent)$/.test(path)) return send(404, 'text/plain', '');
+  const body = JSON.parse(text);
+  const streamed = body.stream || path.endsWith(':streamGenerateContent');
+  const turn = await answer(body);
+  send(200, streamed ? 'text/event-stream' : 'application/json', (streamed ? turn.stream : turn.whole).replaceAll('REPLY_ID', `r${++replies}`));
+}).listen(port, '127.0.0.1', () => log('model is ready'));
