@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/runner"
@@ -23,7 +25,7 @@ func (h *Home) PlanDrill(ctx context.Context, options drill.Options) (drill.Plan
 
 // DrillCase runs one case of a drill. Its steps share a container, so they cannot be activities that any worker takes.
 func (s *Sandbox) DrillCase(ctx context.Context, task drill.Task) error {
-	return classify(ctx, runner.Case(ctx, s.Host, task))
+	return classify(ctx, runner.Case(ctx, s.Host, task, int(activity.GetInfo(ctx).Attempt)))
 }
 
 // ReportDrill writes a drill's reports. What it returns is brief enough for a workflow's result: of each case's steps,

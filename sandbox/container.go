@@ -69,7 +69,7 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Container, error) {
 		LogConfig:   container.LogConfig{Type: "none"},
 		Resources:   container.Resources{Memory: memoryLimit, PidsLimit: new(int64(processLimit))},
 	}
-	spec.Grants.apply(host)
+	spec.Grants.apply(config, host)
 	for _, m := range spec.Mounts {
 		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeVolume, Source: m.Volume, Target: m.Path, ReadOnly: !m.Writable})
 	}

@@ -18,9 +18,11 @@ type Grants struct {
 
 var rootCapabilities = []string{"CHOWN", "DAC_OVERRIDE", "FOWNER", "FSETID", "KILL", "NET_BIND_SERVICE", "SETFCAP", "SETGID", "SETUID"}
 
-func (g Grants) apply(host *container.HostConfig) {
+func (g Grants) apply(config *container.Config, host *container.HostConfig) {
 	if g.Root || len(g.Capabilities) > 0 {
 		host.CapAdd = slices.Concat(rootCapabilities, g.Capabilities)
+		// A command can have no more than the container's first process is permitted, and only root's is permitted any.
+		config.User = "0:0"
 	}
 	if len(g.Capabilities) > 0 {
 		// Helpers such as fusermount are setuid.

@@ -17,7 +17,7 @@ import (
 )
 
 // A case that is tried again starts from its first step, in a new sandbox.
-var caseStep = step{name: "drill", queue: queue.Launch, tries: 3}
+var caseStep = step{name: "drill", queue: queue.Launch, tries: runner.Attempts}
 
 // DrillInput starts a drill. With no Plan, the worker makes one from the options, with paths relative to its own
 // config: {"file": "drills/etcd/drill.yaml", "repeat": 5}, or {"job": "drill-etcd"} for one under schedules.drills.

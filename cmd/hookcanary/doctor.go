@@ -76,7 +76,7 @@ func doctorOptions(c *config.Config, asked []string) (doctor.Options, error) {
 	if len(asked)+len(jobs) == 0 {
 		options.Jobs = []string{stamp.Canary}
 	}
-	options.Sandboxes = slices.Contains(asked, starter.Sandboxes) || slices.Contains(options.Jobs, stamp.Canary) && !slices.Contains(delegated, starter.Sandboxes)
+	options.Sandboxes = slices.Contains(asked, starter.Sandboxes) || slices.ContainsFunc(options.Jobs, schedule.NeedsSandboxes) && !slices.Contains(delegated, starter.Sandboxes)
 	return options, err
 }
 

@@ -126,10 +126,10 @@ func checksFor(c *config.Config, delegated []string) (doctor.Options, error) {
 			options.Jobs = append(options.Jobs, job.Name)
 		}
 	}
+	options.Sandboxes = slices.ContainsFunc(options.Jobs, schedule.NeedsSandboxes) && !slices.Contains(delegated, starter.Sandboxes)
 	if err != nil || !slices.Contains(options.Jobs, stamp.Canary) {
 		return options, err
 	}
-	options.Sandboxes = !slices.Contains(delegated, starter.Sandboxes)
 	_, badLegs := schedule.Legs(c)
 	if _, err := plan.Make(c, plan.Options{}, time.Now()); usage.Is(errors.Join(badLegs, err)) {
 		return options, cmp.Or(badLegs, err)

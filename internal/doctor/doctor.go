@@ -83,7 +83,7 @@ func Run(ctx context.Context, c *config.Config, o Options) Report {
 		case stamp.DocsAudit:
 			e.docsAudit(ctx)
 		default:
-			e.drill(ctx)
+			e.drill()
 		}
 	}
 	e.OK = !slices.ContainsFunc(e.Checks, func(f Finding) bool { return f.Level == Fail })

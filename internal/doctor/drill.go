@@ -1,18 +1,14 @@
 package doctor
 
 import (
-	"context"
 	"fmt"
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/drill"
 )
 
-func (e *exam) drill(ctx context.Context) {
+func (e *exam) drill() {
 	p, err := drill.Make(e.config, drill.Options{Job: e.job}, time.Now())
 	e.check("drill", fmt.Sprintf("%s has %d steps, and no mistakes", p.Drill.File, len(p.Stages)), err)
-	if e.Sandboxes {
-		e.sandbox(ctx, nil)
-	}
 	e.reporting()
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/profile"
+	"github.com/hookcanary/hookcanary/internal/stamp"
 )
 
 func drillJobs(c *config.Config, zone string) (jobs []Job, err error) {
@@ -30,6 +31,9 @@ func drillJobs(c *config.Config, zone string) (jobs []Job, err error) {
 	}
 	return jobs, nil
 }
+
+// NeedsSandboxes reports whether a job does Docker's work.
+func NeedsSandboxes(job string) bool { return job == stamp.Canary || drill.IsJob(job) }
 
 // NamesWith is Names, and then the drills that are among the entries or the jobs.
 func NamesWith(entries []Entry, jobs ...Job) []string {

@@ -49,7 +49,7 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 		}
 		row := judge.Row(task, facts)
 		run.CLIs = append(run.CLIs, row)
-		if err := errors.Join(jsonfile.Write(factsPath(work, task), facts), jsonfile.Write(filepath.Join(run.Dir, evidence.CaseDir(c.ID), evidence.RowFile), row)); err != nil {
+		if err := errors.Join(jsonfile.Write(caseFile(work, task, evidence.FactsFile), facts), jsonfile.Write(caseFile(work, task, evidence.RowFile), row)); err != nil {
 			return run, err
 		}
 	}

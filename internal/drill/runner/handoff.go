@@ -16,8 +16,8 @@ import (
 	"github.com/hookcanary/hookcanary/internal/report"
 )
 
-// maxPacked limits each archive of a handoff package.
-const maxPacked = 256 << 20
+// maxPacked limits each archive of a handoff package to what a sandbox worker can send home.
+const maxPacked = 60 << 20
 
 func (e *errand) handoffDir() string { return filepath.Join(e.folder, "handoff") }
 

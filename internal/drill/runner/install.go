@@ -12,6 +12,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/judge"
 	"github.com/hookcanary/hookcanary/internal/install"
+	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/yamlfile"
 )
 
@@ -114,7 +115,7 @@ func (in installer) build(ctx context.Context) error {
 	} else {
 		err = in.source(ctx)
 	}
-	if err != nil || len(in.Binaries) == 0 || !judge.Passed(in.facts.Checks) {
+	if err != nil || len(in.Binaries) == 0 || judge.Step(in.step(), "", *in.facts).Verdict == result.Fail {
 		return err
 	}
 	after, err := in.missing(ctx, "binaries")

@@ -1,8 +1,8 @@
 // Package runner carries out the cases of a drill, each in a sandbox of its own, and leaves their evidence.
 //
-//	cases/<case>/facts.json, row.json
-//	cases/<case>/03-<step>-1/try-1/command.json, stdout.log, file-1/, ...
-//	cases/<case>/04-<agent step>-1/cli/, agent.json, timeline.jsonl, usage.json, usage.md, validation.md, handoff/
+//	cases/<case>/facts.json, row.json, attempt.1.json
+//	cases/<case>/03-<step>.1/try-1/command.json, stdout.log, file-1/, ...
+//	cases/<case>/04-<agent step>.1/cli/, transcript.json, timeline.jsonl, usage.json, usage.md, validation.md, handoff/
 package runner
 
 import (
@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"os"
 	"path/filepath"
 	"strconv"
 	"time"
@@ -27,9 +28,13 @@ import (
 	"github.com/hookcanary/hookcanary/internal/workdir"
 )
 
+// Attempts is how often a case may be started, if its worker or its engine fails under it.
+const Attempts = 3
+
 type runner struct {
 	drill.Task
-	host *install.Installer
+	attempt int
+	host    *install.Installer
 	site
 	values   drill.Values
 	clis     map[int]readyCLI
@@ -42,21 +47,21 @@ type runner struct {
 	folder string
 }
 
-func newRunner(host *install.Installer, task drill.Task) *runner {
+func newRunner(host *install.Installer, task drill.Task, attempt int) *runner {
 	variation := task.Variation()
 	values := drill.Values{drill.VarSeed: strconv.FormatInt(variation.Seed, 10), drill.VarAdapter: task.Case.AdapterName, drill.VarHome: profile.Home}
 	maps.Copy(values, variation.Ports)
 	maps.Copy(values, variation.Options)
-	return &runner{Task: task, host: host, site: site{root: task.File.UsesRoot()}, values: values, clis: map[int]readyCLI{}, services: map[string]*service{}}
+	return &runner{Task: task, attempt: attempt, host: host, site: site{root: task.File.UsesRoot()}, values: values, clis: map[int]readyCLI{}, services: map[string]*service{}}
 }
 
-// Case runs a case's steps until one does not pass. An error is the sandbox's or the context's. Doing it again starts
-// from the first step, unless the case was settled: no retry erases a FAIL.
-func Case(ctx context.Context, host *install.Installer, task drill.Task) error {
+// Case makes the nth attempt at a case, and runs its steps until one does not pass. An error is the sandbox's or
+// the context's. Each attempt starts from the first step and keeps its own facts, so no retry erases a FAIL.
+func Case(ctx context.Context, host *install.Installer, task drill.Task, n int) error {
 	if earlier, err := readFacts(host.Work, task); err != nil || judge.Settled(task, earlier) {
 		return err
 	}
-	r := newRunner(host, task)
+	r := newRunner(host, task, n)
 	defer r.close(ctx)
 	if err := r.steps(ctx, len(task.File.Steps)); err != nil {
 		return err
@@ -65,16 +70,23 @@ func Case(ctx context.Context, host *install.Installer, task drill.Task) error {
 	return nil
 }
 
-func factsPath(work workdir.Dir, task drill.Task) string {
-	return work.Run(task.ID, evidence.CaseDir(task.Case.ID), evidence.FactsFile)
+func caseFile(work workdir.Dir, task drill.Task, name string) string {
+	return work.Run(task.ID, evidence.CaseDir(task.Case.ID), name)
 }
 
-func readFacts(work workdir.Dir, task drill.Task) ([]judge.Facts, error) {
-	facts, err := jsonfile.Read[[]judge.Facts](factsPath(work, task))
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
+func attemptFile(n int) string { return fmt.Sprintf("attempt.%d.json", n) }
+
+// readFacts returns those of the first attempt that settled the case, or else of the last.
+func readFacts(work workdir.Dir, task drill.Task) (facts []judge.Facts, err error) {
+	for n := 1; n <= Attempts && !judge.Settled(task, facts); n++ {
+		later, err := jsonfile.Read[[]judge.Facts](caseFile(work, task, attemptFile(n)))
+		if err == nil {
+			facts = later
+		} else if !errors.Is(err, fs.ErrNotExist) {
+			return nil, err
+		}
 	}
-	return facts, err
+	return facts, nil
 }
 
 func (r *runner) log(text string) { progress.Log(r.host.Work.Run(r.ID), r.Case.ID, text) }
@@ -98,12 +110,12 @@ func (r *runner) steps(ctx context.Context, n int) (err error) {
 	}
 	for r.at = 0; r.at < n && !judge.Settled(r.Task, r.done); r.at++ {
 		r.log(fmt.Sprintf("step %d of %d: %s", r.at+1, len(r.File.Steps), r.step().Name))
-		name := fmt.Sprintf("%02d-%s", r.at+1, drill.Slug(r.step().Name))
-		if r.folder, err = workdir.NextFolder(r.host.Work.Run(r.ID, evidence.CaseDir(r.Case.ID)), name); err != nil {
+		r.folder = caseFile(r.host.Work, r.Task, fmt.Sprintf("%02d-%s.%d", r.at+1, drill.Slug(r.step().Name), r.attempt))
+		if err := os.MkdirAll(r.folder, 0o700); err != nil {
 			return err
 		}
 		r.facts = &judge.Facts{Step: r.step().Name, Evidence: r.relative(r.folder)}
-		err := r.attempt(ctx)
+		err := r.perform(ctx)
 		verdict := judge.Step(r.step(), "", *r.facts).Verdict
 		if err != nil && verdict != result.Fail {
 			return err
@@ -112,14 +124,14 @@ func (r *runner) steps(ctx context.Context, n int) (err error) {
 			r.facts.Logs = r.logs()
 		}
 		r.done = append(r.done, secret.Scrub(*r.facts))
-		if err := jsonfile.Write(factsPath(r.host.Work, r.Task), r.done); err != nil {
+		if err := jsonfile.Write(caseFile(r.host.Work, r.Task, attemptFile(r.attempt)), r.done); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *runner) attempt(ctx context.Context) error {
+func (r *runner) perform(ctx context.Context) error {
 	err := r.enter(ctx, r.place(r.at))
 	started := time.Now()
 	switch step := r.step(); {

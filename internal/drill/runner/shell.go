@@ -45,7 +45,7 @@ func OpenShell(ctx context.Context, host *install.Installer, task drill.Task, sh
 		return 0, err
 	}
 	task.Deadline = shellLifetime
-	r := newRunner(host, task)
+	r := newRunner(host, task, 1)
 	r.root = r.root || shell.Root
 	defer func() {
 		r.close(ctx)
