@@ -132,8 +132,8 @@ func (p *Piece) fill(line string, source func(hole) string) string {
 		if at = found[1]; h.text == "" {
 			h.text = source(h)
 		}
-		// A bare URL would run on into the words of a language that has no spaces.
-		if previous, _ := utf8.DecodeLastRuneInString(out.String()); h.url && unicode.IsLetter(previous) {
+		// In a language that has no spaces, a bare URL would run on into the words, and code into the code before it.
+		if previous, _ := utf8.DecodeLastRuneInString(out.String()); h.url && unicode.IsLetter(previous) || previous == '`' && strings.HasPrefix(h.text, "`") {
 			out.WriteByte(' ')
 		}
 		out.WriteString(h.text)

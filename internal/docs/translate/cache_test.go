@@ -2,7 +2,6 @@ package translate
 
 import (
 	"context"
-	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -108,9 +107,8 @@ func TestOutputsWhoseSourceIsGoneArePruned(t *testing.T) {
 func TestHistoryTellsAnOrphanWithoutACache(t *testing.T) {
 	f, repo := newFixture(t, "de", nil), gittest.NewRepo(t)
 	repo.Commit(pages("a", "b"))
-	repo.Commit(files{"docs/de/a.mdx": "A", "docs/de/b.mdx": "B", "docs/b.mdx": gittest.Gone})
+	repo.Commit(files{"docs/de/a.mdx": "A", "docs/de/b.mdx": "B", "docs/b.mdx": gittest.Gone, "docs/i18n/README.de.md": "> " + f.Languages[0].Notice})
 	f.Dir = filepath.Join(repo.Dir, "docs")
-	assert.Equal(t, []string{"de/b.mdx"}, f.run().Pruned)
-	_, err := os.Stat(filepath.Join(f.Dir, "de", "b.mdx"))
-	assert.ErrorIs(t, err, os.ErrNotExist)
+	assert.Equal(t, []string{"de/b.mdx", "i18n/README.de.md"}, f.run().Pruned)
+	assert.NoFileExists(t, filepath.Join(f.Dir, "de", "b.mdx"))
 }

@@ -8,9 +8,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
+	"github.com/hookcanary/hookcanary/internal/docs/mdx"
 	"github.com/hookcanary/hookcanary/internal/docs/site"
 	"github.com/hookcanary/hookcanary/internal/gitrepo"
 )
@@ -58,6 +60,14 @@ func (r *run) orphans(ctx context.Context) []orphan {
 		} else if _, err := os.Lstat(r.tree.Abs(key.Source)); errors.Is(err, fs.ErrNotExist) && site.Route(key.Source) != key.Source {
 			output := r.tree.Translation(key.Source, key.Lang)
 			found[output] = orphan{key, output}
+		}
+	}
+	for _, language := range r.Languages {
+		// The entry is gone after the first pruning, and the file comes back with each checkout until that is merged.
+		if output := ReadmePath(language.Code); r.tree.Readme() == "" {
+			if text, _ := mdx.Read(r.tree.Abs(output)); strings.Contains(text, language.Notice) {
+				found[output] = orphan{cache.Key{Source: cache.Readme, Lang: language.Code}, output}
+			}
 		}
 	}
 	deleted := sync.OnceValue(func() map[string]string {

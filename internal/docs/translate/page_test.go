@@ -118,6 +118,16 @@ func TestAnswersCannotBecomeMarkup(t *testing.T) {
 	assert.Equal(t, "---\ntitle: \"„Eins\\\": #1\"\n---\n<Card title=\"„Zwei&quot;\" />\n\n\\# 3 &lt; 4\n\n| a |\n|---|\n| x \\| y |\n", f.read("de/a.mdx"))
 }
 
+func TestLanguageWithoutSpaces(t *testing.T) {
+	f := newFixture(t, "ja", pages("a"))
+	f.write(files{"docs/a.mdx": "**Note:** see `a` `b` at https://example.com now\n"})
+	f.gateway.Misbehave(func(_ gatewaytest.Request, response *gatewaytest.Response) {
+		response.Text = "<1>**注意：**{1}{2}は{3}を参照</1>"
+	})
+	assert.Empty(t, f.run().Failed)
+	assert.Equal(t, "**注意：**`a` `b`は https://example.com を参照\n", f.read("ja/a.mdx"))
+}
+
 func TestReadme(t *testing.T) {
 	f := newFixture(t, "de,ar,he", pages("a"))
 	f.write(files{
