@@ -26,6 +26,9 @@
 # timeouts:
 #   run: 2h
 
+## After the alarm for a CLI that broke, the run looks for the first bad release, within this budget.
+# autoBisect: {releases: 12, timeout: 20m}
+
 ## One tracking issue per broken CLI.
 # github:
 #   repo: acme/guard

@@ -118,7 +118,7 @@ func Suspects(c *config.Config, p plan.Plan, run result.Run, now time.Time) ([]O
 	left := max(0, p.Timeouts.Run.Or(schedule.CanaryDeadline)-now.Sub(p.Started)) + schedule.Margin/2
 	var orders []Order
 	for _, row := range run.CLIs {
-		green, found := book.LastGreen(row.Label())
+		green, found := lastGood(book, row)
 		i := slices.IndexFunc(p.Cases, func(c plan.Case) bool { return c.ID == row.Case })
 		if !found || i < 0 || row.Change != result.Broke || !npm.IsVersion(green.Version) || npm.Compare(green.Version, row.Version) >= 0 {
 			continue
@@ -141,4 +141,18 @@ func Suspects(c *config.Config, p plan.Plan, run result.Run, now time.Time) ([]O
 		}
 	}
 	return orders, nil
+}
+
+// lastGood is the row's last green run. A row that never had one, for a probe that is always unproven or a known
+// failure, has its last run that probed it and raised no FAIL; the bisect checks that end anyway.
+func lastGood(book *ledger.Ledger, row result.CLI) (ledger.Green, bool) {
+	if green, found := book.LastGreen(row.Label()); found {
+		return green, true
+	}
+	for _, point := range slices.Backward(book.History(row.Label())) {
+		if point.Alarm == result.Pass || point.Alarm == result.Inconclusive {
+			return ledger.Green{Point: point}, true
+		}
+	}
+	return ledger.Green{}, false
 }

@@ -3,6 +3,7 @@ package report
 import (
 	"cmp"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -19,9 +20,13 @@ var markup = strings.NewReplacer(
 	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@\u200b", "://", `\://`, "www.", `www\.`,
 )
 
+// An underscore within a word is no markup, and a reason such as hook_not_called stays easy to search for.
+var withinWord = regexp.MustCompile(`([a-zA-Z0-9])\\_([a-zA-Z0-9])`)
+
 // Prose is a sentence as Markdown that shows it as it is, on one line, with no link or mention made of it.
 func Prose(text string) string {
-	return markup.Replace(strings.Join(strings.Fields(excerpt.Plain(text)), " "))
+	escaped := markup.Replace(strings.Join(strings.Fields(excerpt.Plain(text)), " "))
+	return withinWord.ReplaceAllString(escaped, "${1}_$2")
 }
 
 // Fenced is text as a Markdown code block that nothing in it can end.

@@ -127,7 +127,7 @@ func launchChapter(runDir string, launch evidence.Launch, cell result.Probe) Cha
 	}
 	var timeline strings.Builder
 	for _, event := range launch.Timeline {
-		fmt.Fprintf(&timeline, "%7.2f s  %s\n", event.At.Sub(launch.Started).Seconds(), event.What)
+		fmt.Fprintf(&timeline, "%06.2f s  %s\n", event.At.Sub(launch.Started).Seconds(), event.What)
 	}
 	chapter.Beats = append(append(chapter.Beats, told...), Beat{Label: "Timeline", Text: clip(timeline.String())})
 	return chapter

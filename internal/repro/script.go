@@ -26,6 +26,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
 	"github.com/hookcanary/hookcanary/internal/launch"
 	"github.com/hookcanary/hookcanary/internal/model"
+	"github.com/hookcanary/hookcanary/internal/notify"
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/probe"
 	"github.com/hookcanary/hookcanary/internal/profile"
@@ -45,7 +46,7 @@ var (
 )
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"quote": shellquote.Join, "prose": report.Prose, "fenced": report.Fenced, "join": strings.Join,
+	"quote": shellquote.Join, "prose": report.Prose, "code": notify.Markdown, "fenced": report.Fenced, "join": strings.Join,
 }).ParseFS(templateFiles, "templates/*.tmpl"))
 
 // The commands that a launch runs before the CLI, in order. Not every launch has each.
