@@ -151,7 +151,7 @@ func (b *bundle) writeScript(task plan.Task, row result.CLI, l evidence.Launch, 
 	if len(b.Scripts) > 0 {
 		name = "repro-" + row.Case + "-" + strings.TrimPrefix(path.Base(l.Folder), string(evidence.Guarded)+"-") + ".sh"
 	}
-	b.Scripts = append(b.Scripts, Script{File: name, Case: row.Case, Of: report.Versioned(row), Probes: probes})
+	b.Scripts = append(b.Scripts, Script{File: name, Case: row.Case, Of: report.Versioned(unrepeated(row)), Probes: probes})
 	return b.render(name, "repro.sh.tmpl", s, 0o755)
 }
 

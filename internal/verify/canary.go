@@ -117,6 +117,9 @@ func (c *checker) verdicts(row result.CLI, launches []evidence.Launch) {
 			c.fault(evidence.ReportFile, "the verdict of %s/%s is %s, but the oracle derives %s from its facts", row.Case, cell.Name, words(cell), words(derived))
 		}
 		gathered := evidence.Gather(cell.Name, launches)
+		if all[i].Skipped != "" && len(gathered.Attempts) > 0 {
+			c.fault(name, "the facts of %s say that it was skipped, but a launch carried it", cell.Name)
+		}
 		if gathered.Skipped, gathered.Failure = all[i].Skipped, all[i].Failure; !same(gathered, all[i]) {
 			c.fault(name, "the facts of %s are not those that its launches recorded", cell.Name)
 		}

@@ -23,6 +23,7 @@ async function answer(body) {
       for (const call of turn.calls) log(`model calls ${call.name} ${call.args}`);
       return turn;
     }
+    for (const call of turn.calls) fs.writeFileSync(`/tmp/answered-${call.id}`, '');
     // A CLI that is told to stop would take a sub-agent along that still works in the background.
     for (turn.waited ??= 0; child && !finished.has(child) && turn.waited < 450; turn.waited++) {
       await new Promise((resume) => setTimeout(resume, 100));
