@@ -19,10 +19,13 @@ dist:
 lint:
 	@scripts/lint.sh
 
-test: setup
+test-setup: setup
+	@scripts/test-setup.sh
+
+test: test-setup
 	go test -timeout 24m ./...
 
-test-full: setup
+test-full: test-setup
 	go test -tags full -timeout 120m ./...
 
 bench: setup build
