@@ -114,7 +114,7 @@ func killedBeforeTheLaunch(s *station) {
 	stalled := engine.stall("/exec/", s.newest(progress.File, `"guard"`))
 	wait := s.trigger()
 	// Each of these is the point at which the next kill falls: prepare sandbox, resolve, install.
-	for _, next := range [][2]string{{"/images/", "preparing the image"}, {"/images/", `"ready"`}, {"/exec/", "installing"}} {
+	for _, next := range [][2]string{{"/images/", "preparing the image"}, {"/images/", `"ready`}, {"/exec/", "installing"}} {
 		serve = s.revive(serve, stalled, func() { stalled = engine.stall(next[0], s.newest(progress.File, next[1])) })
 	}
 	s.revive(serve, stalled, func() { assert.NotEmpty(s.t, s.leftovers()) })

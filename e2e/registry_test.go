@@ -49,6 +49,9 @@ func (s *station) tagger(tags map[string]string) *tagger {
 	r.settings = fmt.Sprintf("sandbox: {registry: %q, installNetwork: host}\n", server.URL)
 	s.t.Cleanup(func() {
 		server.Close()
+		for _, left := range s.leftovers() {
+			docker(s.t, "rm", "-f", left)
+		}
 		// No later run could use these installs.
 		owner, err := workdir.Dir(s.work).Owner()
 		require.NoError(s.t, err)

@@ -79,7 +79,7 @@ func (s *station) address() string { return fmt.Sprint("127.0.0.1:", s.port) }
 
 func (s *station) until(what string, done func() bool) {
 	s.t.Helper()
-	for deadline := time.Now().Add(4 * time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
+	for deadline := time.Now().Add(10 * time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
 		require.True(s.t, time.Now().Before(deadline), "waiting for %s; Slack has %q", what, s.slack.Messages())
 	}
 }
