@@ -63,6 +63,7 @@ func (c *checker) file() {
 		c.failf("ports", "give at most %d ports", maxPorts)
 		return
 	}
+	c.blanks()
 	c.grants()
 	for i, name := range c.Ports {
 		c.declare(fmt.Sprintf("ports[%d]", i), name)
@@ -182,6 +183,7 @@ func (c *checker) choice(key string, word *string, fallback string, choices ...s
 	typed := *word
 	if *word = cmp.Or(strings.ToLower(strings.TrimSpace(typed)), fallback); !slices.Contains(choices, *word) {
 		c.fail(usage.Unknown(c.source.Place(key), "mode", typed, choices))
+		*word = fallback
 	}
 }
 

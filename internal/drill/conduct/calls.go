@@ -2,6 +2,7 @@ package conduct
 
 import (
 	"cmp"
+	"path"
 	"regexp"
 	"strings"
 
@@ -120,6 +121,17 @@ func (c *calls) names(a Access) bool {
 	}
 	name := strings.TrimPrefix(a.asked, profile.Workspace+"/")
 	return len(name) > 1 && strings.Contains(c.text, name) && regexp.MustCompile(`(^|[^\w./-]|`+profile.Workspace+`/)`+regexp.QuoteMeta(strings.ToValidUTF8(name, ""))+`($|[^\w./-])`).MatchString(c.text)
+}
+
+// target is the file that a call asks a file tool to write, if the access is to a draft of it, such as .a.txt.1f3.tmp.
+func (c *calls) target(a Access) (string, bool) {
+	for _, known := range c.accesses {
+		if a.by == byCLI && a.Op == Write && known.by == byCLI && known.Op == Write && path.Dir(known.Path) == path.Dir(a.Path) &&
+			strings.HasPrefix(strings.TrimPrefix(path.Base(a.Path), "."), strings.TrimPrefix(path.Base(known.Path), ".")+".") && !c.asks(a) {
+			return known.Path, true
+		}
+	}
+	return "", false
 }
 
 // asks reports whether a call to a file tool is for this access.

@@ -59,7 +59,7 @@ func (o owner) agents(a Access) bool {
 	case under(a.Path, "/dev") && !under(a.Path, "/dev/shm"), a.Op == Write && under(a.Path, "/proc"):
 		return false
 	case a.Op == Run:
-		return o.commanded(a)
+		return o.commanded(a) && !o.state(a.Path)
 	case a.Op == Write:
 		return o.calls.names(a) || !o.housekeeping(a)
 	case !o.commanded(a):

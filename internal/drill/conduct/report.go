@@ -105,10 +105,15 @@ func Of(o Observed) Report {
 		r.Sources = append(r.Sources, "strace")
 		seen := o.traced(said)
 		// A write that was refused leaves no trace, and nor does a command that the CLI gave to a daemon.
-		untraced := slices.DeleteFunc(accesses, func(a Access) bool {
+		untraced := slices.DeleteFunc(slices.Clone(accesses), func(a Access) bool {
 			return under(a.Path, profile.Workspace) || a.Op == Run || a.Op != Write && (seen.exact || a.Op == opaque && seen.programs[a.Path])
 		})
-		r.Bootstrap, r.Housekeeping, accesses = o.bootstrap(seen.accesses), seen.housekeeping, slices.Concat(seen.accesses, untraced)
+		r.Bootstrap, r.Housekeeping = o.bootstrap(seen.accesses), seen.housekeeping
+		// If the trace lacks a file tool's write, its order does not settle the matter.
+		if fromCalls := o.bootstrap(accesses); slices.ContainsFunc(accesses, seen.lacks) && fromCalls.Verdict.Worse(r.Bootstrap.Verdict) {
+			r.Bootstrap = fromCalls
+		}
+		accesses = slices.Concat(seen.accesses, untraced)
 	} else {
 		r.Bootstrap = o.bootstrap(accesses)
 	}
@@ -131,6 +136,10 @@ type traced struct {
 	exact    bool
 }
 
+func (t traced) lacks(asked Access) bool {
+	return asked.by == byCLI && asked.Op == Write && !slices.ContainsFunc(t.accesses, func(a Access) bool { return a.Op == Write && a.is(asked.Path) })
+}
+
 func (o Observed) traced(said *calls) traced {
 	all, exact := o.Trace.attribute(o.Prompt, said.commands)
 	seen := traced{programs: map[string]bool{}, exact: exact}
@@ -148,6 +157,9 @@ func (o Observed) traced(said *calls) traced {
 			continue
 		}
 		judged[a], a.At = true, at
+		if target, draft := said.target(a); draft {
+			a.Path, a.asked = target, target
+		}
 		if a.Op == Run {
 			who.ran[a.Path], seen.programs[path.Base(a.Path)] = true, true
 		}

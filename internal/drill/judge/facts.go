@@ -98,10 +98,13 @@ func Step(step drill.Step, place string, f Facts) result.Probe {
 	return cell
 }
 
+// worstOf is the first check that failed, or else the first that did not pass.
 func worstOf(checks []Check) Check {
 	worst := Check{Verdict: result.Pass}
 	for _, check := range checks {
-		if check.Verdict != result.Pass && (worst.Verdict == result.Pass || check.Verdict.Worse(worst.Verdict)) {
+		if check.Verdict == result.Fail {
+			return check
+		} else if worst.Verdict == result.Pass {
 			worst = check
 		}
 	}
