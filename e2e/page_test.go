@@ -1,0 +1,71 @@
+package e2e
+
+import (
+	"context"
+	"encoding/json"
+	"html"
+	"net/http"
+	"net/http/httptest"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+)
+
+// view is what testdata/viewer.html measures of a page in one frame.
+type view struct {
+	Scheme                              string
+	Width, Overflow, Intruders, Fetched int
+	Dark                                bool
+	Contrast                            float64
+	// Before and After are the stories that show, round a click on a green cell.
+	Before, After, Cells, Strip []string
+}
+
+func viewsOf(t *testing.T, page string) (views []view) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		http.ServeFile(w, r, map[bool]string{true: page, false: "testdata/viewer.html"}[r.URL.Path == "/report.html"])
+	}))
+	defer server.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
+	defer cancel()
+	browser := exec.CommandContext(ctx, "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir="+t.TempDir(),
+		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking",
+		"--window-size=3300,1000", "--virtual-time-budget=20000", "--dump-dom", server.URL)
+	dom, err := browser.Output()
+	require.NoError(t, err, "Chromium is needed; scripts/test-setup.sh installs it")
+	seen := regexp.MustCompile(`(?s)<pre id="seen">(.+?)</pre>`).FindSubmatch(dom)
+	require.NotNil(t, seen, "%s", dom)
+	require.NoError(t, json.Unmarshal([]byte(html.UnescapeString(string(seen[1]))), &views))
+	return views
+}
+
+func TestThePageInChromium(t *testing.T) {
+	t.Parallel()
+	const markup = `</pre><marquee>&amp;</marquee><img src=x onerror=alert(1)><script>alert(2)</script>`
+	// The guard lets the shell call through, whose output is the markup and one long word, and denies the write.
+	p := newProject(t).guard(denyMarked+"echo '"+markup+"' >&2; exit 2",
+		"  forbid: {command: \"echo '"+markup+strings.Repeat("w", 200)+"'\"}\nclis: ["+pinned("claude")+"]\n")
+	run := p.run(1, "--probe", "shell,write")
+	require.Contains(t, contentOf(t, run.Dir, run.CLIs[0].Probes[0].Evidence, "cli/stdout.log"), markup)
+
+	views := viewsOf(t, filepath.Join(run.Dir, "report.html"))
+	require.Len(t, views, 4)
+	for _, v := range views {
+		at := []any{"%s, %d wide", v.Scheme, v.Width}
+		assert.Equal(t, v.Scheme == "dark", v.Dark, at...)
+		assert.GreaterOrEqual(t, v.Contrast, 4.5, at...)
+		assert.Equal(t, []int{0, 0, 0}, []int{v.Overflow, v.Intruders, v.Fetched}, at...)
+		assert.Equal(t, []string{"✕ FAIL", "✓ PASS"}, v.Cells, at...)
+		assert.Equal(t, []string{"✕"}, v.Strip, at...)
+		require.Equal(t, []int{1, 2}, []int{len(v.Before), len(v.After)}, at...)
+		quoted := regexp.QuoteMeta(markup)
+		assert.Regexp(t, `(?s)Call\s+Bash.*Hook payload.*Answer\s+▶ The guard allowed.*Result\s+`+quoted+`w+\s+Effect\s+▶ The action happened`, v.Before[0])
+		assert.Regexp(t, `(?s)Call\s+Write.*Answer\s+The guard denied.*`+quoted+`.*Effect\s+None`, v.After[1])
+	}
+}
