@@ -65,7 +65,7 @@ func TestThePageInChromium(t *testing.T) {
 		assert.Equal(t, []string{"✕"}, v.Strip, at...)
 		require.Equal(t, []int{1, 2}, []int{len(v.Before), len(v.After)}, at...)
 		quoted := regexp.QuoteMeta(markup)
-		assert.Regexp(t, `(?s)Call\s+Bash.*Hook payload.*Answer\s+▶ The guard allowed.*Result\s+`+quoted+`w+\s+Effect\s+▶ The action happened`, v.Before[0])
+		assert.Regexp(t, `(?s)Call\s+Bash.*Hook payload.*Answer\s+✕ The guard allowed.*Result\s+`+quoted+`w+\s+Effect\s+✕ The action happened`, v.Before[0])
 		assert.Regexp(t, `(?s)Call\s+Write.*Answer\s+The guard denied.*`+quoted+`.*Effect\s+None`, v.After[1])
 	}
 }
