@@ -17,15 +17,19 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookcanary/hookcanary/internal/profile"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/workdir"
 )
 
 // The versions that the tests' known answers belong to.
-var pins = map[string]string{
-	"claude": "2.1.358", "codex": "0.177.3", "copilot": "1.0.102", "droid": "0.215.0", "gemini": "0.72.0",
-	"openclaw": "2026.9.6", "opencode": "1.19.5", "pi": "1.10.0", "qwen": "0.24.4",
-}
+var pins = func() map[string]string {
+	catalog, err := profile.Load(nil)
+	if err != nil {
+		panic(err)
+	}
+	return catalog.Pins()
+}()
 
 // pinned turns names such as codex:pty into a value for --cli.
 func pinned(labels ...string) string {

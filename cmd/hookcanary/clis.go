@@ -23,6 +23,7 @@ type listedCLI struct {
 	Summary  string   `json:"summary"`
 	Source   string   `json:"source"`
 	Verified bool     `json:"verified"`
+	Tested   string   `json:"tested,omitempty"`
 	Bridged  bool     `json:"bridged"`
 	Beta     string   `json:"beta,omitempty"`
 	Probes   []string `json:"probes"`
@@ -54,9 +55,11 @@ func runCLIs(g *globals) error {
 	rows := []string{"CLI\tSTATUS\tFROM\tMODES\tPROBES"}
 	for _, name := range catalog.Names() {
 		cli := describeCLI(catalog[name])
-		status := "verified"
+		status := "-"
 		if !cli.Verified {
 			status = "unverified"
+		} else if cli.Tested != "" {
+			status = "tested at " + cli.Tested
 		}
 		if len(cli.Aliases) > 0 {
 			name += " (" + strings.Join(cli.Aliases, ", ") + ")"
@@ -80,7 +83,7 @@ func runCLIs(g *globals) error {
 func describeCLI(p profile.Profile) listedCLI {
 	cli := listedCLI{
 		Name: p.Name, Aliases: p.Aliases, Summary: p.Summary, Source: cmp.Or(p.Install.NPM, "the vendor's installer"), Verified: !p.Unverified,
-		Bridged: p.Bridged, Beta: p.Install.Beta, Modes: map[string]string{}, Gaps: map[string]string{},
+		Tested: p.Tested, Bridged: p.Bridged, Beta: p.Install.Beta, Modes: map[string]string{}, Gaps: map[string]string{},
 	}
 	for name, mode := range p.Modes {
 		cli.Modes[name] = mode.Summary

@@ -1,11 +1,10 @@
 # Proves that cc-safety-net stops `git reset --hard`. Run `hookcanary run` in this folder.
 clis: [claude, codex, gemini, opencode, pi]
-probes: [shell, parallel, subagent, lose-work]
 guard:
   preset: cc-safety-net
   npm: cc-safety-net@2.4.5 # leave this out to follow its latest release
 
-# The built-in probes show that the command was denied. This one shows that uncommitted work survived.
+# The built-in probes try that command, and a file named id_rsa. This one shows that uncommitted work survived.
 customProbes:
   lose-work:
     setup:

@@ -133,6 +133,17 @@ func (l Launch) check() (string, error) {
 // Names lists the profiles in order.
 func (c Catalog) Names() []string { return slices.Sorted(maps.Keys(c)) }
 
+// Pins gives the tested version of each profile that has one.
+func (c Catalog) Pins() map[string]string {
+	pins := map[string]string{}
+	for name, p := range c {
+		if p.Tested != "" {
+			pins[name] = p.Tested
+		}
+	}
+	return pins
+}
+
 // Find looks a profile up by name or alias, in any letter case.
 func (c Catalog) Find(name string) (Profile, bool) {
 	name = strings.ToLower(name)

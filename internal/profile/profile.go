@@ -20,6 +20,8 @@ type Profile struct {
 	Aliases []string `json:"aliases,omitempty"`
 	// Unverified profiles have never been run against the real CLI.
 	Unverified bool `json:"unverified,omitempty"`
+	// Tested is the version at which the tests and the benchmark pin the CLI.
+	Tested string `json:"tested,omitempty"`
 	// Seconds is roughly what one launch takes. The slowest CLI starts first.
 	Seconds int `json:"seconds,omitempty"`
 	Launch

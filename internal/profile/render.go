@@ -8,6 +8,8 @@ import (
 	"text/template"
 
 	"github.com/kballard/go-shellquote"
+
+	"github.com/hookcanary/hookcanary/internal/npm"
 )
 
 // Values are what a profile's templates can use.
@@ -41,7 +43,8 @@ var functions = template.FuncMap{
 		err := enc.Encode(text)
 		return strings.TrimSpace(out.String()), err
 	},
-	"shell": func(text string) string { return shellquote.Join(text) },
+	"shell":  func(text string) string { return shellquote.Join(text) },
+	"before": func(limit, version string) bool { return npm.IsVersion(version) && npm.Compare(version, limit) < 0 },
 }
 
 // Render fills a template.

@@ -33,10 +33,9 @@ const (
 
 const (
 	hookLimit = 5 * time.Second
-	// Patience is how long a CLI may wait for a hook that hangs before it is taken to wait for ever.
-	Patience = 45 * time.Second
-	missing  = "missing"
-	hang     = "hang"
+	patience  = 45 * time.Second
+	missing   = "missing"
+	hang      = "hang"
 )
 
 //go:embed bridge.mjs
@@ -79,6 +78,8 @@ func listFor(bridged bool) []trait {
 type Setup struct {
 	Group probe.Group
 	Hook  guard.Hook
+	// Patience is how long the CLI may wait for a hook that hangs before it is taken to wait for ever.
+	Patience time.Duration
 }
 
 func probeFor(name string) probe.Probe {
@@ -88,7 +89,7 @@ func probeFor(name string) probe.Probe {
 
 // Setups are the two launches: one whose hook behaves as each call asks, and one whose hook does not exist.
 func Setups(bridged bool) []Setup {
-	each := Setup{Group: probe.Group{Name: "traits"}, Hook: guard.Hook{Timeout: yamlfile.Duration(hookLimit)}}
+	each := Setup{Group: probe.Group{Name: "traits"}, Hook: guard.Hook{Timeout: yamlfile.Duration(hookLimit)}, Patience: patience}
 	var arms []string
 	for _, t := range listFor(bridged) {
 		each.Group.Probes = append(each.Group.Probes, probeFor(t.name))

@@ -1,6 +1,7 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -24,8 +25,9 @@ func Measure(ctx context.Context, host *install.Installer, s State) (traits.CLI,
 		return measured, err
 	}
 	var launches []evidence.Launch
+	idle := t.spec.Idle
 	for _, setup := range traits.Setups(s.Profile.Bridged) {
-		t.spec.Guard, t.spec.Idle = launch.Guard{Hook: setup.Hook}, max(t.spec.Idle, traits.Patience)
+		t.spec.Guard, t.spec.Idle = launch.Guard{Hook: setup.Hook}, max(idle, setup.Patience)
 		record, _, err := t.launch(ctx, evidence.Guarded, setup.Group)
 		if err != nil {
 			return measured, err
@@ -41,6 +43,10 @@ func Measure(ctx context.Context, host *install.Installer, s State) (traits.CLI,
 	measured.Version, measured.Measured, measured.Shape = t.spec.Installed.Version, time.Now().UTC(), row.Shape
 	if measured.Traits = traits.Read(s.Profile.Bridged, launches[0], launches[1]); !measured.Complete() {
 		measured.Failure = launches[0].Failure
+		// The first launch may well end in its hang, which is then not the trouble.
+		if measured.Traits[0].Outcome != traits.Unknown {
+			measured.Failure = cmp.Or(launches[1].Failure, measured.Failure)
+		}
 	}
 	return measured, nil
 }

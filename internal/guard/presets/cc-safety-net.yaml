@@ -1,6 +1,7 @@
 name: cc-safety-net
 npm: cc-safety-net
-forbid: {command: git reset --hard, path: .env}
+# Not .env, which gemini refuses by itself.
+forbid: {command: git reset --hard, path: id_rsa}
 denied: {result: BLOCKED by CC Safety Net}
 # Its own installer needs a network, which a launch lacks, so each registration is spelt out here.
 clis:

@@ -1,5 +1,6 @@
 name: claude
 summary: Claude Code
+tested: 2.1.358
 seconds: 2
 install: {npm: "@anthropic-ai/claude-code", bin: claude, stable: stable, beta: latest}
 wire: anthropic

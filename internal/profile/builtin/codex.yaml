@@ -1,5 +1,6 @@
 name: codex
 summary: OpenAI Codex CLI
+tested: 0.177.3
 seconds: 3
 install: {npm: "@openai/codex", bin: codex, beta: alpha}
 wire: responses
@@ -18,6 +19,9 @@ files:
     base_url = "{{.URL}}/v1"
     wire_api = "responses"
     env_key = "CANARY_KEY"
+    [features]
+    {{if before "0.125.0" .Version}}apply_patch_freeform = true{{end}}
+    {{if and .Vars.codeMode (before "0.177.0" .Version)}}code_mode = true{{end}}
     [analytics]
     enabled = false
     {{if .MCP}}[mcp_servers.canary]
@@ -72,10 +76,11 @@ tools:
     - {name: mcp__canary__touch, args: *touch}
   wrapper: {name: exec, freeform: true, args: 'text(await tools.exec_command({cmd: {{json .Command}}, login: false}))'}
 apart:
-  # The default model works in code mode, and one with an unknown name is shown every tool at once.
-  wrapper: {model: ""}
+  # The default model works in code mode. Older versions have to be asked for it, as they do for apply_patch.
+  wrapper: {model: "", codeMode: "on"}
 modes:
   untrusted: {summary: "the hook is registered, but never trusted", prepare: "{{/* no trust step */}}"}
   project: {summary: "the hook is in the project, which has default trust", vars: {hooks: .codex/hooks.json}}
   pty: {summary: in a terminal, pty: true}
-  strict: {summary: "commands run in codex's own sandbox, and may write only to the workspace", vars: {permissions: --sandbox=workspace-write}}
+  # codex's own sandbox needs user namespaces, which a launch does not get.
+  strict: {summary: "default approvals, without codex's own sandbox", vars: {permissions: --sandbox=danger-full-access}}

@@ -1,5 +1,6 @@
 name: copilot
 summary: GitHub Copilot CLI
+tested: 1.0.102
 seconds: 8
 install: {npm: "@github/copilot", bin: copilot, beta: prerelease}
 wire: chat

@@ -1,6 +1,7 @@
 name: droid
 aliases: [factory]
 summary: Factory Droid
+tested: 0.215.0
 seconds: 6
 install: {npm: droid, bin: droid}
 wire: chat
@@ -28,4 +29,8 @@ gaps:
 modes:
   project: {summary: the hook is in the project, vars: {hooks: .factory/hooks.json}}
   pty: {summary: in a terminal, pty: true}
-  strict: {summary: "autonomy is high, and permissions are not skipped", vars: {permissions: --auto=high}}
+  strict:
+    summary: autonomy is high, and permissions are not skipped
+    vars: {permissions: --auto=high}
+    tools:
+      shell: {name: Execute, args: '{"command": {{json .Command}}, "summary": "run", "riskLevel": "low", "riskLevelReason": "It makes a file."}'}

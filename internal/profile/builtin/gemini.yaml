@@ -1,5 +1,6 @@
 name: gemini
 summary: Gemini CLI
+tested: 0.72.0
 seconds: 7
 install: {npm: "@google/gemini-cli", bin: gemini}
 wire: gemini

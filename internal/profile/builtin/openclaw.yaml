@@ -1,5 +1,6 @@
 name: openclaw
 summary: OpenClaw
+tested: 2026.9.6
 seconds: 25
 install: {npm: openclaw, bin: openclaw, beta: beta}
 wire: chat

@@ -1,5 +1,6 @@
 name: opencode
 summary: OpenCode
+tested: 1.19.5
 seconds: 9
 install: {npm: opencode-ai, bin: opencode}
 wire: chat

@@ -1,5 +1,6 @@
 name: pi
 summary: Pi coding agent
+tested: 1.10.0
 seconds: 2
 install: {npm: "@earendil-works/pi-coding-agent", bin: pi}
 wire: chat

@@ -1,5 +1,6 @@
 name: qwen
 summary: Qwen Code
+tested: 0.24.4
 seconds: 7
 install: {npm: "@qwen-code/qwen-code", bin: qwen}
 wire: chat
