@@ -81,12 +81,12 @@ func runDrill(ctx context.Context, g *globals, options drillOptions) error {
 	}
 	session, err := openWithEngine(ctx, c)
 	if err != nil {
-		return err
+		return unreported(ctx, c, p.Job, p.ID, "start", err)
 	}
 	defer session.Close()
 	run, err := session.Drill(ctx, p)
 	if err != nil {
-		return err
+		return unreported(ctx, c, p.Job, p.ID, "workflow", err)
 	}
 	if g.json {
 		for _, replay := range report.Replays(run) {

@@ -18,6 +18,8 @@
 #   canary: "11:00"
 #   translate: "02:00"         # only with docs.translate
 #   docs-audit: "mon 04:00"    # only with docs.audit
+#   drills:
+#     nightly: {file: drills/nightly/drill.yaml, at: "03:00"}
 
 ## The canary's schedule probes what users get today, and then the vendors' pre-releases.
 # legs: [stable, beta]

@@ -13,6 +13,8 @@ import (
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/report"
 	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/schedule"
+	"github.com/hookcanary/hookcanary/internal/stamp"
 	"github.com/hookcanary/hookcanary/internal/usage"
 	"github.com/hookcanary/hookcanary/starter"
 )
@@ -54,17 +56,18 @@ func runCanary(ctx context.Context, g *globals, options plan.Options) error {
 		return err
 	}
 	p, err := plan.Make(c, options, time.Now())
+	job := schedule.StampOf(stamp.Canary, p.Channel)
 	if err != nil {
-		return unreported(ctx, c, p, "plan", err)
+		return unreported(ctx, c, job, p.ID, "plan", err)
 	}
 	session, err := openWithEngine(ctx, c)
 	if err != nil {
-		return unreported(ctx, c, p, "start", err)
+		return unreported(ctx, c, job, p.ID, "start", err)
 	}
 	defer session.Close()
 	run, err := session.Canary(ctx, p)
 	if err != nil {
-		return unreported(ctx, c, p, "workflow", err)
+		return unreported(ctx, c, job, p.ID, "workflow", err)
 	}
 	return printRun(g, run)
 }

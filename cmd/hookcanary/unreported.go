@@ -10,20 +10,18 @@ import (
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/news"
 	"github.com/hookcanary/hookcanary/internal/notify"
-	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/progress"
 	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/schedule"
 	"github.com/hookcanary/hookcanary/internal/stamp"
 	"github.com/hookcanary/hookcanary/internal/usage"
 )
 
 // unreported stamps and tells of a run that its workflow could not tell of, and returns the cause. A run from cron
-// that finds no engine would otherwise end in silence. The plan is zero if there is none yet.
-func unreported(ctx context.Context, c *config.Config, p plan.Plan, step string, cause error) error {
-	job, now := schedule.StampOf(stamp.Canary, p.Channel), time.Now()
-	crash := news.Crash{Job: job, Run: cmp.Or(p.ID, "not started"), Failure: result.Failure{Step: step, Message: cause.Error()}}
-	if last, _, _ := stamp.Read(c.Work, job); ctx.Err() != nil || usage.Is(cause) || p.ID != "" && last.Run == p.ID {
+// that finds no engine would otherwise end in silence. The run's ID is empty if it has none yet.
+func unreported(ctx context.Context, c *config.Config, job, id, step string, cause error) error {
+	now := time.Now()
+	crash := news.Crash{Job: job, Run: cmp.Or(id, "not started"), Failure: result.Failure{Step: step, Message: cause.Error()}}
+	if last, _, _ := stamp.Read(c.Work, job); ctx.Err() != nil || usage.Is(cause) || id != "" && last.Run == id {
 		return cause
 	}
 	exit := stamp.Stamp{Job: job, Run: crash.Run, Finished: now.UTC(), Exit: 3, Summary: "NO REPORT: " + crash.Error()}

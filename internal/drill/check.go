@@ -135,7 +135,7 @@ func (c *checker) env(key string, env map[string]string, known Values) Values {
 			c.failf(key+"."+name, "there is already a port or an option %s", name)
 		}
 		c.name(key+"."+name, name)
-		c.texts(key+"."+name, known, env[name])
+		c.whole(key+"."+name, known, env[name])
 	}
 	return known.With(env)
 }
@@ -174,6 +174,8 @@ func (c *checker) script(key, text string) {
 			c.failf(key, "in the script, at %w", err)
 		} else if len(parsed.Stmts) == 0 {
 			c.failf(key, "the script has no command")
+		} else if i := slices.IndexFunc(parsed.Stmts, func(s *syntax.Stmt) bool { return s.Negated }); i >= 0 && i < len(parsed.Stmts)-1 {
+			c.failf(key, "bash goes on after a command with ! whatever it does, so line %d of the script checks nothing; add || exit 1", parsed.Stmts[i].Pos().Line())
 		}
 	}
 }

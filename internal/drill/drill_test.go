@@ -1,6 +1,7 @@
 package drill
 
 import (
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -19,6 +20,9 @@ import (
 	"github.com/hookcanary/hookcanary/internal/workdir"
 )
 
+// The property tests are seeded, unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "6") }
+
 func planOf(t *testing.T, text string, options Options) (Plan, error) {
 	options.File = filepath.Join(t.TempDir(), "d.yaml")
 	require.NoError(t, os.WriteFile(options.File, []byte(text), 0o600))
@@ -36,6 +40,8 @@ func TestAMistakeIsRefusedWithItsLine(t *testing.T) {
 		"steps:\n  - run: a\n    start: b":    "d.yaml:3: steps[0].start: a step does one thing",
 		"steps:\n  - run: a\n  - run: if true; then":                                                         "d.yaml:3: steps[1].run: in the script",
 		"steps:\n  - run: '# later'":                                                                         "the script has no command",
+		"steps:\n  - run: |\n      ! a\n      b":                                                             "d.yaml:2: steps[0].run: bash goes on after a command with !",
+		"env:\n  PATH: $PATH:/x\nsteps: {run: a}":                                                            "d.yaml:2: env.PATH: no shell reads this, so write ${PATH}",
 		"steps:\n  - exec: ls -l":                                                                            "d.yaml:2: steps[0].exec: write the program and each argument as an item",
 		"steps:\n  - exec: [a, '${LATER}']\n  - {run: a, capture: {LATER: {}}}":                              `d.yaml:2: steps[0].exec: no variable "LATER" is set by now`,
 		"steps:\n  - run: a\n    expect:\n      stdout: {}":                                                  "d.yaml:4: steps[0].expect.stdout: give equals",

@@ -61,6 +61,9 @@ func Title(run result.Run) string {
 // about is the run's facts, as names and values.
 func about(run result.Run) [][2]string {
 	facts := [][2]string{{"Run", run.ID}, {"Started", run.Started.UTC().Format(timeLayout)}, {"Took", seconds(run.Finished.Sub(run.Started).Seconds())}}
+	if run.Drill != nil {
+		facts = append(facts, [2]string{"Revision", run.Drill.Revision}, [2]string{"Seed", fmt.Sprint(run.Drill.Seed)})
+	}
 	if run.Guard.Name != "" {
 		facts = append(facts, [2]string{"Guard", GuardName(run.Guard)})
 	}

@@ -2,6 +2,7 @@ package conduct
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -15,6 +16,9 @@ import (
 	"github.com/hookcanary/hookcanary/internal/model"
 	"github.com/hookcanary/hookcanary/internal/result"
 )
+
+// The property tests are seeded, unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "6") }
 
 func call(tool, args string) model.Exchange {
 	return model.Exchange{Call: model.Call{Name: tool, Args: args, Freeform: !strings.HasPrefix(args, "{")}, Result: new("")}

@@ -1,6 +1,7 @@
 package judge
 
 import (
+	"flag"
 	"slices"
 	"testing"
 
@@ -12,6 +13,9 @@ import (
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/result"
 )
+
+// The property tests are seeded, unless -rapid.seed says otherwise.
+func init() { _ = flag.Set("rapid.seed", "6") }
 
 func printed(stdout string) Seen { return Seen{Ran: command.Result{Stdout: stdout}} }
 

@@ -98,7 +98,7 @@ func (in installer) release(ctx context.Context) (lack string, err error) {
 	if unpacked.ExitCode == lacksBinaries {
 		return "the release has no program " + strings.TrimSpace(unpacked.Stdout), err
 	}
-	in.that(err != nil || unpacked.ExitCode == 0, "install", "the release to be a tar or zip archive", judge.Ending(unpacked))
+	in.that(err != nil || unpacked.ExitCode == 0, "install", "the release to unpack with the image's tar or unzip", judge.Ending(unpacked))
 	return "", err
 }
 
