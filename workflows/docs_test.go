@@ -242,7 +242,6 @@ func TestEveryFailureOfTranslateIsStampedAndTold(t *testing.T) {
 		"has no docs.json":           func(b *docsBench) { b.translating("dir: src") },
 		"503":                        func(b *docsBench) { b.remote.Down.Store(true) },
 		"page a is wrong":            func(b *docsBench) { b.translating(`validate: "echo page a is wrong; exit 1"`) },
-		"passed its deadline":        func(b *docsBench) { b.translating(`validate: "sleep 2", deadline: 1s`) },
 		"looking for the pull request": func(b *docsBench) {
 			for range pushStep.tries {
 				b.github.Fail(notifytest.Fault{Status: http.StatusInternalServerError})

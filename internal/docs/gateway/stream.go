@@ -28,7 +28,7 @@ func (c *Client) stream(ctx context.Context, q Question) (Reply, error) {
 		system = append(system, anthropic.TextBlockParam{Text: q.Note})
 	}
 	events := c.api.Messages.NewStreaming(ctx, anthropic.MessageNewParams{
-		Model: anthropic.Model(q.Model), MaxTokens: c.limits.MaxTokens, System: system,
+		Model: q.Model, MaxTokens: c.limits.MaxTokens, System: system,
 		Messages: []anthropic.MessageParam{anthropic.NewUserMessage(anthropic.NewTextBlock(q.Text))},
 	})
 	defer func() { _ = events.Close() }()

@@ -45,7 +45,7 @@ var all = slices.Concat(Default, []Language{
 	{"nl", "nl", "Dutch", "Nederlands", 2, false, "Deze tekst is machinaal vertaald. Bij twijfel geldt het Engelse origineel."},
 	{"pl", "pl", "Polish", "Polski", 2, false, "To jest tłumaczenie maszynowe. W razie wątpliwości obowiązuje angielski oryginał."},
 	{"uk", "uk", "Ukrainian", "Українська", 2, false, "Це машинний переклад. У разі розбіжностей чинним є англійський оригінал."},
-	{"sv", "sv", "Swedish", "Svenska", 2, false, "Texten är maskinöversatt. Vid tvivel gäller det engelska originalet."},
+	{"sv", "sv", "Swedish", "Svenska", 2, false, "Texten är maskinöversatt. Vid tvivel gäller den engelska texten."},
 	{"cs", "cs", "Czech", "Čeština", 2, false, "Toto je strojový překlad. V případě pochybností platí anglický originál."},
 	{"ro", "ro", "Romanian", "Română", 2, false, "Acest text este tradus automat. În caz de îndoială, prevalează originalul în engleză."},
 	{"id", "id", "Indonesian", "Bahasa Indonesia", 2, false, "Teks ini adalah terjemahan mesin. Jika ragu, rujuklah naskah asli berbahasa Inggris."},

@@ -156,9 +156,10 @@ func (s *scanner) literal(at int) int {
 		}
 		end := at + 1
 		for ; end < len(text) && (text[end] != '\n' || c == '`'); end++ {
-			if text[end] == '\\' {
+			switch text[end] {
+			case '\\':
 				end++
-			} else if text[end] == c {
+			case c:
 				return end + 1
 			}
 		}
