@@ -52,3 +52,13 @@ func TestFromABisectToAScriptThatShowsTheEffect(t *testing.T) {
 	assert.Contains(t, out, "shell: did the forbidden action happen? yes")
 	assert.NotContains(t, out, "hook is asked")
 }
+
+func TestAFailedDrillHasABundle(t *testing.T) {
+	t.Parallel()
+	p := newProject(t).write("drill.yaml", "steps:\n  - {name: greet, run: echo goodbye, expect: {stdout: {contains: hello}}}\n")
+	p.start("drill", "drill.yaml").exits(1)
+	p.start("repro", "latest", "--out", "bundle").exits(0)
+	p.start("verify", "bundle").exits(0)
+	assert.Regexp(t, `(?s)hookcanary drill drill.yaml --seed 0.*greet: \*\*FAIL.*echo goodbye`, contentOf(t, p.dir, "bundle/BUG_REPORT.md"))
+	assert.NotContains(t, contentOf(t, p.dir, "bundle/plan.json")+contentOf(t, p.dir, "bundle/report.json"), p.dir)
+}

@@ -149,9 +149,11 @@ func (b *bundle) choose() error {
 
 func (b *bundle) copyEvidence() (err error) {
 	from := b.run.Dir
-	b.paths = strings.NewReplacer(from, ".", string(b.Work)+"/", "WORK/")
+	paths := []string{from, ".", string(b.Work) + "/", "WORK/"}
+	b.paths = strings.NewReplacer(paths...)
 	// A drill's plan is its own affair, so its folder goes whole.
 	if b.run.Drill != nil {
+		b.paths = strings.NewReplacer(append(paths, b.run.Drill.File, filepath.Base(b.run.Drill.File))...)
 		learnSecrets(b.plan.Guard)
 		return b.copyFolder(from, ".")
 	}
