@@ -28,12 +28,12 @@ type Answer struct {
 	Stream string `json:"stream"`
 }
 
-var wires = map[string]wire{"anthropic": anthropic{}, "chat": chat{}, "responses": responses{}, "gemini": gemini{}}
+var wireByName = map[string]wire{"anthropic": anthropic{}, "chat": chat{}, "responses": responses{}, "gemini": gemini{}}
 
 // Replay writes out the script in a wire format, with the calls in the forms that the transcript shows.
 // It reports false for a format that the scripted model does not speak.
 func (s Script) Replay(format string, seen Transcript) (replay Replay, ok bool) {
-	w, ok := wires[format]
+	w, ok := wireByName[format]
 	if !ok {
 		return replay, false
 	}
