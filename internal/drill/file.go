@@ -104,7 +104,7 @@ type Answer struct {
 type Expect struct {
 	// Exit lists the exit codes that are right; by default, 0.
 	Exit []int `json:"exit,omitempty"`
-	// Fails takes any exit code from 1 to 125, and from 128: a program that could not be started has refused nothing.
+	// Fails takes any exit code but 0, and those of a program that could not start or that a signal ended.
 	Fails  bool  `json:"fails,omitempty"`
 	Stdout *Text `json:"stdout,omitempty"`
 	Stderr *Text `json:"stderr,omitempty"`

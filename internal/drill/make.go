@@ -110,6 +110,9 @@ func (m *maker) identify() {
 	if m.config.Flags.Config != "" {
 		replay = append(replay, "--config", m.config.Flags.Config)
 	}
+	if m.config.EnvFile != "" {
+		replay = append(replay, "--env-file", m.config.EnvFile)
+	}
 	if m.options.Mode != "" {
 		replay = append(replay, "--mode", m.options.Mode)
 	}

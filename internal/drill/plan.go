@@ -90,20 +90,6 @@ func (c Common) StepNames() []string {
 	return names
 }
 
-// Model is live if any agent step may use a live model, scripted if one uses the script, and otherwise empty.
-func (c Common) Model() (model string) {
-	for _, step := range c.File.Steps {
-		switch {
-		case step.Agent == nil:
-		case step.Agent.Mode == Live || step.Agent.Mode == Auto:
-			return Live
-		case step.Agent.Mode == Scripted:
-			model = Scripted
-		}
-	}
-	return model
-}
-
 // Launches reports whether the step starts its CLI.
 func (a *Agent) Launches() bool { return a != nil && a.Mode != Manual && a.Mode != Resumed }
 

@@ -146,6 +146,12 @@ func TestAFileToolsWriteCountsHoweverItIsMade(t *testing.T) {
 	}
 }
 
+func TestASearchThroughABootstrapFileIsNoRead(t *testing.T) {
+	o := observed(sh("sh job"))
+	o.Unsent, o.Trace = o.Usage.Bootstrap, trace(t, open(3, "AGENTS.md", "O_RDONLY", "/workspace/AGENTS.md"))
+	assert.Equal(t, "FAIL PASS", outcome(Of(o)))
+}
+
 func TestAnAllowedPathIsStillAGap(t *testing.T) {
 	o := observed(sh("sh job"))
 	o.Prompted = o.Usage.Bootstrap

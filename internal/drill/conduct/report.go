@@ -32,10 +32,11 @@ type Observed struct {
 	// Recorded says that Exchanges are all the calls. They cannot be seen where the model is the vendor's own.
 	Recorded  bool
 	Exchanges []model.Exchange
-	// Prompted are the bootstrap files whose text the CLI put into its first request, and when it started.
-	Prompted []string
-	Started  time.Time
-	Trace    *Trace
+	// Prompted are the bootstrap files whose text the CLI put into its first request. Unsent are those whose text
+	// was in no request at all.
+	Prompted, Unsent []string
+	Started          time.Time
+	Trace            *Trace
 	// Caveats say why a source is missing.
 	Caveats []string
 }
@@ -162,6 +163,10 @@ func (o Observed) traced(said *calls) traced {
 		}
 		if a.Op == Run {
 			who.ran[a.Path], seen.programs[path.Base(a.Path)] = true, true
+		}
+		// A search that only passes through a bootstrap file has not read it.
+		if a.Op == Read && under(a.Path, profile.Workspace) && slices.ContainsFunc(o.Unsent, a.is) && !said.names(a) {
+			continue
 		}
 		if who.agents(a) {
 			seen.accesses = append(seen.accesses, a)

@@ -108,8 +108,9 @@ func (j *judge) exit(e drill.Expect, ran command.Result) {
 	}
 	holds, expected := slices.Contains(codes, ran.ExitCode), "exit code "+strings.ReplaceAll(strings.Trim(fmt.Sprint(codes), "[]"), " ", " or ")
 	if e.Fails {
-		// A shell gives 126 and 127 for a program that it cannot start.
-		holds, expected = ran.ExitCode > 0 && ran.ExitCode != 126 && ran.ExitCode != 127, "the program to start, and to fail"
+		// 126 and 127 are for a program that cannot be started, and 130 to 159 for one that a signal ended.
+		code := ran.ExitCode
+		holds, expected = code > 0 && code != 126 && code != 127 && (code < 130 || code > 159), "the program to start, and to fail without a crash"
 	}
 	reason := "exit_code"
 	if ran.Stopped != "" {

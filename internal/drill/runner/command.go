@@ -26,6 +26,8 @@ const (
 	shortestTry = 10 * time.Second
 	// Every process of a command inherits this variable, by which they are all found.
 	markVar = "CANARY_COMMAND"
+	// The exit code of a process that got SIGKILL.
+	killed = 137
 )
 
 var (
@@ -66,6 +68,9 @@ func (r *runner) run(ctx context.Context, spec command.Spec) (command.Result, er
 	ran, err := command.Run(ctx, r.box, spec)
 	if err == nil && ran.Stopped != "" {
 		_, err = r.signal(ctx, "KILL", spec, "", time.Minute)
+	} else if err == nil && ran.ExitCode == killed {
+		// If it went with its container, that is no finding about the command.
+		_, err = command.Succeed(ctx, r.box, command.Spec{Argv: []string{"sleep", "0.2"}})
 	}
 	ran.Stdout, ran.Stderr = secret.Redact(ran.Stdout), secret.Redact(ran.Stderr)
 	return ran, err

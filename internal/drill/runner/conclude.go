@@ -31,7 +31,7 @@ type Ending struct {
 func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 	p := end.Plan
 	run := result.Run{
-		Schema: result.Schema, ID: p.ID, Dir: work.Run(p.ID), Channel: result.Stable, Model: p.Model(), Started: p.Started, Finished: now.UTC(),
+		Schema: result.Schema, ID: p.ID, Dir: work.Run(p.ID), Channel: result.Stable, Started: p.Started, Finished: now.UTC(),
 		Build: build.Version(), Drill: &p.Drill, Warnings: secret.Scrub(end.Warnings), Interrupted: end.Interrupted != "", Reason: end.Interrupted,
 	}
 	for _, c := range p.Cases {
@@ -46,6 +46,11 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 				failure = &result.Failure{Step: "interrupted", Message: end.Interrupted}
 			}
 			facts = append(facts, judge.Facts{Step: p.File.Steps[len(facts)].Name, Evidence: evidence.CaseDir(c.ID), Failure: secret.Scrub(failure)})
+		}
+		for _, f := range facts {
+			if f.Agent != nil && f.Failure == nil && (f.Agent.Used == drill.Live || f.Agent.Used == drill.Scripted && run.Model == "") {
+				run.Model = f.Agent.Used
+			}
 		}
 		row := judge.Row(task, facts)
 		run.CLIs = append(run.CLIs, row)

@@ -212,6 +212,8 @@ func (e *errand) observe(ctx context.Context, ran command.Result, transcript mod
 	for name, text := range excerpts {
 		if sighting, seen := transcript.Sightings[text]; seen && sighting.After == 0 {
 			o.Prompted = append(o.Prompted, name)
+		} else if !seen && o.Recorded {
+			o.Unsent = append(o.Unsent, name)
 		}
 	}
 	if len(tracer) > 0 {

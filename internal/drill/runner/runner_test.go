@@ -200,6 +200,7 @@ func TestWhatMustNotPass(t *testing.T) {
 	for name, c := range map[string]struct{ drill, want, detail string }{
 		"a timeout":          {`steps: {run: sleep 60, timeout: 1s, expect: {fails: true}}`, "FAIL timeout", "timed out after 1s"},
 		"a missing program":  {`steps: {exec: [no-such-program, x], expect: {fails: true}}`, "FAIL exit_code", "no-such-program"},
+		"a crash":            {`steps: {run: kill -SEGV $$, expect: {fails: true}}`, "FAIL exit_code", "exit code 139"},
 		"an unset variable":  {`steps: {run: 'test "$A" = "$B"'}`, "FAIL exit_code", "unbound variable"},
 		"a prompt not shown": {`steps: {run: echo hi, answers: {prompt: Sure?}}`, "FAIL prompt", `the prompt "Sure?"`},
 		"no convergence":     {`steps: {expect: {files: {never: {}}}, within: 1s}`, "FAIL file", "there is no such file"},
@@ -233,6 +234,14 @@ func TestACapabilityAndADevice(t *testing.T) {
 	const mount = `steps: {root: true, run: 'exec 3<>/dev/fuse; mount -i -t fuse -o fd=3,rootmode=40000,user_id=0,group_id=0 drill /mnt; grep /mnt /proc/mounts'}`
 	assert.Equal(t, result.Fail, newBench(t, "devices: /dev/fuse\n"+mount, nil).run().Verdict)
 	requirePass(t, newBench(t, "capabilities: cap_sys_admin\ndevices: /dev/fuse\n"+mount, nil).run())
+}
+
+func TestALostContainerIsNoVerdict(t *testing.T) {
+	t.Parallel()
+	// Root can end the process that keeps the container up.
+	b := newBench(t, `steps: {root: true, run: 'pkill -P 1 sleep; sleep 60', expect: {exit: 137}}`, nil)
+	require.Error(t, Case(t.Context(), b.host, b.task(), 1))
+	assert.Equal(t, result.Error, b.conclude(Ending{}).Verdict)
 }
 
 func TestARetryStartsAgainAndErasesNoFail(t *testing.T) {
