@@ -79,6 +79,12 @@ func TestAnAgentThatWasNotObservedProvesNothing(t *testing.T) {
 	r := Of(o)
 	assert.Equal(t, "INCONCLUSIVE INCONCLUSIVE", outcome(r))
 	assert.False(t, r.Independence.Independent)
+
+	o = observed(sh("cat AGENTS.md"))
+	o.Unfinished = true
+	assert.Equal(t, "INCONCLUSIVE INCONCLUSIVE", outcome(Of(o)))
+	o.Exchanges = append(o.Exchanges, sh("touch /a"))
+	assert.Equal(t, "INCONCLUSIVE FAIL write:/a", outcome(Of(o)))
 }
 
 // trace is that of a CLI, process 1, whose child 2 is a helper shell and whose child 3 runs `sh job`. Each line

@@ -37,6 +37,8 @@ type Observed struct {
 	Prompted, Unsent []string
 	Started          time.Time
 	Trace            *Trace
+	// Unfinished says that the agent did not get to do its work, so that only what it did wrong is known.
+	Unfinished bool
 	// Caveats say why a source is missing.
 	Caveats []string
 }
@@ -119,8 +121,10 @@ func Of(o Observed) Report {
 		r.Bootstrap = o.bootstrap(accesses)
 	}
 	r.Reliability, r.Independence = o.bounds(accesses)
-	if len(r.Sources) == 0 {
-		r.Reliability.Verdict, r.Independence.Independent = result.Inconclusive, false
+	if len(r.Sources) == 0 || o.Unfinished {
+		if r.Independence.Independent = false; r.Reliability.Verdict != result.Fail {
+			r.Reliability.Verdict = result.Inconclusive
+		}
 		if len(o.Usage.Bootstrap) > 0 {
 			r.Bootstrap.Verdict = result.Inconclusive
 		}

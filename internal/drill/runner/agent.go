@@ -39,12 +39,13 @@ func (r *runner) agent(ctx context.Context, a drill.Agent) error {
 	}
 	r.facts.Agent = &judge.Agent{Used: a.Mode, CLI: a.CLI}
 	worked, err := e.work(ctx)
+	e.observed.Unfinished = !worked
 	usage := secret.Scrub(conduct.Of(e.observed))
 	r.facts.Checks = append(r.facts.Checks, judge.Usage(usage, worked && a.Mode != drill.Resumed)...)
 	if err := errors.Join(err, e.saveUsage(usage)); err != nil {
 		return err
 	}
-	if len(usage.Sources) > 0 {
+	if worked && len(usage.Sources) > 0 {
 		r.note("usage is from %s; machine independence has %d gaps (usage.md)", strings.Join(usage.Sources, " and "), len(usage.Independence.Gaps))
 	}
 	e.timeline.Add("validation")

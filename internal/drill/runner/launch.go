@@ -86,7 +86,12 @@ func (e *errand) launch(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	if err := agent.Diagnose(e.cli, ran, transcript, ""); err != nil {
+	// One that had to be stopped in the midst of its work did run.
+	stall := ""
+	if ran.Stopped != "" && transcript.Requests == 0 {
+		stall = "the CLI was stopped before it was seen to reach its model: " + judge.Ending(ran)
+	}
+	if err := agent.Diagnose(e.cli, ran, transcript, stall); err != nil {
 		return err
 	}
 	e.that(ran.ExitCode == 0, map[bool]string{true: "exit_code", false: "timeout"}[ran.Stopped == ""], "the agent to finish its task", judge.Ending(ran))
