@@ -16,6 +16,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -146,6 +147,8 @@ func TestTheComposeStackRunsTheJobs(t *testing.T) {
 	compose("up -d")
 	s.until("serve and its three workers", func() bool {
 		logs := compose("logs")
+		require.NotContains(t, compose("logs serve"), "hookcanary: ", "serve has exited")
+		time.Sleep(time.Second)
 		return strings.Contains(logs, "INFO serving") && strings.Count(logs, "INFO working") >= 3
 	})
 	assert.NotContains(t, compose("logs"), "ERROR")

@@ -128,7 +128,8 @@ func launch(binary string, o Options, lock *os.File) (*Server, error) {
 	defer func() { _ = output.Close() }()
 
 	cmd := exec.Command("/bin/sh", args...)
-	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + o.Dir}
+	// Without USER it does not start for a user ID that has no name, as in a container.
+	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + o.Dir, "USER=hookcanary"}
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = output, output, []*os.File{lock}
 	// In a group of its own it outlives Ctrl-C, and so can see the clean-up through.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
@@ -203,5 +204,6 @@ func (s *Server) Exited() <-chan struct{} { return s.exited }
 // Err describes a server that has exited by itself.
 func (s *Server) Err() error {
 	text, _ := os.ReadFile(s.log)
-	return fmt.Errorf("the server exited; the end of its log: %s", excerpt.Tail(string(text), 3))
+	// Its errors are long chains, with the cause last.
+	return fmt.Errorf("the server exited; the end of %s: %s", s.log, excerpt.Line(string(text[max(0, len(text)-290):])))
 }
