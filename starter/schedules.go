@@ -45,6 +45,11 @@ func reconcile(ctx context.Context, temporal client.Client, jobs []schedule.Job,
 func reconcileOne(ctx context.Context, schedules client.ScheduleClient, id string, wanted schedule.Job) (paused bool, err error) {
 	handle := schedules.GetHandle(ctx, id)
 	described, err := handle.Describe(ctx)
+	// A server that has just started refuses, or does not answer, until its own worker for schedules is up.
+	for (errors.As(err, new(*serviceerror.FailedPrecondition)) || errors.As(err, new(*serviceerror.DeadlineExceeded))) && ctx.Err() == nil {
+		time.Sleep(time.Second)
+		described, err = handle.Describe(ctx)
+	}
 	missing := errors.As(err, new(*serviceerror.NotFound))
 	if err != nil && !missing {
 		return false, err
