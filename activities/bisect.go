@@ -72,5 +72,7 @@ func (h *Home) Explain(ctx context.Context, id string, findings []result.Bisect)
 			}
 		}
 	}
+	// So that "latest" is this run, and not its bisect.
+	run.Finished = time.Now().UTC()
 	return classify(ctx, report.Revise(run))
 }

@@ -79,8 +79,8 @@ func (v vendor) day(version, settings string) (result.CLI, []string) {
 	for _, run := range runs {
 		assert.Empty(v.t, verify.Folder(run.Dir, nil).Faults)
 	}
-	run, err := evidence.Load(v.work.Run(b.plan.ID))
-	require.NoError(v.t, err)
+	run := runs[0]
+	require.Equal(v.t, b.plan.ID, run.ID, "the latest run is the leg, and not its bisect")
 	var told []string
 	for _, call := range b.calls {
 		if call == "alarm" || call == "releases" || call == "findings" {
