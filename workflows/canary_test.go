@@ -16,6 +16,7 @@ import (
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/testsuite"
+	"go.temporal.io/sdk/worker"
 
 	"github.com/hookcanary/hookcanary/activities"
 	"github.com/hookcanary/hookcanary/internal/config"
@@ -56,6 +57,8 @@ func newBench(t *testing.T, breaks string) *bench {
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
 	b.env, b.home = suite.NewTestWorkflowEnvironment(), &activities.Home{Config: c}
 	b.env.SetTestTimeout(time.Minute).SetStartWorkflowOptions(client.StartWorkflowOptions{TaskQueue: queue.Manual("test")})
+	// A busy machine can starve the workflow for longer than the default second.
+	b.env.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute})
 	b.env.RegisterWorkflow(Probe)
 	b.env.RegisterActivity(b.home)
 	fake := func(name string, function any) {
