@@ -22,7 +22,7 @@ func TestTheEtcdDrill(t *testing.T) {
 
 	cell := stoppedAt(t, p.drill(1, failingDrill(t, "etcd-no-quorum")).CLIs[0])
 	assert.Equal(t, "read without a quorum", cell.Name)
-	assert.Regexp(t, `(?s)expected: exit code 0\nhappened: .*deadline exceeded.*log of a:.*log of b:.*log of c:\n  \| \{"level"`, cell.Detail)
+	assert.Regexp(t, `(?s)expected: exit code 0\nhappened: .*deadline exceeded.*log of a:.*log of b:.*log of c:\n  \| .*raft`, cell.Detail)
 }
 
 func TestTheMuslDrill(t *testing.T) {

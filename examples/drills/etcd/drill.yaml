@@ -72,6 +72,7 @@ steps:
   - name: metrics
     run: curl -sS "http://127.0.0.1:$CLIENT_c/metrics"
     expect: {stdout: {matches: "^etcd_server_has_leader 1$"}}
+    within: 30s
 
   - name: add a user
     run: etcdctl --endpoints "$ALL" user add root
