@@ -47,6 +47,7 @@ func TestDoctorFindsWhatWouldFailTomorrow(t *testing.T) {
 	t.Parallel()
 	s := newStation(t).configure(workingGuard, rarely)
 	s.start("doctor", "--env-file", "secrets.env").exits(0)
+	assert.NotContains(t, s.start("doctor", "--jobs", "sandbox").exits(0).stdout.String(), "SLACK")
 	assert.Contains(t, s.start("doctor", "--jobs", "canry").exits(2).stderr.String(), "canary, translate, docs-audit")
 
 	require.NoError(t, os.Chmod(filepath.Join(s.dir, "secrets.env"), 0o644))

@@ -17,9 +17,6 @@ import (
 	"github.com/hookcanary/hookcanary/starter"
 )
 
-// checkable are the jobs, and the part of the canary that a sandbox worker does.
-var checkable = append(slices.Clone(schedule.Names), starter.Sandboxes)
-
 func init() { commands = append(commands, newDoctorCommand) }
 
 func newDoctorCommand(g *globals) *cobra.Command {
@@ -32,15 +29,11 @@ func newDoctorCommand(g *globals) *cobra.Command {
 		Example: "  hookcanary doctor --env-file secrets.env --jobs canary,translate",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			asked, err := schedule.Pick("--jobs", names, checkable)
-			if err != nil {
-				return err
-			}
 			c, err := g.load()
 			if err != nil {
 				return err
 			}
-			options, err := doctorOptions(c, asked)
+			options, err := doctorOptions(c, names)
 			if err != nil {
 				return err
 			}
@@ -56,13 +49,18 @@ func newDoctorCommand(g *globals) *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringSliceVar(&names, "jobs", nil, "`JOBS` to check: "+strings.Join(checkable, ", ")+" (default: those that are configured, and not delegated)")
+	cmd.Flags().StringSliceVar(&names, "jobs", nil, "`JOBS` to check: "+strings.Join(schedule.Names, ", ")+", drill-NAME, or "+starter.Sandboxes+" for a worker's host (default: those that are configured, and not delegated)")
 	return cmd
 }
 
-func doctorOptions(c *config.Config, asked []string) (doctor.Options, error) {
+func doctorOptions(c *config.Config, names []string) (doctor.Options, error) {
+	options, delegated := doctor.Options{Temporal: starter.CheckTemporal}, starter.Delegated(c)
 	jobs, err := schedule.Jobs(c)
-	options, delegated := doctor.Options{Jobs: asked, Temporal: starter.CheckTemporal}, starter.Delegated(c)
+	if err != nil {
+		return options, err
+	}
+	asked, err := schedule.Pick("--jobs", names, append(schedule.NamesWith(nil, jobs...), starter.Sandboxes))
+	options.Jobs = slices.DeleteFunc(slices.Clone(asked), func(name string) bool { return name == starter.Sandboxes })
 	_, served, _ := schedule.Roster(c.Work)
 	for _, job := range jobs {
 		if len(asked) == 0 && !slices.Contains(delegated, job.Name) {

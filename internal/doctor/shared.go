@@ -18,7 +18,7 @@ func (e *exam) shared(ctx context.Context) {
 	c := e.config
 	e.check("work dir", string(c.Work), c.Work.Writable())
 	e.try(ctx, "Temporal", 20*time.Second, func(ctx context.Context) (string, error) { return e.Temporal(ctx, c) })
-	if os.Getenv("TEMPORAL_ADDRESS") != "" && c.WebUI() == "" && len(e.Scheduled) > 0 {
+	if os.Getenv("TEMPORAL_ADDRESS") != "" && c.WebUI() == "" && len(e.Jobs) > 0 && len(e.Scheduled) > 0 {
 		e.check("web UI", "", warning{errors.New("messages will have no link to their run; set temporal.ui or CANARY_TEMPORAL_UI to the web UI's address")})
 	}
 	e.secretsFile()
