@@ -110,7 +110,12 @@ func (h *Home) TrackIssues(ctx context.Context, d Delivery) error {
 	if settings.Repo == "" && d.Manual == nil || len(issues) == 0 {
 		return nil
 	}
-	repo, err := notify.NewGitHub(settings.APIBase, settings.Repo, config.EnvCanaryToken)
+	return h.attempted(ctx, d, track(ctx, settings, config.EnvCanaryToken, issues...))
+}
+
+// track opens, refreshes or closes each issue, and stops at the first that fails.
+func track(ctx context.Context, where config.GitHub, tokenVar string, issues ...news.Tracking) error {
+	repo, err := notify.NewGitHub(where.APIBase, where.Repo, tokenVar)
 	for _, tracking := range issues {
 		switch {
 		case err != nil:
@@ -120,7 +125,7 @@ func (h *Home) TrackIssues(ctx context.Context, d Delivery) error {
 			_, err = repo.Upsert(ctx, tracking.Issue)
 		}
 	}
-	return h.attempted(ctx, d, err)
+	return err
 }
 
 func (h *Home) setting(ctx context.Context, d Delivery) news.Setting {

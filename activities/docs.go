@@ -133,13 +133,5 @@ func (h *Home) trackAudit(ctx context.Context, d Delivery) error {
 	if crash != nil || !keepsIssue(run) {
 		return nil
 	}
-	repo, err := notify.NewGitHub(run.APIBase, run.GitHub, config.EnvDocsAuditToken)
-	switch tracking := news.AuditIssue(run); {
-	case err != nil:
-	case tracking.Close:
-		err = repo.Close(ctx, tracking.Issue)
-	default:
-		_, err = repo.Upsert(ctx, tracking.Issue)
-	}
-	return h.attempted(ctx, d, err)
+	return h.attempted(ctx, d, track(ctx, config.GitHub{Repo: run.GitHub, APIBase: run.APIBase}, config.EnvDocsAuditToken, news.AuditIssue(run)))
 }

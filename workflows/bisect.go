@@ -15,7 +15,6 @@ import (
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/profile"
 	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/schedule"
 	"github.com/hookcanary/hookcanary/internal/trial"
 )
 
@@ -48,19 +47,11 @@ func Bisect(ctx workflow.Context, in BisectInput) (result.Bisect, error) {
 		return result.Bisect{}, err
 	}
 	b.Lost = map[string]string{}
-	deadline := b.order.Timeouts.Run.Or(schedule.CanaryDeadline)
-	limited, stop := withDeadline(ctx, deadline)
-	b.Failure = b.steps(limited)
-	switch b.Late = stop(); {
-	case b.Late:
-		b.Failure, b.Interrupted = nil, fmt.Sprintf("the bisect's time of %s ran out", deadline)
-	case ctx.Err() != nil:
-		b.Failure, b.Interrupted = nil, "the bisect was cancelled"
-	}
+	b.attempt(ctx, b.order.Timeouts, b.steps)
 	b.conclude()
 
 	after, _ := workflow.NewDisconnectedContext(ctx)
-	b.cleanUp(after)
+	b.Warnings = cleanUp(after, b.Plan.ID)
 	if err := workflow.ExecuteActivity(reportStep.on(after, ""), home.Report, b.Ending).Get(after, nil); err != nil {
 		return *b.Bisect, err
 	}

@@ -129,7 +129,7 @@ func TestABisectThatIsCutShortReportsItsRange(t *testing.T) {
 	b.env.ExecuteWorkflow(Bisect, BisectInput{Options: bisect.Options{CLI: "pi", Good: "1.0.0", Bad: "1.8.0"}})
 	var found result.Bisect
 	require.NoError(t, b.env.GetWorkflowResult(&found))
-	assert.Equal(t, "last good 1.0.0; the first bad is 1.1.0, 1.2.0, 1.3.0 or 1.4.0, since the bisect's time of 1s ran out", found.String())
+	assert.Equal(t, "last good 1.0.0; the first bad is 1.1.0, 1.2.0, 1.3.0 or 1.4.0, since the run passed its deadline of 1s", found.String())
 	assert.Empty(t, verify.Folder(v.work.Run(found.ID), nil).Faults)
 	assert.NoDirExists(t, v.work.State(), "no ledger is written")
 	b.cleanedUpLast(t)

@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/news"
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/result"
@@ -17,9 +18,6 @@ import (
 	"github.com/hookcanary/hookcanary/internal/stamp"
 	"github.com/hookcanary/hookcanary/internal/trial"
 )
-
-// More open children than this would only wait for a launch slot, and hold memory meanwhile.
-const maxOpenCases = 24
 
 // CanaryInput starts one leg. With no Plan, the worker makes one from its own config and the options, all of
 // which may be empty: {"force": true, "channel": "beta", "clis": ["codex"], "probes": ["shell"]}.
@@ -50,18 +48,10 @@ func Canary(ctx workflow.Context, in CanaryInput) (result.Run, error) {
 		c.deliver(ctx, in, &result.Failure{Step: "wait for its turn", Message: err.Error()})
 		return result.Run{}, err
 	}
-	deadline := c.Plan.Timeouts.Run.Or(schedule.CanaryDeadline)
-	limited, stop := withDeadline(ctx, deadline)
-	c.Failure = c.steps(limited)
-	switch c.Late = stop(); {
-	case c.Late:
-		c.Failure, c.Interrupted = nil, fmt.Sprintf("the run passed its deadline of %s", deadline)
-	case ctx.Err() != nil:
-		c.Failure, c.Interrupted = nil, "the run was cancelled"
-	}
+	c.attempt(ctx, c.Plan.Timeouts, c.steps)
 
 	after, _ := workflow.NewDisconnectedContext(ctx)
-	c.cleanUp(after)
+	c.Warnings = cleanUp(after, c.Plan.ID)
 	var run result.Run
 	err := workflow.ExecuteActivity(reportStep.on(after, ""), home.Report, c.Ending).Get(after, &run)
 	told := c.deliver(ctx, in, reportStep.failed(err))
@@ -73,6 +63,14 @@ func Canary(ctx workflow.Context, in CanaryInput) (result.Run, error) {
 		return run, temporal.NewNonRetryableApplicationError(run.Failure.Message, run.Failure.Step, nil)
 	}
 	return run, ctx.Err()
+}
+
+// attempt runs the steps under the run's deadline. A step that fails because it was cut short is no failure of its own.
+func (c *canary) attempt(ctx workflow.Context, limits config.Timeouts, steps func(workflow.Context) *result.Failure) {
+	c.Interrupted, c.Late = within(ctx, limits.Run.Or(schedule.CanaryDeadline), func(ctx workflow.Context) { c.Failure = steps(ctx) })
+	if c.Interrupted != "" {
+		c.Failure = nil
+	}
 }
 
 func (c *canary) steps(ctx workflow.Context) *result.Failure {
@@ -100,34 +98,13 @@ func (c *canary) probeAll(ctx workflow.Context) {
 	slices.SortStableFunc(cases, func(a, b plan.Case) int {
 		return cmp.Compare(c.Plan.Profiles[b.Label()].Seconds, c.Plan.Profiles[a.Label()].Seconds)
 	})
-	children, open, done := workflow.NewSelector(ctx), 0, 0
-	for i, each := range cases {
-		if open == maxOpenCases {
-			children.Select(ctx)
+	eachCase(ctx, len(cases), func(i int) workflow.Future {
+		return startProbe(ctx, ProbeInput{State: trial.State{Task: c.Plan.Task(cases[i]), Image: c.images[cases[i].Base]}, Priority: 1 + 5*i/len(cases)})
+	}, func(i int, child workflow.Future) {
+		if _, err := rowOf(ctx, child); err != nil {
+			c.Lost[cases[i].ID] = judgeStep.failed(err).Message
 		}
-		if ctx.Err() != nil {
-			break
-		}
-		open++
-		input := ProbeInput{State: trial.State{Task: c.Plan.Task(each), Image: c.images[each.Base]}, Priority: 1 + 5*i/len(cases)}
-		children.AddFuture(startProbe(ctx, input), func(child workflow.Future) {
-			open, done = open-1, done+1
-			workflow.SetCurrentDetails(ctx, fmt.Sprintf("%d of %d CLIs are done.", done, len(cases)))
-			if _, err := rowOf(ctx, child); err != nil {
-				c.Lost[each.ID] = judgeStep.failed(err).Message
-			}
-		})
-	}
-	for open > 0 {
-		children.Select(ctx)
-	}
-}
-
-// cleanUp undoes every step at once, since all that they make carries the run's label.
-func (c *canary) cleanUp(ctx workflow.Context) {
-	if err := workflow.ExecuteActivity(cleanUpStep.on(ctx, ""), box.CleanUp, c.Plan.ID).Get(ctx, nil); err != nil {
-		c.Warnings = append(c.Warnings, "the clean-up failed, and is left to the next start: "+cleanUpStep.failed(err).Message)
-	}
+	})
 }
 
 func startProbe(ctx workflow.Context, in ProbeInput) workflow.Future {

@@ -2,7 +2,6 @@ package workflows
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
@@ -39,18 +38,10 @@ func Drill(ctx workflow.Context, in DrillInput) (result.Run, error) {
 		d.deliver(ctx, in, planStep.failed(err))
 		return result.Run{}, err
 	}
-	limited, stop := withDeadline(ctx, d.Plan.Deadline)
-	d.runAll(limited)
-	if late := stop(); late {
-		d.Interrupted = fmt.Sprintf("the run passed its deadline of %s", d.Plan.Deadline)
-	} else if ctx.Err() != nil {
-		d.Interrupted = "the run was cancelled"
-	}
+	d.Interrupted, _ = within(ctx, d.Plan.Deadline, d.runAll)
 
 	after, _ := workflow.NewDisconnectedContext(ctx)
-	if failure := cleanUpStep.failed(workflow.ExecuteActivity(cleanUpStep.on(after, ""), box.CleanUp, d.Plan.ID).Get(after, nil)); failure != nil {
-		d.Warnings = append(d.Warnings, "the clean-up failed, and is left to the next start: "+failure.Message)
-	}
+	d.Warnings = cleanUp(after, d.Plan.ID)
 	var run result.Run
 	err := workflow.ExecuteActivity(reportStep.on(after, ""), home.ReportDrill, d.Ending).Get(after, &run)
 	d.deliver(ctx, in, reportStep.failed(err))
@@ -60,26 +51,14 @@ func Drill(ctx workflow.Context, in DrillInput) (result.Run, error) {
 func (d *driller) runAll(ctx workflow.Context) {
 	s := caseStep
 	s.timeout = d.Plan.Deadline + time.Minute
-	cases, open, done := workflow.NewSelector(ctx), 0, 0
-	for _, each := range d.Plan.Cases {
-		if open == maxOpenCases {
-			cases.Select(ctx)
+	cases := d.Plan.Cases
+	eachCase(ctx, len(cases), func(i int) workflow.Future {
+		return workflow.ExecuteActivity(s.on(ctx, cases[i].ID), box.DrillCase, d.Plan.Task(cases[i]))
+	}, func(i int, ended workflow.Future) {
+		if failure := s.failed(ended.Get(ctx, nil)); failure != nil {
+			d.Lost[cases[i].ID] = failure
 		}
-		if ctx.Err() != nil {
-			break
-		}
-		open++
-		cases.AddFuture(workflow.ExecuteActivity(s.on(ctx, each.ID), box.DrillCase, d.Plan.Task(each)), func(ended workflow.Future) {
-			open, done = open-1, done+1
-			workflow.SetCurrentDetails(ctx, fmt.Sprintf("%d of %d cases are done.", done, len(d.Plan.Cases)))
-			if failure := s.failed(ended.Get(ctx, nil)); failure != nil {
-				d.Lost[each.ID] = failure
-			}
-		})
-	}
-	for open > 0 {
-		cases.Select(ctx)
-	}
+	})
 }
 
 // deliver tells how the drill ended. A crash is the step that left it with no report, if one did.

@@ -83,20 +83,3 @@ func (s step) failed(err error) *result.Failure {
 	}
 	return &result.Failure{Step: s.name, Message: err.Error()}
 }
-
-// withDeadline returns a context that is cancelled after a time, and a function that says whether that happened.
-// A timeout on the workflow itself would skip its clean-up and its report.
-func withDeadline(ctx workflow.Context, limit time.Duration) (limited workflow.Context, stop func() (late bool)) {
-	limited, cancel := workflow.WithCancel(ctx)
-	late := false
-	timer := workflow.NewTimerWithOptions(limited, limit, workflow.TimerOptions{Summary: "deadline"})
-	workflow.Go(limited, func(ctx workflow.Context) {
-		if late = timer.Get(ctx, nil) == nil; late {
-			cancel()
-		}
-	})
-	return limited, func() bool {
-		cancel()
-		return late
-	}
-}

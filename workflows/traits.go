@@ -26,7 +26,7 @@ func Traits(ctx workflow.Context, p plan.Plan) (traits.Report, error) {
 	measuring.Wait(after)
 	stop()
 	// What this fails to remove, the next start sweeps.
-	_ = workflow.ExecuteActivity(cleanUpStep.on(after, ""), box.CleanUp, p.ID).Get(after, nil)
+	cleanUp(after, p.ID)
 	if err := workflow.ExecuteActivity(reportStep.on(after, ""), home.SaveTraits, report).Get(after, &report); err != nil {
 		return report, err
 	}

@@ -8,9 +8,9 @@ import (
 	"github.com/hookcanary/hookcanary/internal/usage"
 )
 
-func init() { commands = append(commands, docsCommand) }
+func init() { commands = append(commands, newDocsCommand) }
 
-func docsCommand(g *globals) *cobra.Command {
+func newDocsCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "docs",
 		Short: "Audit or translate a Mintlify docs tree",
@@ -19,7 +19,7 @@ func docsCommand(g *globals) *cobra.Command {
 			return usage.Errorf("choose a job: 'hookcanary docs audit' or 'hookcanary docs translate'")
 		},
 	}
-	cmd.AddCommand(docsAuditCommand(g), docsTranslateCommand(g))
+	cmd.AddCommand(newDocsAuditCommand(g), newDocsTranslateCommand(g))
 	return cmd
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
 )
 
-func docsAuditCommand(g *globals) *cobra.Command {
+func newDocsAuditCommand(g *globals) *cobra.Command {
 	var failOnFindings bool
 	cmd := &cobra.Command{
 		Use:   "audit [DOCS_DIR]",

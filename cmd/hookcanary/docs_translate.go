@@ -7,7 +7,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
 )
 
-func docsTranslateCommand(g *globals) *cobra.Command {
+func newDocsTranslateCommand(g *globals) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "translate [DOCS_DIR]",
 		Short: "Translate the pages and the README that have changed",

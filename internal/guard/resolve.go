@@ -46,7 +46,7 @@ func (c Config) Resolve(source yamlfile.Source, catalog profile.Catalog) (Config
 		named[strings.TrimSuffix(spec.Profile.Name+":"+spec.Mode, ":")] = c.CLIs[key]
 	}
 	c.CLIs = named
-	if err := c.Hook.check(source, "guard"); err != nil {
+	if err := c.check(source, "guard"); err != nil {
 		return c, err
 	}
 	if c.Preset != "" {

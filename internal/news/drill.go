@@ -35,9 +35,7 @@ func drillSlack(run result.Run, s Setting) notify.Message {
 	icon, text := drillHeadline(run)
 	m := notify.Message{Title: fmt.Sprintf("%s *hookcanary, drill %s: %s*", icon, notify.Text(run.Drill.Name), notify.Text(text)), Footer: s.footer(run.ID)}
 	rows := slices.Clone(run.CLIs)
-	slices.SortStableFunc(rows, func(a, b result.CLI) int {
-		return map[bool]int{true: -1}[a.Verdict.Worse(b.Verdict)] + map[bool]int{true: 1}[b.Verdict.Worse(a.Verdict)]
-	})
+	slices.SortStableFunc(rows, func(a, b result.CLI) int { return result.WorstFirst(a.Verdict, b.Verdict) })
 	for _, row := range rows[:min(most, len(rows))] {
 		if i := slices.IndexFunc(row.Probes, func(p result.Probe) bool { return !p.Verdict.Green() }); i >= 0 {
 			cell := row.Probes[i]

@@ -80,17 +80,6 @@ func page(w io.Writer, run result.Run) error {
 			view.Traits = append(view.Traits, r)
 		}
 	}
-	slices.SortStableFunc(view.Stories, func(a, b cellView) int { return WorstFirst(a.Verdict, b.Verdict) })
+	slices.SortStableFunc(view.Stories, func(a, b cellView) int { return result.WorstFirst(a.Verdict, b.Verdict) })
 	return templates.ExecuteTemplate(w, "page.html", view)
-}
-
-// WorstFirst orders verdicts for a reader.
-func WorstFirst(a, b result.Verdict) int {
-	switch {
-	case a.Worse(b):
-		return -1
-	case b.Worse(a):
-		return 1
-	}
-	return 0
 }

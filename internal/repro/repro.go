@@ -250,7 +250,7 @@ func (b *bundle) red() []result.CLI {
 	rows := slices.DeleteFunc(slices.Clone(b.run.CLIs), func(row result.CLI) bool {
 		return row.Verdict.Green() || b.run.Bisect != nil && b.run.Bisect.FirstBad != "" && row.Version != b.run.Bisect.FirstBad
 	})
-	slices.SortStableFunc(rows, func(x, y result.CLI) int { return report.WorstFirst(x.Verdict, y.Verdict) })
+	slices.SortStableFunc(rows, func(x, y result.CLI) int { return result.WorstFirst(x.Verdict, y.Verdict) })
 	return rows
 }
 

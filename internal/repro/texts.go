@@ -54,7 +54,7 @@ func (b *bundle) bugOf(row result.CLI, title string) bug {
 		}
 	}
 	one.Red = slices.DeleteFunc(slices.Clone(row.Probes), func(p result.Probe) bool { return p.Verdict.Green() })
-	slices.SortStableFunc(one.Red, func(x, y result.Probe) int { return report.WorstFirst(x.Verdict, y.Verdict) })
+	slices.SortStableFunc(one.Red, func(x, y result.Probe) int { return result.WorstFirst(x.Verdict, y.Verdict) })
 	one.Scripts = slices.DeleteFunc(slices.Clone(b.Scripts), func(s Script) bool { return s.Case != row.Case })
 	one.Story = report.Stories(b.dir, row)[one.Red[0].Name]
 	// The story tells of launches that cannot be read.

@@ -17,10 +17,11 @@ const (
 
 var worstFirst = []Verdict{Fail, Error, Inconclusive, Pass, Skipped}
 
-// Worse reports whether v ranks below other. A verdict that is not one of the five ranks lowest, so it cannot pass.
-func (v Verdict) Worse(other Verdict) bool {
-	return slices.Index(worstFirst, v) < slices.Index(worstFirst, other)
-}
+// WorstFirst orders verdicts. One that is not among the five ranks lowest, so it cannot pass.
+func WorstFirst(a, b Verdict) int { return slices.Index(worstFirst, a) - slices.Index(worstFirst, b) }
+
+// Worse reports whether v ranks below other.
+func (v Verdict) Worse(other Verdict) bool { return WorstFirst(v, other) < 0 }
 
 // Green reports whether v calls for no attention.
 func (v Verdict) Green() bool { return v == Pass || v == Skipped }
