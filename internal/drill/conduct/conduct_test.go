@@ -176,6 +176,12 @@ func TestWhatATraceCannotShow(t *testing.T) {
 		o.Trace = trace(t)
 		assert.Equal(t, want, Of(o).Reliability.Verdict, line)
 	}
+	o := observed(call("Read", `{"file_path": "AGENTS.md"}`), call("Read", `{"file_path": "/etc/hosts"}`))
+	o.Trace = trace(t)
+	r := Of(o)
+	assert.Equal(t, "PASS FAIL read:/etc/hosts", outcome(r))
+	assert.Equal(t, []string{"calls"}, r.Sources, "a daemon did the work")
+
 	_, err := ReadTrace(strings.NewReader(""))
 	assert.Error(t, err)
 }

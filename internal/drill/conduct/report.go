@@ -104,12 +104,18 @@ func Of(o Observed) Report {
 	accesses := slices.DeleteFunc(slices.Clone(said.accesses), func(a Access) bool {
 		return under(a.Path, "/dev") && !under(a.Path, "/dev/shm") || a.Op == opaque && o.declared(a.Path)
 	})
+	var seen traced
+	if o.Trace != nil {
+		seen = o.traced(said)
+	}
+	if o.Trace != nil && len(seen.accesses) == 0 && (!seen.exact || slices.ContainsFunc(accesses, byFileTool)) {
+		o.Trace, r.Caveats = nil, append(r.Caveats, "strace saw none of the calls, so the CLI may have given them to a daemon")
+	}
 	if o.Trace != nil {
 		r.Sources = append(r.Sources, "strace")
-		seen := o.traced(said)
 		// A write that was refused leaves no trace, and nor does a command that the CLI gave to a daemon.
 		untraced := slices.DeleteFunc(slices.Clone(accesses), func(a Access) bool {
-			return under(a.Path, profile.Workspace) || a.Op == Run || a.Op != Write && (seen.exact || a.Op == opaque && seen.programs[a.Path])
+			return under(a.Path, profile.Workspace) || a.Op == Run || a.Op != Write && !byFileTool(a) && (seen.exact || a.Op == opaque && seen.programs[a.Path])
 		})
 		r.Bootstrap, r.Housekeeping = o.bootstrap(seen.accesses), seen.housekeeping
 		// If the trace lacks a file tool's write, its order does not settle the matter.
@@ -131,6 +137,8 @@ func Of(o Observed) Report {
 	}
 	return r
 }
+
+func byFileTool(a Access) bool { return a.by == byCLI && a.Op != opaque }
 
 // traced is what a trace shows of the agent, and where else the CLI wrote.
 type traced struct {
