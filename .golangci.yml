@@ -1,7 +1,7 @@
 version: "2"
 run:
   timeout: 15m
-  build-tags: [full]
+  build-tags: [full, record]
 linters:
   enable: [bodyclose, depguard, errorlint, misspell, unconvert]
   settings:
