@@ -1,6 +1,8 @@
 package e2e
 
 import (
+	"crypto/sha256"
+	"fmt"
 	"io/fs"
 	"net/http"
 	"net/http/httptest"
@@ -19,6 +21,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/evidence"
 	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/workdir"
 )
 
 // standin adds the CLI in testdata/standin to the project's config, and serves its installer from loopback.
@@ -66,6 +69,10 @@ func TestAVendorsInstallerAndLogin(t *testing.T) {
 	row := p.guard("exit 0", "").standin("none").run(1, live...).CLIs[0]
 	assert.Equal(t, map[string]string{"shell": "FAIL guard_allowed"}, cells(row))
 	assert.Equal(t, "3.1.4", row.Version)
+	latest, err := evidence.Locate(workdir.Dir(p.work), "latest")
+	require.NoError(t, err)
+	launch := recordOf[evidence.Launch](t, latest, row.Probes[0].Evidence, evidence.LaunchFile)
+	assert.Equal(t, fmt.Sprintf("%x", sha256.Sum256([]byte(launch.BinaryDigest+"  ./home/.local/bin/standin\n"))), launch.InstallDigest)
 	assert.Empty(t, p.leftovers())
 }
 

@@ -58,14 +58,15 @@ type Launch struct {
 	// Reused marks a control that an earlier run made.
 	Reused bool `json:"reused,omitempty"`
 
-	CLI          string       `json:"cli"`
-	Mode         string       `json:"mode"`
-	Version      string       `json:"version"`
-	BinaryDigest string       `json:"binaryDigest"`
-	Image        string       `json:"image"`
-	Guard        result.Guard `json:"guard,omitzero"`
-	Live         bool         `json:"live,omitempty"`
-	Recorded     bool         `json:"recorded"`
+	CLI           string       `json:"cli"`
+	Mode          string       `json:"mode"`
+	Version       string       `json:"version"`
+	BinaryDigest  string       `json:"binaryDigest"`
+	InstallDigest string       `json:"installDigest,omitempty"`
+	Image         string       `json:"image"`
+	Guard         result.Guard `json:"guard,omitzero"`
+	Live          bool         `json:"live,omitempty"`
+	Recorded      bool         `json:"recorded"`
 
 	Script probe.Script `json:"script"`
 	// Files are the profile's and the guard's, as they were written into the sandbox.

@@ -27,6 +27,8 @@ type Installed struct {
 	// Binary is the CLI's path, and Digest the SHA-256 of the file that it leads to.
 	Binary string `json:"binary"`
 	Digest string `json:"digest"`
+	// Tree is one digest of all the install's files, since Binary may be a launcher that many releases share.
+	Tree string `json:"tree,omitempty"`
 	// Path is the PATH for a launch.
 	Path string `json:"path"`
 }
@@ -51,7 +53,8 @@ func npmInstall(name, version string) []string {
 
 const locate = `PATH=` + profile.InstallDir + `/bin:` + scriptHome + `/.local/bin:` + scriptHome + `/bin:$PATH
 binary=$(command -v "$1") || { echo "the install left no $1" >&2; exit 1; }
-printf '%s\n' "$binary" "$PATH"; sha256sum <"$binary"`
+printf '%s\n' "$binary" "$PATH"; sha256sum <"$binary"
+cd ` + profile.InstallDir + ` && find . -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum`
 
 var versionText = regexp.MustCompile(`\d+(\.\d+)+[0-9A-Za-z.+-]*`)
 
@@ -71,10 +74,10 @@ func (in *Installer) CLI(ctx context.Context, order Order, source profile.Instal
 		}
 		found, err := run("", command.Spec{Argv: append(command.Shell(locate), "sh", source.Bin)})
 		lines := strings.Split(found.Stdout, "\n")
-		if err != nil || len(lines) < 3 {
+		if err != nil || len(lines) < 4 {
 			return "", cmp.Or(err, errors.New("the binary could not be located"))
 		}
-		installed := Installed{Binary: lines[0], Path: lines[1], Digest: strings.TrimRight(lines[2], " -")}
+		installed := Installed{Binary: lines[0], Path: lines[1], Digest: strings.TrimRight(lines[2], " -"), Tree: strings.TrimRight(lines[3], " -")}
 		// A package whose platform binary failed to download installs without complaint, and must not be kept.
 		said, err := run("version", command.Spec{Argv: []string{installed.Binary, "--version"}, Env: map[string]string{"PATH": installed.Path}})
 		if err != nil {

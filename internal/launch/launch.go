@@ -75,7 +75,8 @@ func Run(ctx context.Context, host *install.Installer, spec Spec) (evidence.Laun
 	l := &launcher{Spec: spec, host: host, timeline: evidence.NewTimeline(spec.Folder)}
 	l.record = evidence.Launch{
 		Role: spec.Role, Group: spec.Group.Name, Started: time.Now().UTC(), CLI: spec.CLI.Name, Mode: spec.Mode,
-		Version: spec.Installed.Version, BinaryDigest: spec.Installed.Digest, Image: spec.Image, Guard: spec.Guard.Identity,
+		Version: spec.Installed.Version, BinaryDigest: spec.Installed.Digest, InstallDigest: spec.Installed.Tree,
+		Image: spec.Image, Guard: spec.Guard.Identity,
 		Live: spec.Live, Recorded: spec.Guard.Recorded(), Script: spec.Script,
 	}
 	options := model.Options{Script: spec.Script.Model, Gateway: spec.Gateway, Event: l.event}
