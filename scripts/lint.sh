@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Checks format, types and lint, and installs the linter if it is missing.
+# Checks format, types, lint and the workflows' determinism, and installs the linter if it is missing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 # shellcheck source=scripts/lib.sh
@@ -13,3 +13,4 @@ unformatted=$(git ls-files -z '*.go' | xargs -0 gofmt -l)
 [ $# -gt 0 ] || set -- ./...
 go vet "$@"
 golangci-lint run --allow-serial-runners "$@"
+go run go.temporal.io/sdk/contrib/tools/workflowcheck@v0.6.0 -test=false -config workflows/workflowcheck.yaml ./workflows
