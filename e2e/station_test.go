@@ -132,7 +132,13 @@ func (s *station) temporal(line string) (string, error) {
 
 func (s *station) must(line string) string {
 	s.t.Helper()
-	out, err := s.temporal(line)
+	var out string
+	var err error
+	// A server that is short of CPU turns a request away before it has any effect, and the CLI does not ask again.
+	s.until(line, func() bool {
+		out, err = s.temporal(line)
+		return !strings.Contains(out, "Workflow is busy")
+	})
 	require.NoError(s.t, err, out)
 	return out
 }

@@ -61,14 +61,14 @@ func TestRunsSurviveARestartButNotAnotherVersion(t *testing.T) {
 	require.False(t, listening(s.Address))
 
 	s, c = start(t, o)
-	_, err = c.DescribeWorkflowExecution(t.Context(), "kept", "")
+	_, err = c.DescribeWorkflow(t.Context(), "kept", "")
 	require.NoError(t, err)
 	require.Empty(t, s.Warnings)
 	s.Stop()
 
 	require.NoError(t, os.WriteFile(filepath.Join(o.Dir, "version"), []byte("1.20.0\n"), 0o600))
 	s, c = start(t, o)
-	_, err = c.DescribeWorkflowExecution(t.Context(), "kept", "")
+	_, err = c.DescribeWorkflow(t.Context(), "kept", "")
 	require.ErrorContains(t, err, "not found")
 	require.Contains(t, strings.Join(s.Warnings, ""), "was 1.20.0")
 	require.FileExists(t, filepath.Join(o.Dir, "previous-temporal.db"))
