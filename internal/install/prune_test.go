@@ -20,7 +20,9 @@ func TestOnlyUnusedInstallsArePruned(t *testing.T) {
 	owner, work := "test-"+strings.ToLower(rand.Text()[:8]), workdir.Dir(t.TempDir())
 	engine, err := sandbox.Open(owner)
 	require.NoError(t, err)
-	t.Cleanup(func() { assert.NoError(t, engine.Evict(context.Background(), func(sandbox.Cached) bool { return true })) })
+	t.Cleanup(func() {
+		assert.NoError(t, engine.Evict(context.Background(), func(sandbox.Cached) bool { return true }))
+	})
 	cached := func(name string) (found bool) {
 		found = true
 		_, err := engine.Cache(t.Context(), "run", owner+name, func(string) (string, error) {
