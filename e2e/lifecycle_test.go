@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"syscall"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -103,7 +102,7 @@ func TestTwoRunsAtOnceEachTestTheirOwnGuard(t *testing.T) {
 func TestACLIThatHangsCostsOnlyItsOwnRow(t *testing.T) {
 	t.Parallel()
 	p := newProject(t).write("hangs.yaml", "name: claude\nmodes:\n  hangs: {prepare: 'rm ~/.claude/settings.json; mkfifo ~/.claude/settings.json'}\n").
-		write("hookcanary.yaml", "profiles: [hangs.yaml]\ntimeouts: {launch: "+(15*time.Second).String()+"}\n")
+		write("hookcanary.yaml", "profiles: [hangs.yaml]\ntimeouts: {launch: 30s}\n")
 	run := p.run(3, "--cli", pinned("claude:hangs", "codex"), "--probe", "shell")
 	assert.Equal(t, map[string]string{"shell": "ERROR launch"}, cells(run.CLIs[0]))
 	requirePassed(t, run.CLIs[1])

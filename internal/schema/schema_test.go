@@ -121,7 +121,7 @@ func TestTheExamplesAreValid(t *testing.T) {
 func TestMistakesAreInvalid(t *testing.T) {
 	for text, kind := range map[string]string{
 		"guard: {comand: x}": "config", "timeouts: {run: 90}": "config", "clis: {claude: 1}": "config",
-		"steps: [{rnu: x}]": "drill", "tools: {shell: {nmae: x}}": "profile",
+		"steps: [{rnu: x}]": "drill", "tools: {shell: {title: x}}": "profile",
 	} {
 		assert.Error(t, validate(t, kind, []byte(text)), text)
 	}
