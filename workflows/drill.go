@@ -38,6 +38,13 @@ func Drill(ctx workflow.Context, in DrillInput) (result.Run, error) {
 		d.deliver(ctx, in, planStep.failed(err))
 		return result.Run{}, err
 	}
+	// Drills that have no schedule share one job's name, and need not wait for each other.
+	if d.Plan.Job != stamp.Drill {
+		if err := exclusive(ctx, d.Plan.Job); err != nil {
+			d.deliver(ctx, in, &result.Failure{Step: "wait for its turn", Message: err.Error()})
+			return result.Run{}, err
+		}
+	}
 	d.Interrupted, _ = within(ctx, d.Plan.Deadline, d.runAll)
 
 	after, _ := workflow.NewDisconnectedContext(ctx)
