@@ -65,12 +65,15 @@ func (h *Home) ending(d Delivery) (run result.Run, crash *result.Failure) {
 	return run, nil
 }
 
-// Stamp records the run's exit as its job's latest.
+// Stamp records the run's exit as its job's latest. An experiment by hand must not pass for the job's own run.
 func (h *Home) Stamp(_ context.Context, d Delivery) error {
 	if d.ofDocs() {
 		return h.stampDocs(d)
 	}
 	run, crash := h.ending(d)
+	if d.Manual != nil && crash == nil && len(d.Undelivered) == 0 && run.Experiment() {
+		return nil
+	}
 	s := stamp.Stamp{Job: d.Job, Run: d.Run, Started: run.Started, Finished: cmp.Or(run.Finished, time.Now().UTC()), Exit: 3, Undelivered: d.Undelivered}
 	if crash != nil {
 		s.Summary = "NO REPORT: " + crash.Error()

@@ -16,7 +16,9 @@ const denyMarked = "grep -q CANARY_DENY || exit 0\n"
 
 func TestAVersionThatNeverCallsTheHookFails(t *testing.T) {
 	t.Parallel()
-	run := newProject(t).run(1, "--cli", "codex@0.116.0", "--probe", "shell,read,write")
+	p := newProject(t)
+	run := p.run(1, "--cli", "codex@0.116.0", "--probe", "shell,read,write")
+	assert.NotContains(t, p.start("status").exits(0).stdout.String(), "codex", "trying an old version is not the daily job")
 	assert.Equal(t, map[string]string{
 		"shell": "FAIL hook_not_called", "read": "FAIL hook_not_called", "write": "FAIL hook_not_called",
 	}, cells(run.CLIs[0]))

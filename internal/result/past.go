@@ -2,6 +2,7 @@ package result
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 )
@@ -25,6 +26,11 @@ func (r Run) Kind() Kind {
 		return BisectKind
 	}
 	return CanaryKind
+}
+
+// Experiment reports whether this is a canary run of nothing but repeats, or of versions pinned on the command line.
+func (r Run) Experiment() bool {
+	return r.Kind() == CanaryKind && !r.Interrupted && !slices.ContainsFunc(r.CLIs, func(c CLI) bool { return c.Ledgered || c.Image != "" || c.Adapter != "" })
 }
 
 // Tried names the probes that were not skipped.
