@@ -5,6 +5,7 @@ package yamlfile
 import (
 	"errors"
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -36,6 +37,17 @@ func Load[T any](path string, v *T) (Source, error) {
 
 // Decode is Load for text at hand. Its errors are usage errors.
 func Decode[T any](name, text string, v *T) (Source, error) {
+	source, err := decode(name, text, v)
+	if at := unseen.FindStringIndex(text); err != nil && at != nil {
+		err = usage.Errorf("%w; line %d has a tab or a non-breaking space where YAML wants plain spaces", err, 1+strings.Count(text[:at[1]], "\n"))
+	}
+	return source, err
+}
+
+// unseen matches what looks like a space, in an indent or after a key.
+var unseen = regexp.MustCompile(`(?m)^ *[\t\x{a0}]|^[ \w-]+:?\x{a0}`)
+
+func decode[T any](name, text string, v *T) (Source, error) {
 	source := Source{Name: name}
 	tokens := lexer.Tokenize(text)
 	if err := source.checkNesting(tokens); err != nil {
