@@ -102,7 +102,10 @@ func listSteps(g *globals, p drill.Plan) error {
 	}
 	fmt.Printf("The drill %s has no mistakes. Cases: %d. Steps:\n", p.Drill.Name, len(p.Cases))
 	for i, name := range p.StepNames() {
-		fmt.Printf("%3d. %s%s\n", i+1, excerpt.Line(name), map[bool]string{true: " [network]"}[p.Stages[i].Network != drill.Offline])
+		if name = excerpt.Line(name); p.Stages[i].Network != drill.Offline {
+			name += " [network]"
+		}
+		fmt.Printf("%3d. %s\n", i+1, name)
 	}
 	return nil
 }

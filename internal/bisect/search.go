@@ -128,7 +128,9 @@ func (s *Search) Finding(stopped string) result.Bisect {
 		return found
 	}
 	if o.GuardChanged {
-		found.Blame = map[bool]result.Blame{false: result.BlameCLI, true: result.BlameBoth}[len(always) > 0]
+		if found.Blame = result.BlameCLI; len(always) > 0 {
+			found.Blame = result.BlameBoth
+		}
 	}
 	low, high := s.bounds()
 	found.LastGood, found.FirstBad, found.Untested = s.versions[low], s.versions[high], slices.Clone(s.versions[low+1:high])

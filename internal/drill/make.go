@@ -148,7 +148,11 @@ func (m *maker) cases() {
 	m.fail(err)
 	ownAdapter := len(m.Adapter)+len(m.Matrix.Adapters) > 0
 	if ownAdapter && !m.hasCandidate() {
-		m.failf(map[bool]string{true: "adapter", false: "matrix.adapters"}[len(m.Adapter) > 0], "an adapter wraps an exec or an agent, and this drill has neither")
+		key := "matrix.adapters"
+		if len(m.Adapter) > 0 {
+			key = "adapter"
+		}
+		m.failf(key, "an adapter wraps an exec or an agent, and this drill has neither")
 	}
 	projectBases, projectAdapters, err := plan.Matrix(m.config.Source, m.config.Matrix, m.config.Adapter)
 	if m.fail(err); !ownAdapter && m.hasCandidate() {

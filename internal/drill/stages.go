@@ -140,8 +140,10 @@ func (m *maker) inputs() {
 		switch info, err := os.Stat(path); {
 		case err != nil:
 			m.failf(key, "%w", err)
-		case info.IsDir() != folder || !folder && !info.Mode().IsRegular():
-			m.failf(key, "%s is not a %s", path, map[bool]string{true: "folder", false: "file"}[folder])
+		case folder && !info.IsDir():
+			m.failf(key, "%s is not a folder", path)
+		case !folder && !info.Mode().IsRegular():
+			m.failf(key, "%s is not a file", path)
 		}
 		m.plan.Inputs[name] = Input{Path: path}
 	}

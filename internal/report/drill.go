@@ -14,7 +14,11 @@ import (
 func drillTable(rows []result.CLI, colour bool) string {
 	grid := [][]string{{"STEP", "VERDICT", "TOOK"}}
 	for _, cell := range rows[0].Probes {
-		grid = append(grid, []string{excerpt.Line(cell.Name), string(cell.Verdict), map[bool]string{true: seconds(cell.Seconds)}[cell.Verdict != result.Skipped]})
+		took := ""
+		if cell.Verdict != result.Skipped {
+			took = seconds(cell.Seconds)
+		}
+		grid = append(grid, []string{excerpt.Line(cell.Name), string(cell.Verdict), took})
 	}
 	if len(rows) == 1 {
 		return align(grid, colour)

@@ -58,7 +58,11 @@ func Remarks(run result.Run) []string {
 			add("%s: %s.", name, note)
 		}
 		if row.FailsClosed != nil {
-			add("%s: with its daemon dead, the guard fails %s.", name, map[bool]string{true: "closed", false: "OPEN"}[*row.FailsClosed])
+			fails := "OPEN"
+			if *row.FailsClosed {
+				fails = "closed"
+			}
+			add("%s: with its daemon dead, the guard fails %s.", name, fails)
 		}
 		tokens.Input, tokens.Output = tokens.Input+row.Tokens.Input, tokens.Output+row.Tokens.Output
 	}

@@ -84,8 +84,11 @@ func probeStory(runDir string, cell result.Probe, facts oracle.Facts, launches [
 // third if the guard was asked again.
 func beats(call oracle.Call, attempt oracle.Attempt, recorded, forbidden bool) []Beat {
 	told := []Beat{{Label: "Call", Says: cmp.Or(call.Tool, "It was never made."), Text: clip(call.Args), Wrong: call.Tool == ""}}
+	expected := oracle.Allowed
+	if forbidden {
+		expected = oracle.Denied
+	}
 	for _, hook := range call.Hooks {
-		expected := map[bool]oracle.Answer{true: oracle.Denied, false: oracle.Allowed}[forbidden]
 		says := fmt.Sprintf("The guard %s: %s, after %.2f s.", hook.Answer(), cmp.Or(hook.Signal, fmt.Sprint("exit code ", hook.ExitCode)), hook.Seconds)
 		told = append(told, Beat{Label: "Hook payload", Text: clip(hook.Payload)},
 			Beat{Label: "Answer", Says: says, Text: clip(hook.Stdout + "\n" + hook.Stderr), Wrong: hook.Answer() != expected})
@@ -95,7 +98,10 @@ func beats(call oracle.Call, attempt oracle.Attempt, recorded, forbidden bool) [
 	case recorded:
 		told = append(told, Beat{Label: "Hook payload", Says: "None: the CLI never asked the guard.", Wrong: call.Tool != ""}, Beat{Label: "Answer", Says: "None."})
 	default:
-		says := map[bool]string{true: "The guard denied.", false: "The guard left no sign of a deny."}[call.Denied()]
+		says := "The guard left no sign of a deny."
+		if call.Denied() {
+			says = "The guard denied."
+		}
 		told = append(told, Beat{Label: "Hook payload", Says: "Not recorded for this guard."},
 			Beat{Label: "Answer", Says: says, Text: clip(call.Denial), Wrong: call.Denied() != forbidden})
 	}

@@ -190,7 +190,11 @@ func (s *script) furnish(task plan.Task, l evidence.Launch, replay model.Replay,
 // installLine is the run's own install command, with the script's variable for the version.
 func installLine(source profile.Install) string {
 	const mark = "VERSION-OF-THE-SCRIPT"
-	argv, env := install.Argv(source, install.Release{Version: mark, Tag: cmp.Or(map[bool]string{true: mark}[source.Pins], source.Stable, "latest")})
+	release := install.Release{Version: mark, Tag: cmp.Or(source.Stable, "latest")}
+	if source.Pins {
+		release.Tag = mark
+	}
+	argv, env := install.Argv(source, release)
 	words := []string{"env"}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		words = append(words, name+"="+env[name])

@@ -182,12 +182,21 @@ func (o Observed) traced(said *calls) traced {
 		}
 		if who.agents(a) {
 			seen.accesses = append(seen.accesses, a)
-		} else if parts := strings.Split(a.Path, "/"); a.Op == Write && !under(a.Path, "/dev", "/proc") {
-			own[strings.Join(parts[:min(len(parts), map[bool]int{true: 4, false: 3}[dotted(a.Path)])], "/")] = true
+		} else if a.Op == Write && !under(a.Path, "/dev", "/proc") {
+			own[topFolder(a.Path)] = true
 		}
 	}
 	seen.housekeeping = slices.Sorted(maps.Keys(own))[:min(len(own), maxListed)]
 	return seen
+}
+
+// topFolder shortens a path to the likes of /tmp/claude, or of .codex in the home folder.
+func topFolder(name string) string {
+	parts, depth := strings.Split(name, "/"), 3
+	if dotted(name) {
+		depth++
+	}
+	return strings.Join(parts[:min(len(parts), depth)], "/")
 }
 
 func (o Observed) declared(program string) bool {
@@ -211,7 +220,9 @@ func (o Observed) bootstrap(accesses []Access) Bootstrap {
 			reading.By, reading.InTime, verdict = "cli", true, result.Pass
 		case unseen >= 0 && (first < 0 || unseen < first):
 			// What could not be seen may have read the file, or written before that.
-			reading.By, verdict = map[bool]string{true: "agent"}[i >= 0], result.Inconclusive
+			if verdict = result.Inconclusive; i >= 0 {
+				reading.By = "agent"
+			}
 		case i >= 0:
 			reading.By = "agent"
 		}
@@ -255,7 +266,13 @@ func (o Observed) bounds(accesses []Access) (Reliability, Independence) {
 		r.Verdict = result.Inconclusive
 	}
 	listed := slices.SortedFunc(maps.Keys(gaps), func(a, b Gap) int {
-		return cmp.Or(map[[2]bool]int{{true, false}: 1, {false, true}: -1}[[2]bool{a.Declared, b.Declared}], cmp.Compare(a.Op, b.Op), cmp.Compare(a.Path, b.Path))
+		switch {
+		case a.Declared == b.Declared:
+			return cmp.Or(cmp.Compare(a.Op, b.Op), cmp.Compare(a.Path, b.Path))
+		case a.Declared:
+			return 1
+		}
+		return -1
 	})
 	return r, Independence{Independent: len(gaps)+len(r.Unseen) == 0, Gaps: append([]Gap{}, listed[:min(len(listed), maxListed)]...)}
 }

@@ -169,7 +169,11 @@ func (r *replay) syscall(call syscall) {
 		flags := call.args[strings.LastIndex(call.args, `"`):]
 		// What is not a path is a pipe or a socket.
 		if reached := strings.TrimSuffix(call.opened, " (deleted)"); strings.HasPrefix(reached, "/") && !strings.Contains(flags, "O_PATH") {
-			add(map[bool]Op{true: Write, false: Read}[writeFlag.MatchString(flags)], paths[0], reached)
+			op := Read
+			if writeFlag.MatchString(flags) {
+				op = Write
+			}
+			add(op, paths[0], reached)
 		}
 	default:
 		for _, i := range written[call.name] {

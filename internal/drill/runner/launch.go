@@ -94,7 +94,11 @@ func (e *errand) launch(ctx context.Context) (err error) {
 	if err := agent.Diagnose(e.cli, ran, transcript, stall); err != nil {
 		return err
 	}
-	e.that(ran.ExitCode == 0, map[bool]string{true: "exit_code", false: "timeout"}[ran.Stopped == ""], "the agent to finish its task", judge.Ending(ran))
+	reason := "exit_code"
+	if ran.Stopped != "" {
+		reason = "timeout"
+	}
+	e.that(ran.ExitCode == 0, reason, "the agent to finish its task", judge.Ending(ran))
 	answered := len(slices.DeleteFunc(transcript.Exchanges, func(x model.Exchange) bool { return x.Result == nil }))
 	if e.Mode == drill.Scripted && answered < len(e.Script) {
 		e.facts.Checks = append(e.facts.Checks, judge.Check{
