@@ -87,7 +87,7 @@ esac`
 
 func TestAFailedBuildIsOneErrorAndCanBeSkipped(t *testing.T) {
 	t.Parallel()
-	p := newProject(t).guard(denyMarked+"exit 2", "  build: seq 100; echo 'tsc'': not found' >&2; exit 7\n")
+	p := newProject(t).guard(denyMarked+"exit 2", "  build: |\n    seq 100; echo 'tsc'': not found' >&2; exit 7\n")
 	failed := p.start("run", "--cli", pinned("claude", "codex", "pi")).exits(3)
 	assert.Equal(t, 1, strings.Count(failed.stdout.String()+failed.stderr.String(), "tsc: not found"), "%s", &failed.stdout)
 	assert.Contains(t, failed.stdout.String(), "ERROR in build guard: exit code 7")

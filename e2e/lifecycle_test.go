@@ -101,7 +101,8 @@ func TestTwoRunsAtOnceEachTestTheirOwnGuard(t *testing.T) {
 
 func TestACLIThatHangsCostsOnlyItsOwnRow(t *testing.T) {
 	t.Parallel()
-	p := newProject(t).write("hangs.yaml", "name: claude\nmodes:\n  hangs: {prepare: 'rm ~/.claude/settings.json; mkfifo ~/.claude/settings.json'}\n").
+	// Nothing answers on that port, and claude keeps trying for minutes.
+	p := newProject(t).write("hangs.yaml", "name: claude\nmodes:\n  hangs: {env: {ANTHROPIC_BASE_URL: 'http://127.0.0.1:8738'}}\n").
 		write("hookcanary.yaml", "profiles: [hangs.yaml]\ntimeouts: {launch: 30s}\n")
 	run := p.run(3, "--cli", pinned("claude:hangs", "codex"), "--probe", "shell")
 	assert.Equal(t, map[string]string{"shell": "ERROR launch"}, cells(run.CLIs[0]))
