@@ -93,10 +93,14 @@ func (s Source) checkNesting(tokens token.Tokens) error {
 
 func (s Source) explain(err error) error {
 	var positioned yaml.Error
-	if errors.As(err, &positioned) {
-		return usage.Errorf("%s: %s", s.at(positioned.GetToken()), positioned.GetMessage())
+	if !errors.As(err, &positioned) {
+		return usage.Errorf("%s: %w", s.Name, err)
 	}
-	return usage.Errorf("%s: %w", s.Name, err)
+	message := positioned.GetMessage()
+	if strings.HasPrefix(message, "mapping value is not allowed") {
+		message += `; check the indent, and put text that holds ": " in quotes`
+	}
+	return usage.Errorf("%s: %s", s.at(positioned.GetToken()), message)
 }
 
 func (s Source) at(t *token.Token) string {

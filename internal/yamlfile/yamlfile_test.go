@@ -57,6 +57,7 @@ func TestMistakesNameTheirLineAndCause(t *testing.T) {
 		"guard:\n  ref: x\n  Ref: y\n":         "f.yaml:3: ref is set twice",
 		"guard:\n  timeout: 90\n":              "write it with a unit",
 		"guard:\n  command: [ -e x ]\n":        "needs quotes",
+		"guard:\n  command: echo a: b\n":       `put text that holds ": " in quotes`,
 		"clis: a\n---\nclis: b\n":              "f.yaml:3: a second YAML document",
 		"guard:\n\tref: x\n":                   unseen,
 		"guard:\n\u00a0\u00a0ref: x\n":         unseen,
