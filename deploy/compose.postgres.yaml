@@ -3,7 +3,7 @@
 #
 #   docker compose --env-file secrets.env -f compose.yaml -f compose.postgres.yaml up -d
 #
-# Unverified: Compose accepts this file, but the four images that it adds have never been started with it.
+# Unverified: the published images, Compose's own network, and the ui service. The rest has run on local stand-ins.
 x-server: &server
   restart: unless-stopped
   logging: {driver: local}
