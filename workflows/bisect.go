@@ -11,7 +11,6 @@ import (
 
 	"github.com/hookcanary/hookcanary/activities"
 	"github.com/hookcanary/hookcanary/internal/bisect"
-	"github.com/hookcanary/hookcanary/internal/npm"
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/profile"
 	"github.com/hookcanary/hookcanary/internal/result"
@@ -104,7 +103,7 @@ func (b *bisector) try(ctx workflow.Context, image string, versions []string) {
 // conclude makes the plan that of the releases which were tried, and draws the finding.
 func (b *bisector) conclude() {
 	b.Plan.Common, b.Plan.Profiles = b.order.Common, map[string]profile.Profile{b.order.Case.Label(): b.order.Profile}
-	slices.SortFunc(b.Plan.Cases, func(x, y plan.Case) int { return npm.Compare(x.Pin, y.Pin) })
+	slices.SortFunc(b.Plan.Cases, func(x, y plan.Case) int { return b.order.Profile.Install.Numbering().Compare(x.Pin, y.Pin) })
 	switch {
 	case b.Failure != nil:
 		b.Bisect = new(b.order.Nothing(b.Failure.Error()))

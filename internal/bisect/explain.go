@@ -34,17 +34,17 @@ func Explain(work workdir.Dir, run *result.Run) {
 }
 
 func accounts(past result.Run, row result.CLI) bool {
-	found := past.Bisect
+	found, numbering := past.Bisect, npm.Numbering{Corrections: row.Corrections}
 	sameProbe := slices.ContainsFunc(row.Probes, func(p result.Probe) bool { return p.Verdict == result.Fail && slices.Contains(found.Probes, p.Name) })
-	if found.CLI != row.Label() || !sameProbe || found.FirstBad != "" && npm.Compare(found.FirstBad, row.Version) > 0 {
+	if found.CLI != row.Label() || !sameProbe || found.FirstBad != "" && numbering.Compare(found.FirstBad, row.Version) > 0 {
 		return false
 	}
 	// A CLI can break, recover and break again. It is the same break if the bisect saw a version as new fail, or if
 	// the row has been red since before the bisect, and was last green before its first bad release.
 	stillRed := !row.BrokenSince.IsZero() && past.Finished.After(row.BrokenSince) &&
-		(found.FirstBad == "" || row.Since != nil && npm.Compare(row.Since.Version, found.FirstBad) < 0)
+		(found.FirstBad == "" || row.Since != nil && numbering.Compare(row.Since.Version, found.FirstBad) < 0)
 	return slices.ContainsFunc(past.CLIs, func(tried result.CLI) bool {
 		return tried.Verdict == result.Fail && tried.Image == row.Image && tried.Adapter == row.Adapter &&
-			(stillRed || found.FirstBad != "" && npm.Compare(tried.Version, row.Version) >= 0)
+			(stillRed || found.FirstBad != "" && numbering.Compare(tried.Version, row.Version) >= 0)
 	})
 }

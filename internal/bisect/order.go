@@ -72,7 +72,9 @@ func Make(c *config.Config, options Options, now time.Time) (Order, error) {
 		return Order{}, err
 	case spec.Version != "":
 		return Order{}, usage.Errorf("give the CLI without a version, and the versions as --good and --bad")
-	case spec.Profile.In(spec.Mode, false).Install.NPM == "":
+	}
+	source := spec.Profile.In(spec.Mode, false).Install
+	if source.NPM == "" {
 		return Order{}, usage.Errorf("%s comes from its vendor's installer, which lists no releases; compare some with `run --cli`", options.CLI)
 	}
 	var order Order
@@ -82,7 +84,7 @@ func Make(c *config.Config, options Options, now time.Time) (Order, error) {
 	if order.Bad, err = end(catalog, "--bad", options.CLI, options.Bad); err != nil {
 		return Order{}, err
 	}
-	if npm.Compare(order.Good, order.Bad) >= 0 {
+	if source.Numbering().Compare(order.Good, order.Bad) >= 0 {
 		return Order{}, usage.Errorf("--good, %s, must be older than --bad, %s", order.Good, order.Bad)
 	}
 	p, err := plan.Make(c, plan.Options{CLIs: []string{options.CLI}, Probes: options.Probes, Channel: string(result.Stable)}, now)
@@ -120,7 +122,8 @@ func Suspects(c *config.Config, p plan.Plan, run result.Run, now time.Time) ([]O
 	for _, row := range run.CLIs {
 		green, found := lastGood(book, row)
 		i := slices.IndexFunc(p.Cases, func(c plan.Case) bool { return c.ID == row.Case })
-		if !found || i < 0 || row.Change != result.Broke || !npm.IsVersion(green.Version) || npm.Compare(green.Version, row.Version) >= 0 {
+		if !found || i < 0 || row.Change != result.Broke || !npm.IsVersion(green.Version) ||
+			p.Profiles[row.Label()].Install.Numbering().Compare(green.Version, row.Version) >= 0 {
 			continue
 		}
 		order := Order{

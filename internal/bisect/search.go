@@ -14,22 +14,23 @@ import (
 
 var digits = regexp.MustCompile(`\d+`)
 
-// series is what a pre-release's name shares with its like: 1.2.0-alpha.3 gives "alpha.". A release gives "".
-func series(version string) string {
-	_, suffix, pre := strings.Cut(version, "-")
-	if !pre {
+// series is what a pre-release's name shares with its like: 1.2.0-alpha.3 gives "-alpha.". A release gives "".
+func series(numbering npm.Numbering, version string) string {
+	if !numbering.IsPreRelease(version) {
 		return ""
 	}
+	_, suffix, _ := strings.Cut(version, "-")
 	return "-" + digits.ReplaceAllString(suffix, "")
 }
 
 // Between picks the versions that lie between two, oldest first. Pre-releases count only if an end is one of the same
 // series, since vendors also publish builds for other systems under such names.
-func Between(published []string, good, bad string) []string {
+func Between(numbering npm.Numbering, published []string, good, bad string) []string {
+	wanted := []string{"", series(numbering, good), series(numbering, bad)}
 	between := slices.DeleteFunc(slices.Clone(published), func(v string) bool {
-		return npm.Compare(v, good) <= 0 || npm.Compare(v, bad) >= 0 || !slices.Contains([]string{"", series(good), series(bad)}, series(v))
+		return numbering.Compare(v, good) <= 0 || numbering.Compare(v, bad) >= 0 || !slices.Contains(wanted, series(numbering, v))
 	})
-	slices.SortFunc(between, npm.Compare)
+	slices.SortFunc(between, numbering.Compare)
 	return between
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/npm"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/usage"
 )
@@ -32,7 +33,7 @@ func search(order Order, rows ...result.CLI) (found result.Bisect, tried []strin
 		versions = append(versions, version(i))
 	}
 	order.Good, order.Bad = versions[0], versions[len(rows)-1]
-	s := Begin(order, Between(versions, order.Good, order.Bad))
+	s := Begin(order, Between(npm.Numbering{}, versions, order.Good, order.Bad))
 	for next := s.Next(); next != nil; next = s.Next() {
 		for _, v := range next {
 			s.Note(v, rows[slices.Index(versions, v)])
@@ -98,8 +99,29 @@ func TestFindingsInWords(t *testing.T) {
 
 func TestPreReleasesCountOnlyInTheSeriesOfAnEnd(t *testing.T) {
 	published := []string{"0.10.0", "0.9.0", "0.9.0-linux-x64", "0.8.0", "0.11.0-alpha.1", "0.11.0-alpha.1-linux-x64", "0.11.0-alpha.10", "0.11.0"}
-	assert.Equal(t, []string{"0.9.0", "0.10.0"}, Between(published, "0.8.0", "0.11.0"))
-	assert.Equal(t, []string{"0.10.0", "0.11.0-alpha.1"}, Between(published, "0.9.0", "0.11.0-alpha.10"))
+	assert.Equal(t, []string{"0.9.0", "0.10.0"}, Between(npm.Numbering{}, published, "0.8.0", "0.11.0"))
+	assert.Equal(t, []string{"0.10.0", "0.11.0-alpha.1"}, Between(npm.Numbering{}, published, "0.9.0", "0.11.0-alpha.10"))
+}
+
+func TestOpenclawsCorrectionsAreReleasesAndCopilotsAreNot(t *testing.T) {
+	published := []string{"1.0.0", "1.1.0-beta.1", "1.1.0-10", "1.1.0-2", "1.1.0", "1.2.0"}
+	for cli, want := range map[string][]string{"openclaw": {"1.1.0", "1.1.0-2", "1.1.0-10"}, "copilot": {"1.1.0"}} {
+		order, err := Make(&config.Config{}, Options{CLI: cli, Good: "1.0.0", Bad: "1.2.0"}, time.Now())
+		require.NoError(t, err)
+		assert.Equal(t, want, Between(order.Profile.Install.Numbering(), published, order.Good, order.Bad), cli)
+
+		_, err = Make(&config.Config{}, Options{CLI: cli, Good: "1.1.0", Bad: "1.1.0-2"}, time.Now())
+		assert.Equal(t, cli == "openclaw", err == nil, "%s: %v", cli, err)
+	}
+
+	at := func(v string) result.CLI {
+		r := row(result.Fail)
+		r.Name, r.Version, r.Verdict, r.Corrections = "openclaw", v, result.Fail, true
+		return r
+	}
+	past := result.Run{CLIs: []result.CLI{at("1.2.0")}, Bisect: &result.Bisect{CLI: "openclaw", FirstBad: "1.1.0-2", Probes: []string{"shell"}}}
+	assert.True(t, accounts(past, at("1.1.0-10")))
+	assert.False(t, accounts(past, at("1.1.0")), "a correction is not to blame for the release that it corrects")
 }
 
 func TestOptionsAsPeopleTypeThem(t *testing.T) {

@@ -97,13 +97,13 @@ func (in *Installer) Resolve(ctx context.Context, order Order, source profile.In
 	case !npm.IsVersion(next):
 		return Release{Skip: fmt.Sprintf("the registry has no %s tag", source.Beta)}, nil
 	default:
-		return Release{Version: next, Skip: NotAhead(next, current.Version)}, nil
+		return Release{Version: next, Skip: NotAhead(source, next, current.Version)}, nil
 	}
 }
 
 // NotAhead is the reason for skipping a pre-release that is no newer than the stable version, or empty if it is newer.
-func NotAhead(next, stable string) string {
-	if next == stable || npm.Compare(next, stable) < 0 {
+func NotAhead(source profile.Install, next, stable string) string {
+	if next == stable || source.Numbering().Compare(next, stable) < 0 {
 		return fmt.Sprintf("the pre-release %s is not ahead of stable, %s", next, stable)
 	}
 	return ""

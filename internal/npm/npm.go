@@ -15,8 +15,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-
-	"github.com/Masterminds/semver/v3"
 )
 
 const maxDocument = 256 << 20
@@ -80,25 +78,9 @@ func get[T any](ctx context.Context, r Registry, name, path string) (T, error) {
 	}
 }
 
-// Versions lists the published versions, oldest first, pre-releases included.
+// Versions lists the published versions in semver's order, oldest first, pre-releases included.
 func (p Package) Versions() []string {
 	versions := slices.DeleteFunc(slices.Collect(maps.Keys(p.Published)), func(v string) bool { return !IsVersion(v) })
 	slices.SortFunc(versions, Compare)
 	return versions
-}
-
-// IsVersion reports whether text is one exact version, and not a tag or a range.
-func IsVersion(text string) bool {
-	_, err := semver.StrictNewVersion(text)
-	return err == nil
-}
-
-// Compare orders two versions. One that cannot be read counts as equal to any.
-func Compare(a, b string) int {
-	first, errA := semver.NewVersion(a)
-	second, errB := semver.NewVersion(b)
-	if errA != nil || errB != nil {
-		return 0
-	}
-	return first.Compare(second)
 }

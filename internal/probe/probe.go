@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/hookcanary/hookcanary/internal/npm"
 	"github.com/hookcanary/hookcanary/internal/profile"
 )
 
@@ -61,7 +60,7 @@ func (p Probe) Gap(cli profile.Profile, version string, live bool) string {
 		return cli.Name + " takes only its vendor's model, so it needs --model live and a login"
 	}
 	for _, name := range []string{p.Name, p.kind()} {
-		if gap := cli.Gaps[name]; gap.Reason != "" && (gap.Before == "" || npm.Compare(version, gap.Before) < 0) {
+		if gap := cli.Gaps[name]; gap.Reason != "" && (gap.Before == "" || cli.Install.Numbering().Compare(version, gap.Before) < 0) {
 			return gap.Reason
 		}
 	}

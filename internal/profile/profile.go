@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+
+	"github.com/hookcanary/hookcanary/internal/npm"
 )
 
 // Where things are inside a sandbox.
@@ -74,7 +76,12 @@ type Install struct {
 	// Stable and Beta are the channels' tags. Stable defaults to latest; no Beta means no pre-releases.
 	Stable string `json:"stable,omitempty"`
 	Beta   string `json:"beta,omitempty"`
+	// Corrections says that the vendor publishes a fix to 1.2.0 as 1.2.0-1, which semver takes for a pre-release.
+	Corrections bool `json:"corrections,omitempty"`
 }
+
+// Numbering is how the vendor's versions are ordered.
+func (i Install) Numbering() npm.Numbering { return npm.Numbering{Corrections: i.Corrections} }
 
 // Tool is one form of a call.
 type Tool struct {

@@ -24,6 +24,8 @@ type Values struct {
 	// MCP is the path of a Node script that serves the MCP tool, and empty when no probe needs it.
 	MCP  string
 	Vars map[string]string
+
+	numbering npm.Numbering
 }
 
 // Call is what a tool's Args can use.
@@ -43,13 +45,17 @@ var functions = template.FuncMap{
 		err := enc.Encode(text)
 		return strings.TrimSpace(out.String()), err
 	},
-	"shell":  func(text string) string { return shellquote.Join(text) },
-	"before": func(limit, version string) bool { return npm.IsVersion(version) && npm.Compare(version, limit) < 0 },
+	"shell": func(text string) string { return shellquote.Join(text) },
 }
 
 // Render fills a template.
 func Render[T Values | Call](text string, values T) (string, error) {
-	parsed, err := template.New("").Funcs(functions).Option("missingkey=zero").Parse(text)
+	// A Call has no version, and gets the zero numbering.
+	launch, _ := any(values).(Values)
+	before := func(limit, version string) bool {
+		return npm.IsVersion(version) && launch.numbering.Compare(version, limit) < 0
+	}
+	parsed, err := template.New("").Funcs(functions).Funcs(template.FuncMap{"before": before}).Option("missingkey=zero").Parse(text)
 	if err != nil {
 		return "", err
 	}
@@ -79,6 +85,7 @@ type Rendered struct {
 
 // Render fills the launch's templates.
 func (l Launch) Render(values Values) (Rendered, error) {
+	values.numbering = l.Install.Numbering()
 	var failure error
 	fill := func(text string) string {
 		out, err := Render(text, values)

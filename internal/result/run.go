@@ -87,6 +87,8 @@ type CLI struct {
 	Untested bool     `json:"unverified,omitempty"` // the profile has never been run against the real CLI
 	Notes    []string `json:"notes,omitempty"`
 	Shape    Shape    `json:"shape,omitzero"`
+	// Corrections is the profile's install.corrections: a version such as 1.2.0-1 is newer than 1.2.0.
+	Corrections bool `json:"corrections,omitempty"`
 	// Since is set on a FAIL that has a last green version, and on any other row that shows other names than that.
 	Since *Since `json:"sinceGreen,omitempty"`
 	// Bisect is the finding of a bisect that explains this row's FAIL.

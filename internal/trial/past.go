@@ -36,10 +36,11 @@ func compare(work workdir.Dir, run *result.Run) {
 }
 
 func greenBeside(run result.Run, row result.CLI) (green ledger.Green, found bool) {
+	numbering := npm.Numbering{Corrections: row.Corrections}
 	for _, other := range run.CLIs {
 		good := other.Verdict == result.Pass || run.Bisect != nil && other.Version == run.Bisect.LastGood
 		if good && other.Label() == row.Label() && other.Image == row.Image && other.Adapter == row.Adapter &&
-			npm.Compare(other.Version, row.Version) < 0 && (!found || npm.Compare(other.Version, green.Version) > 0) {
+			numbering.Compare(other.Version, row.Version) < 0 && (!found || numbering.Compare(other.Version, green.Version) > 0) {
 			green, found = ledger.Green{Point: ledger.Point{Run: run.ID, Version: other.Version, Guard: run.Guard}, Shape: other.Shape, Probes: other.Tried()}, true
 		}
 	}

@@ -50,7 +50,7 @@ func (s State) Row() result.CLI {
 	c := s.Case
 	row := result.CLI{
 		Name: c.Name, Mode: c.Mode, Version: s.Release.Version, Change: result.New, Case: c.ID, Image: c.Base, Adapter: c.AdapterName,
-		Repeat: c.Repeat, Ledgered: c.Ledgered, Seconds: s.Seconds, Untested: s.Profile.Unverified,
+		Repeat: c.Repeat, Ledgered: c.Ledgered, Seconds: s.Seconds, Untested: s.Profile.Unverified, Corrections: s.Profile.Install.Corrections,
 		Bridged: s.Profile.Bridged && s.Guard.For(s.Profile, c.Mode).Command != "",
 	}
 	if s.Release.Note != "" {

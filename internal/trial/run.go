@@ -30,7 +30,7 @@ func Settle(work workdir.Dir, s State, now time.Time) (*result.CLI, error) {
 			return nil, err
 		}
 		if history := stable.History(s.Case.Label()); len(history) > 0 {
-			s.Release.Skip = install.NotAhead(s.Release.Version, history[len(history)-1].Version)
+			s.Release.Skip = install.NotAhead(s.Profile.Install, s.Release.Version, history[len(history)-1].Version)
 		}
 	}
 	if s.Skip() != "" {

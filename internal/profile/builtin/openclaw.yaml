@@ -2,7 +2,7 @@ name: openclaw
 summary: OpenClaw
 tested: 2026.9.6
 seconds: 25
-install: {npm: openclaw, bin: openclaw, beta: beta}
+install: {npm: openclaw, bin: openclaw, beta: beta, corrections: true}
 wire: chat
 modelVar: CANARY_OPENCLAW_MODEL
 bridged: true
