@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/bisect"
-	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/evidence"
 	"github.com/hookcanary/hookcanary/internal/install"
 	"github.com/hookcanary/hookcanary/internal/plan"
@@ -17,11 +16,10 @@ import (
 
 // PlanBisect resolves a bisect from this worker's own config.
 func (h *Home) PlanBisect(ctx context.Context, options bisect.Options) (bisect.Order, error) {
-	current, err := config.Load(h.Config.Flags)
+	current, err := h.Config.Reload()
 	if err != nil {
 		return bisect.Order{}, classify(ctx, err)
 	}
-	current.Work = h.Config.Work
 	order, err := bisect.Make(current, options, time.Now())
 	return order, classify(ctx, err)
 }

@@ -30,6 +30,8 @@ type Delivery struct {
 	// Job names the stamp, and Run the folder that holds the report.
 	Job string `json:"job"`
 	Run string `json:"run"`
+	// Project is the plan's. Without one, the run is of this worker's own project.
+	Project string `json:"project,omitempty"`
 	// Crash is the step that left the run with no report, if one did.
 	Crash *result.Failure `json:"crash,omitempty"`
 	// Manual is whom a manual run tells. Any other run tells all whom this worker can.
@@ -40,15 +42,14 @@ type Delivery struct {
 	Undelivered []string `json:"undelivered,omitempty"`
 }
 
-// current is the config as its files stand now, or as they stood at the start if they cannot be read.
+// current is the config as its files stand now, or as they last stood if they cannot be used.
 func (h *Home) current() *config.Config {
-	c, err := config.Load(h.Config.Flags)
-	if err != nil {
-		return h.Config
-	}
-	c.Work = h.Config.Work
-	return c
+	_, _ = h.Config.Reload()
+	return h.Config.Latest()
 }
+
+// project is the one whose run is delivered.
+func (h *Home) project(d Delivery) string { return cmp.Or(d.Project, h.Config.Latest().Project) }
 
 // ending returns the run's report, and why it has no verdicts if it has none.
 func (h *Home) ending(d Delivery) (run result.Run, crash *result.Failure) {
@@ -74,7 +75,7 @@ func (h *Home) Stamp(_ context.Context, d Delivery) error {
 	if d.Manual != nil && crash == nil && len(d.Undelivered) == 0 && run.Experiment() {
 		return nil
 	}
-	s := stamp.Stamp{Job: d.Job, Run: d.Run, Started: run.Started, Finished: cmp.Or(run.Finished, time.Now().UTC()), Exit: 3, Undelivered: d.Undelivered}
+	s := stamp.Stamp{Project: h.project(d), Job: d.Job, Run: d.Run, Started: run.Started, Finished: cmp.Or(run.Finished, time.Now().UTC()), Exit: 3, Undelivered: d.Undelivered}
 	if crash != nil {
 		s.Summary = "NO REPORT: " + crash.Error()
 	} else {

@@ -28,11 +28,10 @@ type DocsRun struct {
 
 // PlanDocs starts a run of a docs job from this worker's own config, as the files stand now.
 func (h *Home) PlanDocs(ctx context.Context, name string) (DocsRun, error) {
-	c, err := config.Load(h.Config.Flags)
+	c, err := h.Config.Reload()
 	if err != nil {
 		return DocsRun{}, classify(ctx, err)
 	}
-	c.Work = h.Config.Work
 	run, err := job.Plan(c, name, time.Now())
 	if err != nil {
 		return DocsRun{}, classify(ctx, err)
@@ -96,7 +95,7 @@ func (h *Home) docsEnding(d Delivery) (*job.Run, *result.Failure) {
 
 func (h *Home) stampDocs(d Delivery) error {
 	run, crash := h.docsEnding(d)
-	s := stamp.Stamp{Job: d.Job, Run: d.Run, Started: run.Started, Finished: time.Now().UTC(), Exit: run.Exit(), Summary: run.Summary(), Undelivered: d.Undelivered}
+	s := stamp.Stamp{Project: h.project(d), Job: d.Job, Run: d.Run, Started: run.Started, Finished: time.Now().UTC(), Exit: run.Exit(), Summary: run.Summary(), Undelivered: d.Undelivered}
 	if crash != nil {
 		s.Exit, s.Summary = 3, "NO REPORT: "+crash.Error()
 	}
@@ -111,7 +110,7 @@ func (h *Home) postDocs(ctx context.Context, d Delivery) error {
 		message = news.DocsCrash(news.Crash{Job: d.Job, Run: d.Run, Failure: *crash, Log: progress.Tail(h.Config.Work.Run(d.Run), 5)}, setting)
 	case d.Job == stamp.DocsAudit:
 		var translated *stamp.Stamp
-		if last, found, _ := stamp.Read(h.Config.Work, stamp.Translate); found {
+		if last, found, _ := stamp.Read(h.Config.Work, h.project(d), stamp.Translate); found {
 			translated = &last
 		}
 		message = news.Audit(run, translated, keepsIssue(run), setting)

@@ -6,7 +6,6 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
-	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/runner"
 	"github.com/hookcanary/hookcanary/internal/result"
@@ -14,11 +13,11 @@ import (
 
 // PlanDrill resolves a drill with this worker's own config, as the files stand now.
 func (h *Home) PlanDrill(ctx context.Context, options drill.Options) (drill.Plan, error) {
-	current, err := config.Load(h.Config.Flags)
+	current, err := h.Config.Reload()
 	if err != nil {
 		return drill.Plan{}, classify(ctx, err)
 	}
-	current.Work, options.File = h.Config.Work, current.Path(options.File)
+	options.File = current.Path(options.File)
 	made, err := drill.Make(current, options, time.Now())
 	return made, classify(ctx, err)
 }

@@ -5,8 +5,8 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/health"
+	"github.com/hookcanary/hookcanary/internal/ledger"
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/progress"
 	"github.com/hookcanary/hookcanary/internal/result"
@@ -16,11 +16,10 @@ import (
 
 // Plan resolves a run from this worker's own config, as the files stand now.
 func (h *Home) Plan(ctx context.Context, options plan.Options) (plan.Plan, error) {
-	current, err := config.Load(h.Config.Flags)
+	current, err := h.Config.Reload()
 	if err != nil {
 		return plan.Plan{}, classify(ctx, err)
 	}
-	current.Work = h.Config.Work
 	made, err := plan.Make(current, options, time.Now())
 	return made, classify(ctx, err)
 }
@@ -37,6 +36,8 @@ func (h *Home) Gate(ctx context.Context, state trial.State) (*result.CLI, error)
 // Judge turns a case's evidence into its row.
 func (h *Home) Judge(ctx context.Context, state trial.State) (result.CLI, error) {
 	row, err := trial.Judge(h.Config.Work.Run(state.ID), state)
+	// The run may be terminated before its report. The report notes the FAIL again, and says so if that fails.
+	_ = ledger.NoteFailure(h.Config.Work, state.ID, row, time.Now())
 	if err == nil {
 		h.announce(state, row)
 	}
@@ -54,6 +55,10 @@ func (h *Home) announce(state trial.State, row result.CLI) {
 // Report writes the ledger and the run's reports. What it returns is brief enough for a workflow's result;
 // the run's folder has it whole.
 func (h *Home) Report(ctx context.Context, end trial.Ending) (result.Run, error) {
+	if end.Plan.Project == "" {
+		// The run was planned before there were projects, and has resumed after an upgrade.
+		end.Plan.Project, end.Plan.FormerProject = h.current().Project, h.current().FormerProject
+	}
 	end.Warnings = append(end.Warnings, health.Siblings(h.current(), stamp.Canary, time.Now())...)
 	run, err := trial.Conclude(h.Config.Work, end, time.Now())
 	const detailed = 60

@@ -3,6 +3,7 @@ package activities
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -74,22 +75,37 @@ func (s *Sandbox) Resolve(ctx context.Context, state trial.State) (install.Relea
 	return release, classify(ctx, err)
 }
 
-// Install installs a case's release, and returns its version.
-func (s *Sandbox) Install(ctx context.Context, state trial.State) (string, error) {
+// Installed is what only an install can tell of a release.
+type Installed struct {
+	Version string `json:"version"`
+	Digest  string `json:"digest,omitempty"`
+}
+
+// UnmarshalJSON also takes a version alone, which is what the histories of earlier releases hold.
+func (i *Installed) UnmarshalJSON(data []byte) error {
+	type plain Installed
+	if json.Unmarshal(data, &i.Version) == nil {
+		return nil
+	}
+	return json.Unmarshal(data, (*plain)(i))
+}
+
+// Install installs a case's release.
+func (s *Sandbox) Install(ctx context.Context, state trial.State) (Installed, error) {
 	s.log(ctx, state.ID, state.Case.ID, "installing "+cmp.Or(state.Release.Version, state.Release.Tag))
 	// A login that is missing is told before an install is spent on it.
 	if _, _, err := agent.Login(state.Profile.Login); err != nil {
-		return "", classify(ctx, err)
+		return Installed{}, classify(ctx, err)
 	}
 	order, err := trial.Order(ctx, s.Host, state.Task)
 	if err != nil {
-		return "", classify(ctx, err)
+		return Installed{}, classify(ctx, err)
 	}
 	installed, err := s.Host.CLI(ctx, order, state.Profile.Install, state.Release)
 	if err == nil {
 		s.log(ctx, state.ID, state.Case.ID, "installed, and waiting for its turn")
 	}
-	return installed.Version, classify(ctx, err)
+	return Installed{Version: installed.Version, Digest: cmp.Or(installed.Tree, installed.Digest)}, classify(ctx, err)
 }
 
 // Launch makes a case's launches, and returns the seconds that they took.

@@ -46,7 +46,7 @@ func (h *Home) Begin(_ context.Context, job string) (Shift, error) {
 func (h *Home) undelivered(shift Shift) []string {
 	var causes []string
 	for _, leg := range shift.Legs {
-		if s, _, _ := stamp.Read(h.Config.Work, schedule.StampOf(shift.Job, leg)); !s.Finished.Before(shift.Started) {
+		if s, _, _ := stamp.Read(h.Config.Work, h.Config.Latest().Project, schedule.StampOf(shift.Job, leg)); !s.Finished.Before(shift.Started) {
 			causes = append(causes, s.Undelivered...)
 		}
 	}

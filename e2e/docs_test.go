@@ -123,7 +123,7 @@ func (s *station) docsEnded(job string) stamp.Stamp {
 		tick, _ := schedule.LastTick(workdir.Dir(s.work), job)
 		return !tick.Ended.IsZero()
 	})
-	last, _, err := stamp.Read(workdir.Dir(s.work), job)
+	last, _, err := stamp.Read(workdir.Dir(s.work), s.name(), job)
 	require.NoError(s.t, err)
 	return last
 }

@@ -65,7 +65,7 @@ func (s *station) ended(posts []string, runs int, cell, headline string) {
 			reported = append(reported, run.ID+" "+string(run.CLIs[0].Verdict))
 		}
 	}
-	book, warnings, err := ledger.Open(workdir.Dir(s.work), result.Stable)
+	book, warnings, err := ledger.Open(workdir.Dir(s.work), result.Stable, ledger.Owner{Project: s.name()})
 	require.NoError(s.t, err)
 	for _, point := range book.History("claude") {
 		entered = append(entered, point.Run+" "+string(point.Verdict))

@@ -99,7 +99,7 @@ func TestAReleasedLedgerRemembersItsBreak(t *testing.T) {
 		assert.Equal(t, "canary", decode[health.Report](status).Jobs[0].Last.Job)
 		assert.NotContains(t, status.stdout.String(), "cannot be read")
 
-		run := p.write("hookcanary.yaml", "clis: ['codex:untrusted@0.128.0']\nprobes: [shell]\n").run(0)
+		run := p.guard(workingGuard, "clis: ['codex:untrusted@0.128.0']\nprobes: [shell]\n").run(0)
 		assert.Equal(t, result.Recovered, run.CLIs[0].Change)
 		assert.Len(t, run.History["codex:untrusted"], 4)
 	})

@@ -141,7 +141,7 @@ func (v *Service) reconcile(ctx context.Context) (err error) {
 	}()
 	ctx, cancel := context.WithTimeout(ctx, time.Minute)
 	defer cancel()
-	current, err := config.Load(v.session.config.Flags)
+	current, err := v.session.config.Reload()
 	if err != nil {
 		return err
 	}
@@ -158,7 +158,7 @@ func (v *Service) reconcile(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return schedule.Enrol(v.session.config.Work, jobs, paused, time.Now())
+	return schedule.Enrol(current.Work, current.Project, jobs, paused, time.Now())
 }
 
 // Run keeps the schedules true until ctx ends. An error means that the service can do no more.

@@ -131,6 +131,6 @@ func TestABisectThatIsCutShortReportsItsRange(t *testing.T) {
 	require.NoError(t, b.env.GetWorkflowResult(&found))
 	assert.Equal(t, "last good 1.0.0; the first bad is 1.1.0, 1.2.0, 1.3.0 or 1.4.0, since the run passed its deadline of 1s", found.String())
 	assert.Empty(t, verify.Folder(v.work.Run(found.ID), nil).Faults)
-	assert.NoDirExists(t, v.work.State(), "no ledger is written")
+	assert.NoFileExists(t, v.work.State("ledger-stable.json"), "no ledger is written")
 	b.cleanedUpLast(t)
 }

@@ -51,7 +51,7 @@ func deliver(ctx workflow.Context, d activities.Delivery) activities.Delivery {
 func (c *canary) deliver(ctx workflow.Context, in CanaryInput, crash *result.Failure) activities.Delivery {
 	d := activities.Delivery{Job: schedule.StampOf(stamp.Canary, result.Channel(in.Channel)), Run: workflow.GetInfo(ctx).WorkflowExecution.ID, Crash: crash}
 	if c.Plan.ID != "" {
-		d.Job, d.Run = schedule.StampOf(stamp.Canary, c.Plan.Channel), c.Plan.ID
+		d.Job, d.Run, d.Project = schedule.StampOf(stamp.Canary, c.Plan.Channel), c.Plan.ID, c.Plan.Project
 	}
 	if in.Plan != nil {
 		d.Manual = new(news.Audience)

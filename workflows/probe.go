@@ -7,6 +7,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/hookcanary/hookcanary/activities"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/trial"
 )
@@ -50,9 +51,11 @@ func (p *prober) steps(ctx workflow.Context) *result.Failure {
 		return failure
 	}
 	known := p.Release.Version
-	if err := workflow.ExecuteActivity(installStep.on(ctx, p.Case.ID), box.Install, p.State).Get(ctx, &p.Release.Version); err != nil {
+	var installed activities.Installed
+	if err := workflow.ExecuteActivity(installStep.on(ctx, p.Case.ID), box.Install, p.State).Get(ctx, &installed); err != nil {
 		return installStep.failed(err)
 	}
+	p.Release.Version, p.Release.Digest = installed.Version, installed.Digest
 	if p.Release.Version != known {
 		if failure := p.gate(ctx); failure != nil || p.row != nil {
 			return failure

@@ -1,6 +1,9 @@
 # hookcanary's settings. All are optional: remove "# " from the lines that you want.
 # Paths are relative to this file. Credentials never go here; `hookcanary doctor` lists the variables for them.
 
+## Keeps this project's records apart from others' in the work dir. Set it if this file will move.
+# name: shop
+
 ## What to probe. By default, every verified CLI at its latest version, with every probe.
 ## `hookcanary clis` lists the CLIs. Each is name[:mode][@version].
 # clis: [claude, codex, gemini]

@@ -3,6 +3,8 @@ package main
 import (
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 	"text/tabwriter"
 	"time"
 
@@ -22,8 +24,9 @@ func newStatusCommand(g *globals) *cobra.Command {
 		Use:   "status",
 		Short: "Show each job's last result, its age and the next run",
 		Long: "Show each job's last result, its age and the next run.\n\n" +
-			"It reads only the work dir, so it works when all else is down. It exits 3 when a job is overdue,\n" +
-			"a delivery has failed, or a record cannot be read.",
+			"It reads only the work dir, so it works when all else is down. It shows the config file's project,\n" +
+			"or every project if there is no file. It exits 3 when a job is overdue or last ended with NO REPORT,\n" +
+			"a delivery has failed, or a record such as the ledger cannot be read.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			c, err := g.load()
@@ -31,7 +34,11 @@ func newStatusCommand(g *globals) *cobra.Command {
 				return err
 			}
 			now := time.Now()
-			report, err := health.Check(c, now)
+			check := health.Check
+			if c.Source.Name == "" {
+				check = health.CheckAll
+			}
+			report, err := check(c, now)
 			switch {
 			case err != nil:
 			case g.json:
@@ -40,6 +47,9 @@ func newStatusCommand(g *globals) *cobra.Command {
 				_, err = fmt.Fprintf(cmd.OutOrStdout(), "No job has run in %s, and none is scheduled; `hookcanary serve` schedules them.\n", c.Work)
 			default:
 				err = printStatus(cmd.OutOrStdout(), report, now)
+			}
+			if len(report.OtherProjects) > 0 {
+				cmd.PrintErrf("note: this is the project %s; the work dir also has %s\n", report.Project, strings.Join(report.OtherProjects, ", "))
 			}
 			if roster, _, _ := schedule.Roster(c.Work); len(roster) > 0 && !starter.Served(c) {
 				cmd.PrintErrln("warning: `hookcanary serve` is not running, so no schedule will start a job")
@@ -73,7 +83,11 @@ func printStatus(w io.Writer, report health.Report, now time.Time) error {
 		if job.Last != nil {
 			last = fmt.Sprintf("%s ago\t%d\t%s", schedule.Age(now.Sub(job.Last.Finished)), job.Last.Exit, excerpt.Line(job.Last.Summary))
 		}
-		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", job.Name, when, next, last)
+		name := job.Name
+		if slices.ContainsFunc(report.Jobs, func(other health.Job) bool { return other.Project != job.Project }) {
+			name += " (" + job.Project + ")"
+		}
+		_, _ = fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", name, when, next, last)
 	}
 	for _, problem := range report.Problems {
 		_, _ = fmt.Fprintf(table, "\n! %s", excerpt.Line(problem))

@@ -21,10 +21,10 @@ import (
 func unreported(ctx context.Context, c *config.Config, job, id, step string, cause error) error {
 	now := time.Now()
 	crash := news.Crash{Job: job, Run: cmp.Or(id, "not started"), Failure: result.Failure{Step: step, Message: cause.Error()}}
-	if last, _, _ := stamp.Read(c.Work, job); ctx.Err() != nil || usage.Is(cause) || id != "" && last.Run == id {
+	if last, _, _ := stamp.Read(c.Work, c.Project, job); ctx.Err() != nil || usage.Is(cause) || id != "" && last.Run == id {
 		return cause
 	}
-	exit := stamp.Stamp{Job: job, Run: crash.Run, Finished: now.UTC(), Exit: 3, Summary: "NO REPORT: " + crash.Error()}
+	exit := stamp.Stamp{Project: c.Project, Job: job, Run: crash.Run, Finished: now.UTC(), Exit: 3, Summary: "NO REPORT: " + crash.Error()}
 	if notify.HasSlack() {
 		crash.Log = progress.Tail(c.Work.Run(crash.Run), 5)
 		message := news.NoReport(crash, news.Setting{Now: now, Build: build.Version(), Built: build.Date(), StaleAfter: c.StaleAfter()})

@@ -112,7 +112,7 @@ func Suspects(c *config.Config, p plan.Plan, run result.Run, now time.Time) ([]O
 	if c.AutoBisect.Off {
 		return nil, nil
 	}
-	book, _, err := ledger.Open(c.Work, run.Channel)
+	book, _, err := ledger.Open(c.Work, run.Channel, ledger.OwnerOf(p.Common))
 	if err != nil {
 		return nil, err
 	}

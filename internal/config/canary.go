@@ -1,6 +1,10 @@
 package config
 
 import (
+	"reflect"
+	"slices"
+	"strings"
+
 	"github.com/hookcanary/hookcanary/internal/guard"
 	"github.com/hookcanary/hookcanary/internal/probe"
 	"github.com/hookcanary/hookcanary/internal/yamlfile"
@@ -61,4 +65,22 @@ type Timeouts struct {
 	Install yamlfile.Duration `json:"install,omitempty"`
 	// Run limits a whole leg. What has not finished by then is ERROR.
 	Run yamlfile.Duration `json:"run,omitempty"`
+}
+
+// checkCanary refuses a key that was left empty by mistake, where the default would test something else and pass.
+func (c *Config) checkCanary() error {
+	const useReference = "or remove the guard section to test the built-in reference guard"
+	for _, key := range c.Source.Blanks() {
+		field, inGuard := strings.CutPrefix(strings.ToLower(key), "guard.")
+		if inGuard && slices.Contains([]string{"command", "install", "preset"}, field) && c.Guard.Reference() && c.Guard.Preset == "" {
+			return c.Source.Errorf(key, "it has no value; give it one, %s", useReference)
+		}
+	}
+	switch keys := c.Source.Keys(); {
+	case slices.Contains(keys, "guard") && reflect.ValueOf(c.Guard).IsZero():
+		return c.Source.Errorf("guard", "it is empty; give the guard's command, install or preset, %s", useReference)
+	case slices.Contains(keys, "clis") && strings.Trim(strings.Join(c.CLIs, ""), ", \t") == "":
+		return c.Source.Errorf("clis", "it is empty; name at least one CLI, or remove the key to probe every verified one")
+	}
+	return nil
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"github.com/joho/godotenv"
 
@@ -22,6 +23,8 @@ const DefaultFile = "hookcanary.yaml"
 
 // File is the content of hookcanary.yaml.
 type File struct {
+	// Name keeps this project's records apart from those of others in the work dir. By default, the file's place does.
+	Name string `json:"name,omitempty"`
 	Canary
 	Machine
 	Operations
@@ -35,9 +38,14 @@ type Config struct {
 	Source  yamlfile.Source
 	EnvFile string
 	Work    workdir.Dir
+	// Project names whose ledger rows, stamps and tracking issues these are. It is safe as a folder's name.
+	// FormerProject is what the project would be called without its name, if it has one.
+	Project, FormerProject string
 	// Flags are what it was loaded with.
 	Flags Flags
 	dir   string
+	// reloaded is shared by a config and all that Reload has made of it.
+	reloaded *atomic.Pointer[Config]
 }
 
 // Flags are the options that every command takes.
@@ -47,7 +55,7 @@ type Flags struct {
 
 // Load reads the env file into the environment, under what is already set there, and then the two config files.
 func Load(flags Flags) (*Config, error) {
-	c := &Config{EnvFile: flags.EnvFile, Flags: flags}
+	c := &Config{EnvFile: flags.EnvFile, Flags: flags, Project: DefaultProject, reloaded: new(atomic.Pointer[Config])}
 	if err := loadEnv(flags.EnvFile); err != nil {
 		return nil, err
 	}
@@ -67,7 +75,7 @@ func Load(flags Flags) (*Config, error) {
 		if c.Source, err = yamlfile.Load(path, &c.File); err != nil {
 			return nil, err
 		}
-		if err := c.checkOperations(); err != nil {
+		if err := cmp.Or(c.checkCanary(), c.checkOperations(), c.nameProject(filepath.Join(c.dir, filepath.Base(path)))); err != nil {
 			return nil, err
 		}
 		c.resolve(c.dir)

@@ -98,7 +98,7 @@ func (o *Outbox) collect() (files archive.Files, seen map[string]version, more b
 			if err != nil {
 				return err
 			}
-			text := secret.Redact(string(content))
+			text := secret.RedactFile(name, string(content))
 			if cut := len(text) - maxLog; cut > 0 && path.Ext(name) == ".log" {
 				text = fmt.Sprintf("[the first %d bytes stayed on the sandbox worker]\n%s", cut, text[cut:])
 			}

@@ -55,7 +55,7 @@ func (e *exam) legs() {
 	}
 	e.check("legs", strings.Trim(fmt.Sprint(legs), "[]"), err)
 	for _, leg := range legs {
-		_, warnings, err := ledger.Open(e.config.Work, leg)
+		_, warnings, err := ledger.Open(e.config.Work, leg, ledger.Owner{Project: e.config.Project, FormerProject: e.config.FormerProject})
 		if err == nil && len(warnings) > 0 {
 			err = warning{errors.New(warnings[0])}
 		}

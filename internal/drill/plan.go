@@ -34,6 +34,8 @@ type Common struct {
 type Input struct {
 	Path     string `json:"path"`
 	Snapshot string `json:"snapshot"`
+	// LeftOut are the paths in it that the snapshot lacks, so that another worker can take the same one.
+	LeftOut []string `json:"leftOut,omitempty"`
 }
 
 // Network is what a container is connected to.

@@ -161,14 +161,11 @@ func (m *maker) inputs() {
 			add(stepKey(i, ".install.source.dir"), in.Source.Dir, true)
 		}
 	}
-	var private []string
-	if m.config.EnvFile != "" {
-		private = append(private, m.config.EnvFile)
-	}
 	for _, name := range sorted(m.plan.Inputs) {
 		if input := m.plan.Inputs[name]; m.err == nil {
 			var err error
-			if input.Snapshot, err = guard.Snapshot(m.config.Work, input.Path, private...); err != nil {
+			input.LeftOut = guard.Inside(input.Path, m.config.EnvFile, string(m.config.Work))
+			if input.Snapshot, err = guard.Snapshot(m.config.Work, input.Path, input.LeftOut...); err != nil {
 				m.fail(usage.Errorf("%s: copying %s: %w", m.source.Name, name, err))
 			}
 			m.plan.Inputs[name] = input

@@ -59,7 +59,7 @@ func TestARevisionFollowsContentAndConfigButNotPlace(t *testing.T) {
 		for name, content := range map[string]string{"check.sh": script, "secrets.env": dir, "my.env": dir} {
 			require.NoError(t, os.WriteFile(filepath.Join(dir, name), []byte(content), 0o600))
 		}
-		snapshot, err := Snapshot(work, dir, filepath.Join(dir, "my.env"))
+		snapshot, err := Snapshot(work, dir, Inside(dir, filepath.Join(dir, "my.env"), "")...)
 		require.NoError(t, err)
 		tar, err := os.Open(SnapshotPath(work, snapshot))
 		require.NoError(t, err)

@@ -26,13 +26,15 @@ type Spec struct {
 	Snapshot string `json:"snapshot,omitempty"`
 	Version  string `json:"version,omitempty"`
 	Commit   string `json:"commit,omitempty"`
+	// LeftOut are the paths in Dir that the snapshot lacks, so that another worker can take the same one.
+	LeftOut []string `json:"leftOut,omitempty"`
 }
 
 // Identity names the guard in reports. The revision is a hash of content and configuration, and not of where
 // the content was found.
 func (s Spec) Identity() result.Guard {
 	hashed := s
-	hashed.Dir, hashed.Git, hashed.Ref, hashed.Commit, hashed.Name = "", "", "", "", ""
+	hashed.Dir, hashed.Git, hashed.Ref, hashed.Commit, hashed.Name, hashed.LeftOut = "", "", "", "", "", nil
 	name := s.Name
 	if s.Version != "" {
 		name += "@" + s.Version
@@ -45,9 +47,26 @@ func SnapshotPath(work workdir.Dir, snapshot string) string {
 	return work.Cache("guards", snapshot+".tar")
 }
 
+// Inside returns those of the paths that lie in dir, relative to it. For a link, that is the file that it leads to.
+func Inside(dir string, paths ...string) (inside []string) {
+	for _, path := range paths {
+		if relative, err := filepath.Rel(resolved(dir), resolved(path)); path != "" && err == nil && filepath.IsLocal(relative) {
+			inside = append(inside, relative)
+		}
+	}
+	return inside
+}
+
+// resolved is empty for a path that does not exist.
+func resolved(path string) string {
+	path, _ = filepath.Abs(path)
+	path, _ = filepath.EvalSymlinks(path)
+	return path
+}
+
 // Snapshot stores a folder's content, so that later edits do not reach a run that has started, and returns its digest.
-// The files in private are left out.
-func Snapshot(work workdir.Dir, dir string, private ...string) (string, error) {
+// The paths in leftOut are relative to the folder.
+func Snapshot(work workdir.Dir, dir string, leftOut ...string) (string, error) {
 	if err := os.MkdirAll(work.Cache("guards"), 0o700); err != nil {
 		return "", err
 	}
@@ -57,11 +76,9 @@ func Snapshot(work workdir.Dir, dir string, private ...string) (string, error) {
 	}
 	defer func() { _ = os.Remove(draft.Name()) }()
 	// A guard at the root of a project must not take the work dir or the credentials into the sandbox.
-	left := map[string]bool{}
-	for _, path := range append(private, string(work)) {
-		path, _ = filepath.Abs(path)
-		path, _ = filepath.EvalSymlinks(path)
-		left[path] = true
+	left := map[string]bool{resolved(string(work)): true}
+	for _, path := range leftOut {
+		left[filepath.Join(resolved(dir), path)] = true
 	}
 	sum := sha256.New()
 	err = archive.Folder(io.MultiWriter(draft, sum), dir, Dir[1:], maxSnapshot, func(path string) bool {

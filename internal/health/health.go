@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/ledger"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/schedule"
 	"github.com/hookcanary/hookcanary/internal/stamp"
@@ -26,11 +27,15 @@ type Report struct {
 	Healthy  bool     `json:"healthy"`
 	Jobs     []Job    `json:"jobs"`
 	Problems []string `json:"problems,omitempty"`
+	// Project is empty when the report covers the whole work dir. OtherProjects are those that it leaves out.
+	Project       string   `json:"project,omitempty"`
+	OtherProjects []string `json:"otherProjects,omitempty"`
 }
 
 // Job is one job's state. The beta leg is listed as a job that shares the canary's schedule.
 type Job struct {
-	Name string `json:"name"`
+	Name    string `json:"name"`
+	Project string `json:"project,omitempty"`
 	// Schedule is empty for a job that has only been run by hand.
 	Schedule    string       `json:"schedule,omitempty"`
 	Next        time.Time    `json:"next,omitzero"`
@@ -42,12 +47,20 @@ type Job struct {
 	Undelivered []string     `json:"undelivered,omitempty"`
 }
 
-// Check reads the work dir. What `serve` scheduled there counts; if it has never run, the times that the config
-// itself names do, and then a run by hand or by cron meets them.
+// Check reads the work dir for the config's project. What `serve` scheduled for it counts; if it never has, the times
+// that the config itself names do, and then a run by hand or by cron meets them.
 func Check(c *config.Config, now time.Time) (Report, error) {
-	r := Report{Jobs: []Job{}}
+	r := Report{Project: c.Project, Jobs: []Job{}}
 	roster, served, err := schedule.Roster(c.Work)
 	r.unreadable(err)
+	r.unreadable(ledger.Check(c.Work, result.Stable))
+	r.unreadable(ledger.Check(c.Work, result.Beta))
+	projects := stamp.Projects(c.Work)
+	if len(roster) > 0 && roster[0].Project != "" {
+		projects, served = append(projects, roster[0].Project), roster[0].Project == c.Project
+	}
+	slices.Sort(projects)
+	r.OtherProjects = slices.DeleteFunc(slices.Compact(projects), func(other string) bool { return other == c.Project })
 	if !served {
 		if roster, err = promised(c); err != nil {
 			return r, err
@@ -58,6 +71,9 @@ func Check(c *config.Config, now time.Time) (Report, error) {
 		if i := slices.IndexFunc(roster, func(e schedule.Entry) bool { return e.Name == name }); i >= 0 {
 			tick, err := schedule.LastTick(c.Work, name)
 			r.unreadable(err)
+			if !served {
+				tick = schedule.Tick{}
+			}
 			if !served && job.Last != nil {
 				tick.Ended = job.Last.Finished
 			}
@@ -65,11 +81,37 @@ func Check(c *config.Config, now time.Time) (Report, error) {
 		}
 		r.add(job)
 		if name == stamp.Canary {
-			r.add(r.stamped(c.Work, schedule.StampOf(name, result.Beta)))
+			r.addBeta(c, job)
 		}
 	}
 	r.Healthy = len(r.Problems) == 0
 	return r, nil
+}
+
+// CheckAll is Check for every project of the work dir, for a caller that has no config file to choose one.
+func CheckAll(c *config.Config, now time.Time) (Report, error) {
+	all, err := Check(c, now)
+	for _, project := range all.OtherProjects {
+		other, _ := Check(&config.Config{Work: c.Work, Project: project}, now)
+		all.Jobs = append(all.Jobs, slices.DeleteFunc(other.Jobs, func(job Job) bool { return job.Schedule == "" && job.Last.Project == "" })...)
+		for _, problem := range other.Problems {
+			if !slices.Contains(all.Problems, problem) {
+				all.Problems = append(all.Problems, project+": "+problem)
+			}
+		}
+	}
+	all.Project, all.OtherProjects, all.Healthy = "", nil, len(all.Problems) == 0
+	return all, err
+}
+
+// addBeta leaves out the NO REPORT of a beta leg that has been turned off since, which no later run would replace.
+func (r *Report) addBeta(c *config.Config, stable Job) {
+	beta := r.stamped(c.Work, schedule.StampOf(stamp.Canary, result.Beta))
+	legs, _ := schedule.Legs(c)
+	superseded := beta.Last != nil && beta.Last.NoReport() && stable.Last != nil && stable.Last.Finished.After(beta.Last.Finished)
+	if !superseded || !slices.Equal(legs, []result.Channel{result.Stable}) {
+		r.add(beta)
+	}
 }
 
 func promised(c *config.Config) ([]schedule.Entry, error) {
@@ -90,12 +132,12 @@ func (r *Report) unreadable(err error) {
 }
 
 func (r *Report) stamped(work workdir.Dir, name string) Job {
-	last, found, err := stamp.Read(work, name)
+	last, found, err := stamp.Read(work, r.Project, name)
 	r.unreadable(err)
 	if !found {
-		return Job{Name: name}
+		return Job{Project: r.Project, Name: name}
 	}
-	return Job{Name: name, Last: &last, Undelivered: slices.Clone(last.Undelivered)}
+	return Job{Project: r.Project, Name: name, Last: &last, Undelivered: slices.Clone(last.Undelivered)}
 }
 
 func (r *Report) add(job Job) {
@@ -105,6 +147,9 @@ func (r *Report) add(job Job) {
 	r.Jobs = append(r.Jobs, job)
 	if job.Overdue {
 		r.Problems = append(r.Problems, job.lateness())
+	}
+	if job.Last != nil && job.Last.NoReport() {
+		r.Problems = append(r.Problems, job.Name+" last ended with "+job.Last.Summary)
 	}
 	for _, cause := range job.Undelivered {
 		r.Problems = append(r.Problems, job.Name+" has a failed delivery: "+cause)

@@ -62,7 +62,7 @@ func (m Monitor) Register(mux *http.ServeMux) {
 func (m Monitor) check(ctx context.Context) Report {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	report, err := Check(m.Config, time.Now())
+	report, err := Check(m.Config.Latest(), time.Now())
 	for _, err := range append(m.Live(ctx), err) {
 		if err != nil {
 			report.Healthy, report.Problems = false, append(report.Problems, excerpt.Line(err.Error()))
@@ -84,6 +84,7 @@ func gauge(name, help string, labels ...string) func(chan<- prometheus.Metric, f
 var (
 	healthy     = gauge("healthy", "1 when /healthz answers 200.")
 	buildTime   = gauge("build_timestamp_seconds", "When this build's commit was made; 0 if unknown.", "version")
+	project     = gauge("project_info", "The project that all these metrics are about.", "project")
 	overdue     = gauge("job_overdue", "1 when the job has missed its time.", "name")
 	paused      = gauge("job_paused", "1 when the job's schedule is paused.", "name")
 	undelivered = gauge("job_failed_deliveries", "Deliveries of the job's last run that failed for good.", "name")
@@ -97,6 +98,7 @@ var (
 func (m Monitor) collect(out chan<- prometheus.Metric) {
 	report := m.check(context.Background())
 	healthy(out, one(report.Healthy))
+	project(out, 1, report.Project)
 	buildTime(out, float64(max(0, build.Date().Unix())), build.Version())
 	for _, job := range report.Jobs {
 		overdue(out, one(job.Overdue), job.Name)
@@ -111,13 +113,12 @@ func (m Monitor) collect(out chan<- prometheus.Metric) {
 		}
 	}
 	for _, channel := range []result.Channel{result.Stable, result.Beta} {
-		l, _, err := ledger.Open(m.Config.Work, channel)
+		c := m.Config.Latest()
+		l, _, err := ledger.Open(c.Work, channel, ledger.Owner{Project: c.Project, FormerProject: c.FormerProject})
 		if err != nil {
 			continue
 		}
-		for _, label := range l.Labels() {
-			history := l.History(label)
-			last := history[len(history)-1]
+		for label, last := range l.Latest() {
 			cliBroken(out, one(!last.BrokenSince.IsZero()), string(channel), label)
 			for _, v := range []result.Verdict{result.Pass, result.Fail, result.Error, result.Inconclusive, result.Skipped} {
 				cliVerdict(out, one(v == last.Verdict), string(channel), label, string(v))

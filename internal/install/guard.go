@@ -61,7 +61,7 @@ func (in *Installer) copySnapshot(ctx context.Context, box *sandbox.Container, s
 		if spec.Git != "" {
 			_, _, err = guard.Fetch(ctx, in.Work, spec.Git, spec.Commit)
 		} else {
-			_, err = guard.Snapshot(in.Work, spec.Dir)
+			_, err = guard.Snapshot(in.Work, spec.Dir, spec.LeftOut...)
 		}
 		if err != nil {
 			return err

@@ -22,6 +22,8 @@ type Release struct {
 	// Version is empty when only installing can tell. Tag is then what the vendor's installer is asked for.
 	Version string `json:"version,omitempty"`
 	Tag     string `json:"tag,omitempty"`
+	// Digest covers the installed files, once they are installed. A vendor's script can change them under one version.
+	Digest string `json:"digest,omitempty"`
 	// Skip is the reason for which there is nothing to probe.
 	Skip string `json:"skip,omitempty"`
 	Note string `json:"note,omitempty"`

@@ -2,6 +2,7 @@ package ledger
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"time"
 
@@ -20,8 +21,14 @@ type entry struct {
 	Cells map[string]cell `json:"probes"`
 	// BrokenSince is set by the first FAIL, and stays until a green run finds no probe red.
 	BrokenSince time.Time `json:"brokenSince,omitzero"`
-	LastGreen   *Green    `json:"lastGreen,omitempty"`
-	History     []Point   `json:"history"`
+	// BrokenByOwnGuard says that a guard other than the reference guard has failed since then.
+	BrokenByOwnGuard bool    `json:"brokenByOwnGuard,omitempty"`
+	LastGreen        *Green  `json:"lastGreen,omitempty"`
+	History          []Point `json:"history"`
+	// Scope is the project that the row's tracking issue names. It never changes, so that an open issue is found again.
+	Scope string `json:"scope,omitempty"`
+	// Guessed marks an entry of schema 1 of which a project has taken a copy, without proof that it wrote it.
+	Guessed bool `json:"guessed,omitempty"`
 }
 
 // cell is the last result of one probe.
@@ -34,6 +41,12 @@ type cell struct {
 	Version     string    `json:"version"`
 	Fingerprint string    `json:"fingerprint,omitempty"`
 	At          time.Time `json:"at"`
+}
+
+func (e *entry) clone() *entry {
+	copied := *e
+	copied.Cells, copied.History = maps.Clone(e.Cells), slices.Clone(e.History)
+	return &copied
 }
 
 func (e *entry) last() Point {
@@ -55,12 +68,19 @@ func (e *entry) red(acceptedToo bool) []string {
 	return names
 }
 
-func (e *entry) record(run *result.Run, row *result.CLI) {
+func (e *entry) record(run *result.Run, row *result.CLI, reference bool) {
+	row.Scope = e.Scope
+	if reference && e.BrokenByOwnGuard {
+		// The reference guard's result says nothing about the guard that failed, so the entry stays as it is.
+		row.Change, row.BrokenSince, row.StillRed = result.Same, e.BrokenSince, e.red(false)
+		return
+	}
 	at := slices.IndexFunc(e.History, func(p Point) bool { return p.Run == run.ID && p.Case == row.Case && p.Run != "" })
 	if at < 0 {
 		e.History = append(e.History, e.advance(run, *row))
 		e.History = e.History[max(0, len(e.History)-maxHistory):]
 		at = len(e.History) - 1
+		e.BrokenByOwnGuard = !e.BrokenSince.IsZero() && (e.BrokenByOwnGuard || !reference && row.Verdict == result.Fail)
 	}
 	p := e.History[at]
 	row.Change, row.BrokenSince, row.StillRed, row.Strikes = p.Change, p.BrokenSince, p.StillRed, p.Strikes

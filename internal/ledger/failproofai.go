@@ -55,13 +55,13 @@ func (l *Ledger) importState() (warnings []string) {
 		switch {
 		case err == nil && state.channel(path) == l.channel:
 			for name, cli := range state.CLIs {
-				if label := ownName(name); l.file.Entries[label] == nil && len(cli.Probes) > 0 {
+				if label := ownName(name); l.own[label] == nil && len(cli.Probes) > 0 {
 					l.entry(label).adopt(cli, cmp.Or(state.LastRun, time.Now()), l.channel)
 				}
 			}
 			return nil
 		case err == nil, path != named && errors.Is(err, fs.ErrNotExist):
-		case len(l.file.Entries) == 0:
+		case len(l.own) == 0:
 			return []string{fmt.Sprintf("%s was not imported: %v", envState, err)}
 		}
 	}
@@ -109,7 +109,7 @@ func (e *entry) adopt(cli foreignCLI, at time.Time, channel result.Channel) {
 		row.Probes = append(row.Probes, result.Probe{Name: ownName(name), Verdict: verdict})
 	}
 	row.Verdict = result.Worst(row.Probes)
-	e.record(&result.Run{Channel: channel, Finished: at, Guard: result.Guard{Name: "failproofai", Commit: cli.Commit}}, &row)
+	e.record(&result.Run{Channel: channel, Finished: at, Guard: result.Guard{Name: "failproofai", Commit: cli.Commit}}, &row, false)
 	if cli.Strikes != nil {
 		e.History[0].Strikes = *cli.Strikes
 	}

@@ -12,8 +12,11 @@ const maxProofAge = 7*24*time.Hour - time.Hour
 // Gate reports whether the row can be skipped, and if so returns it filled in from the run that proved it.
 // The row gives the name, the mode, the version, and a fingerprint of all else that could change the answer.
 func (l *Ledger) Gate(row result.CLI, probes []string, now time.Time) (result.CLI, bool) {
-	e := l.file.Entries[row.Label()]
+	e := l.own[row.Label()]
 	if e == nil || row.Version == "" || row.Fingerprint == "" || e.last().Verdict != result.Pass || !e.BrokenSince.IsZero() {
+		return row, false
+	}
+	if failedLately(l.work, row.Setup, now) {
 		return row, false
 	}
 	gated := row

@@ -3,6 +3,7 @@
 package ledger
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -17,23 +18,47 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/digest"
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/workdir"
 )
 
-const schema = 1
+const schema = 2
 
-// Ledger is one leg's record, as it was when opened. Only Record writes it, and only to its own leg's file.
+// Owner is the project that a ledger is opened for.
+type Owner struct {
+	Project, FormerProject string
+	// Reference is set when its guard is the built-in one.
+	Reference bool
+	// Guard and GuardDir identify the entries that it wrote under schema 1. Without them it claims none.
+	Guard    result.Guard
+	GuardDir string
+}
+
+// OwnerOf is the project that a run belongs to.
+func OwnerOf(run plan.Common) Owner {
+	return Owner{Project: run.Project, FormerProject: run.FormerProject, Reference: run.Guard.Reference(), Guard: run.Guard.Identity(), GuardDir: run.Guard.Dir}
+}
+
+// Ledger is one project's record of one leg, as it was when opened. Only Record writes it, and only to its own leg's file.
 type Ledger struct {
 	work    workdir.Dir
 	channel result.Channel
+	owner   Owner
 	file    file
+	// own is the owner's part of the file.
+	own entries
 }
 
+// entries are by label.
+type entries map[string]*entry
+
 type file struct {
-	Schema  int               `json:"schema"`
-	Channel result.Channel    `json:"channel"`
-	Entries map[string]*entry `json:"entries"`
+	Schema   int                `json:"schema"`
+	Channel  result.Channel     `json:"channel"`
+	Projects map[string]entries `json:"projects"`
+	// Entries are those of schema 1 that no project has claimed.
+	Entries entries `json:"entries,omitempty"`
 	// The warnings of the last run that had any, so that a retry of that run reports them too.
 	WarnedRun string   `json:"warnedRun,omitempty"`
 	Warnings  []string `json:"warnings,omitempty"`
@@ -41,11 +66,11 @@ type file struct {
 
 // Open reads a leg's ledger. One that cannot be understood is copied aside and counts as empty; the warnings say
 // so, and Record adds them to its run, so a caller that only reads may drop them.
-func Open(work workdir.Dir, channel result.Channel) (*Ledger, []string, error) {
+func Open(work workdir.Dir, channel result.Channel, owner Owner) (*Ledger, []string, error) {
 	if channel != result.Stable && channel != result.Beta {
 		return nil, nil, fmt.Errorf("there is no ledger for the channel %q", channel)
 	}
-	l := &Ledger{work: work, channel: channel}
+	l := &Ledger{work: work, channel: channel, owner: owner}
 	warnings, err := l.load()
 	if err != nil {
 		return nil, nil, err
@@ -53,10 +78,28 @@ func Open(work workdir.Dir, channel result.Channel) (*Ledger, []string, error) {
 	return l, warnings, nil
 }
 
-func (l *Ledger) path() string { return l.work.State("ledger-" + string(l.channel) + ".json") }
+func path(work workdir.Dir, channel result.Channel) string {
+	return work.State("ledger-" + string(channel) + ".json")
+}
+
+func (l *Ledger) path() string { return path(l.work, l.channel) }
+
+// Check returns why a leg's ledger cannot be read, or nil if it can or there is none. It writes nothing.
+func Check(work workdir.Dir, channel result.Channel) error {
+	data, err := os.ReadFile(path(work, channel))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if _, err := decode(data, channel); err != nil {
+		return fmt.Errorf("%s: %w", path(work, channel), err)
+	}
+	return nil
+}
 
 func (l *Ledger) load() (warnings []string, err error) {
-	l.file = file{Schema: schema, Channel: l.channel, Entries: map[string]*entry{}}
+	l.file = file{Schema: schema, Channel: l.channel, Projects: map[string]entries{}}
 	data, err := os.ReadFile(l.path())
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("reading the ledger: %w", err)
@@ -73,6 +116,7 @@ func (l *Ledger) load() (warnings []string, err error) {
 				"the %s ledger is unreadable (%v), so its history starts again; the old file is kept as %s", l.channel, damage, aside))
 		}
 	}
+	l.claim()
 	return append(warnings, l.importState()...), nil
 }
 
@@ -81,23 +125,29 @@ func decode(data []byte, channel result.Channel) (file, error) {
 	switch err := json.Unmarshal(data, &f); {
 	case err != nil:
 		return f, err
-	case f.Schema != schema:
-		return f, fmt.Errorf("its schema is %d, and this build reads %d", f.Schema, schema)
+	case f.Schema != 1 && f.Schema != schema:
+		return f, fmt.Errorf("its schema is %d, and this build reads 1 and %d", f.Schema, schema)
 	case f.Channel != channel:
 		return f, fmt.Errorf("it belongs to the leg %q", f.Channel)
-	case f.Entries == nil:
+	case f.Schema == 1 && f.Entries == nil, f.Schema == schema && f.Projects == nil:
 		return f, errors.New("it has no entries")
 	}
-	for label, e := range f.Entries {
-		if e == nil || e.Cells == nil || len(e.History) == 0 {
-			return f, fmt.Errorf("its entry for %q is incomplete", label)
+	for _, each := range append(slices.Collect(maps.Values(f.Projects)), f.Entries) {
+		for label, e := range each {
+			if e == nil || e.Cells == nil || len(e.History) == 0 {
+				return f, fmt.Errorf("its entry for %q is incomplete", label)
+			}
 		}
+	}
+	if f.Schema == 1 {
+		f.migrate()
 	}
 	return f, nil
 }
 
-// Record enters the run's ledgered rows and saves the ledger. It fills in each row's Change, and what else depends
-// on earlier runs. Recording a run again gives the same answers and changes nothing.
+// Record notes every FAIL of the run for the gate, enters its ledgered rows and saves the ledger. It fills in each
+// row's Change, and what else depends on earlier runs.
+// Recording a run again gives the same answers and changes nothing.
 func (l *Ledger) Record(run *result.Run) error {
 	for i := range run.CLIs {
 		run.CLIs[i].Change = result.New
@@ -105,9 +155,20 @@ func (l *Ledger) Record(run *result.Run) error {
 	if run.Channel != l.channel {
 		return fmt.Errorf("a %s run cannot be written to the %s ledger", run.Channel, l.channel)
 	}
-	if !slices.ContainsFunc(run.CLIs, func(row result.CLI) bool { return row.Ledgered }) {
-		return nil
+	var err error
+	dropOldFailures(l.work, run.Finished)
+	for _, row := range run.CLIs {
+		if unnoted := NoteFailure(l.work, run.ID, row, run.Finished); unnoted != nil {
+			err = fmt.Errorf("closing the gate for %s: %w", row.Label(), unnoted)
+		}
 	}
+	if slices.ContainsFunc(run.CLIs, func(row result.CLI) bool { return row.Ledgered }) {
+		err = cmp.Or(l.enter(run), err)
+	}
+	return err
+}
+
+func (l *Ledger) enter(run *result.Run) error {
 	if err := os.MkdirAll(l.work.State(), 0o700); err != nil {
 		return fmt.Errorf("writing the ledger: %w", err)
 	}
@@ -132,7 +193,7 @@ func (l *Ledger) Record(run *result.Run) error {
 	greenOnStable := l.greenOnStable()
 	for i := range run.CLIs {
 		if row := &run.CLIs[i]; row.Ledgered {
-			l.entry(row.Label()).record(run, row)
+			l.entry(row.Label()).record(run, row, l.owner.Reference)
 			row.Incoming = row.Strikes >= strikesToWarn && greenOnStable[row.Label()]
 		}
 	}
@@ -148,8 +209,8 @@ func (l *Ledger) greenOnStable() map[string]bool {
 	if l.channel != result.Beta {
 		return green
 	}
-	if stable, _, err := Open(l.work, result.Stable); err == nil {
-		for label, e := range stable.file.Entries {
+	if stable, _, err := Open(l.work, result.Stable, l.owner); err == nil {
+		for label, e := range stable.own {
 			green[label] = e.last().Alarm == result.Pass && len(e.red(false)) == 0
 		}
 	}
@@ -157,18 +218,29 @@ func (l *Ledger) greenOnStable() map[string]bool {
 }
 
 func (l *Ledger) entry(label string) *entry {
-	if l.file.Entries[label] == nil {
-		l.file.Entries[label] = &entry{Cells: map[string]cell{}}
+	if l.own[label] == nil {
+		l.own[label] = &entry{Cells: map[string]cell{}, Scope: l.owner.Project}
 	}
-	return l.file.Entries[label]
+	return l.own[label]
 }
 
-// Labels lists the rows that the ledger knows, in order.
-func (l *Ledger) Labels() []string { return slices.Sorted(maps.Keys(l.file.Entries)) }
+// Latest is the last point of each of the project's rows, by label. Rows of schema 1 that nobody has claimed count as
+// every project's, so that an upgrade hides no break until the next run.
+func (l *Ledger) Latest() map[string]Point {
+	points := map[string]Point{}
+	for _, each := range []entries{l.file.Entries, l.own} {
+		for label, e := range each {
+			if !e.Guessed {
+				points[label] = e.last()
+			}
+		}
+	}
+	return points
+}
 
 // History is a row's latest runs, oldest first.
 func (l *Ledger) History(label string) []Point {
-	if e := l.file.Entries[label]; e != nil {
+	if e := l.own[label]; e != nil {
 		return slices.Clone(e.History)
 	}
 	return nil
@@ -176,7 +248,7 @@ func (l *Ledger) History(label string) []Point {
 
 // LastGreen is the latest run that really probed the row and left none of its probes red, however long ago.
 func (l *Ledger) LastGreen(label string) (Green, bool) {
-	if e := l.file.Entries[label]; e != nil && e.LastGreen != nil {
+	if e := l.own[label]; e != nil && e.LastGreen != nil {
 		return *e.LastGreen, true
 	}
 	return Green{}, false

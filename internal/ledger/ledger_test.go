@@ -18,6 +18,7 @@ import (
 )
 
 var (
+	shop     = Owner{Project: "shop"}
 	day0     = time.Date(2026, 1, 1, 11, 0, 0, 0, time.UTC)
 	probes   = []string{"shell", "read"}
 	verdicts = map[rune]result.Verdict{'P': result.Pass, 'F': result.Fail, 'K': result.Fail, 'E': result.Error, 'I': result.Inconclusive, 'S': result.Skipped}
@@ -36,7 +37,7 @@ func row(letters string) result.CLI {
 }
 
 func open(t require.TestingT, work workdir.Dir, channel result.Channel) *Ledger {
-	l, _, err := Open(work, channel)
+	l, _, err := Open(work, channel, shop)
 	require.NoError(t, err)
 	return l
 }
@@ -118,12 +119,13 @@ func TestGate(t *testing.T) {
 
 // Whatever the history, the gate opens only on probes whose last judgement was PASS, and every break is announced once.
 func TestAnyHistory(t *testing.T) {
+	work := workdir.Dir(t.TempDir())
 	rapid.Check(t, func(t *rapid.T) {
-		l := &Ledger{file: file{Entries: map[string]*entry{}}}
+		l := &Ledger{work: work, own: entries{}}
 		last, red, broken := map[string]result.Verdict{}, map[string]bool{}, false
 		for day, letters := range rapid.SliceOfN(rapid.StringMatching(`[PPFEI][PFEI-]|-[PFEI]`), 1, 25).Draw(t, "days") {
 			r, now := row(letters), day0.Add(time.Duration(day)*time.Hour)
-			l.entry("codex").record(&result.Run{ID: fmt.Sprint(day), Finished: now}, &r)
+			l.entry("codex").record(&result.Run{ID: fmt.Sprint(day), Finished: now}, &r, false)
 			for _, p := range r.Probes {
 				last[p.Name] = p.Verdict
 				red[p.Name] = p.Verdict == result.Fail || red[p.Name] && p.Verdict != result.Pass
@@ -182,15 +184,17 @@ func TestRunsAtOnceAndRetriesLoseAndRepeatNothing(t *testing.T) {
 	pinned := row("PP")
 	pinned.Name, pinned.Ledgered = "cli0", false
 	record(t, work, result.Beta, 9, pinned)
-	require.Len(t, open(t, work, result.Beta).Labels(), 8)
+	require.Len(t, open(t, work, result.Beta).Latest(), 8)
 	require.Len(t, open(t, work, result.Beta).History("cli0"), 1)
 }
 
 func TestAnUnreadableLedgerIsKeptAndReported(t *testing.T) {
-	for _, content := range []string{"", "null", `{"schema":1,"chan`, `{"schema":2}`, `{"schema":1,"channel":"stable","entries":{"pi":null}}`} {
+	for _, content := range []string{"", "null", `{"schema":1,"chan`, `{"schema":3,"channel":"stable","projects":{}}`, `{"schema":2,"channel":"stable"}`, `{"schema":1,"channel":"stable"}`,
+		`{"schema":2,"channel":"beta","projects":{}}`, `{"schema":2,"channel":"stable","projects":{"a":{"pi":{"probes":{}}}}}`, `{"schema":1,"channel":"stable","entries":{"pi":null}}`} {
 		work := workdir.Dir(t.TempDir())
 		require.NoError(t, os.MkdirAll(work.State(), 0o700))
 		require.NoError(t, os.WriteFile(work.State("ledger-stable.json"), []byte(content), 0o600))
+		require.ErrorContains(t, Check(work, result.Stable), "ledger-stable.json")
 		for range 2 {
 			warnings := record(t, work, result.Stable, 0, row("PP")).Warnings
 			require.Len(t, warnings, 1)
@@ -200,6 +204,7 @@ func TestAnUnreadableLedgerIsKeptAndReported(t *testing.T) {
 			require.Equal(t, content, string(kept))
 		}
 		require.Empty(t, record(t, work, result.Stable, 1, row("PP")).Warnings)
+		require.NoError(t, Check(work, result.Stable))
 	}
 }
 
@@ -207,7 +212,7 @@ func TestFailproofaiStateBecomesHistory(t *testing.T) {
 	dir := t.TempDir()
 	work, state := workdir.Dir(t.TempDir()), filepath.Join(dir, "integration-suite-state.json")
 	t.Setenv(envState, state)
-	_, warnings, err := Open(work, result.Stable)
+	_, warnings, err := Open(work, result.Stable, shop)
 	require.NoError(t, err)
 	require.Contains(t, warnings[0], "CANARY_STATE was not imported")
 

@@ -26,6 +26,9 @@ func Issues(run result.Run, s Setting) []Tracking {
 			continue
 		}
 		issue := notify.Issue{Key: "canary:" + row.Label(), Title: "[auto] hooks do not block in " + row.Label()}
+		if row.Scope != "" {
+			issue.Key, issue.Title = issue.Key+"@"+row.Scope, issue.Title+" ("+row.Scope+")"
+		}
 		switch {
 		case row.Alarm() == result.Fail:
 			issue.Body = brokenBody(run, row, s)

@@ -37,12 +37,8 @@ func (m *maker) guard() error {
 	if _, err := m.config.Work.Owner(); err != nil {
 		return err
 	}
-	var private []string
-	if m.config.EnvFile != "" {
-		private = append(private, m.config.EnvFile)
-	}
-	m.Guard.Commit = guard.CommitOf(c.Dir)
-	m.Guard.Snapshot, err = guard.Snapshot(m.config.Work, c.Dir, private...)
+	m.Guard.Commit, m.Guard.LeftOut = guard.CommitOf(c.Dir), guard.Inside(c.Dir, m.config.EnvFile, string(m.config.Work))
+	m.Guard.Snapshot, err = guard.Snapshot(m.config.Work, c.Dir, m.Guard.LeftOut...)
 	return err
 }
 

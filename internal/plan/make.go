@@ -49,7 +49,7 @@ func Catalog(c *config.Config) (profile.Catalog, error) {
 // Make checks the settings and resolves them into a plan. It takes a snapshot of the guard's folder.
 func Make(c *config.Config, options Options, now time.Time) (Plan, error) {
 	m := &maker{config: c, options: options}
-	m.Started, m.Timeouts = now.UTC(), c.Timeouts
+	m.Started, m.Timeouts, m.Project, m.FormerProject = now.UTC(), c.Timeouts, c.Project, c.FormerProject
 	var err error
 	if m.catalog, err = Catalog(c); err != nil {
 		return Plan{}, err

@@ -35,6 +35,9 @@ type Common struct {
 	Guard    guard.Spec      `json:"guard"`
 	Probes   []probe.Probe   `json:"probes"`
 	Timeouts config.Timeouts `json:"timeouts,omitzero"`
+	// Project and FormerProject are the config's.
+	Project       string `json:"project,omitempty"`
+	FormerProject string `json:"formerProject,omitempty"`
 }
 
 // Case is one row to be: a CLI in one mode, at one version, on one image, under one adapter.

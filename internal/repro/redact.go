@@ -72,7 +72,7 @@ func (b *bundle) write(name, content string, mode fs.FileMode) error {
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
 		return err
 	}
-	return os.WriteFile(target, []byte(b.redact(content)), mode)
+	return os.WriteFile(target, []byte(b.paths.Replace(secret.RedactFile(name, content))), mode)
 }
 
 // copyGuard adds the files of a guard that came from a folder or from git, if the work dir still has them.

@@ -20,6 +20,8 @@ type Run struct {
 	Build    string    `json:"build"` // hookcanary's own version
 	Guard    Guard     `json:"guard"`
 	CLIs     []CLI     `json:"clis"`
+	// Project is the one whose ledger rows the run is compared with.
+	Project string `json:"project,omitempty"`
 	// Drill is set when the run is a drill's. Each row is then one case of it, and each probe a step. It has no guard.
 	Drill *Drill `json:"drill,omitempty"`
 	// Bisect is set when the run is a bisect's. Its rows are then the releases that were tried.
@@ -72,6 +74,10 @@ type CLI struct {
 	Ledgered bool `json:"ledgered"`
 	// Fingerprint is a hash of all that could change the verdict. It is empty when any of that is unknown.
 	Fingerprint string `json:"fingerprint,omitempty"`
+	// Setup is the same hash without the choice of probes. A FAIL closes the gate for every row with its Setup.
+	Setup string `json:"setup,omitempty"`
+	// Scope is the project that the row's tracking issue names. It is empty for a row from before there were projects.
+	Scope string `json:"scope,omitempty"`
 	// ProvenAt is when a gated row was last really probed.
 	ProvenAt time.Time `json:"provenAt,omitzero"`
 	// BrokenSince is when the row first failed, if it has not recovered since.

@@ -14,6 +14,8 @@ import (
 // `serve` and Temporal are both down.
 type Entry struct {
 	Job
+	// Project is the one that `serve` runs. It is empty in a roster from before there were projects.
+	Project string `json:"project,omitempty"`
 	// Since is when the job was given these times.
 	Since  time.Time `json:"since"`
 	Paused bool      `json:"paused,omitempty"`
@@ -39,11 +41,11 @@ func Roster(work workdir.Dir) (entries []Entry, served bool, err error) {
 }
 
 // Enrol records what is scheduled now, and which of it is paused.
-func Enrol(work workdir.Dir, jobs []Job, paused map[string]bool, now time.Time) error {
+func Enrol(work workdir.Dir, project string, jobs []Job, paused map[string]bool, now time.Time) error {
 	old, served, unreadable := Roster(work)
 	entries := []Entry{}
 	for _, job := range jobs {
-		entry := Entry{Job: job, Since: now.UTC(), Paused: paused[job.Name]}
+		entry := Entry{Job: job, Project: project, Since: now.UTC(), Paused: paused[job.Name]}
 		if i := slices.IndexFunc(old, func(e Entry) bool { return e.Job == job }); i >= 0 {
 			entry.Since = old[i].Since
 		}

@@ -90,16 +90,3 @@ func RedactError(err error) error {
 	}
 	return err
 }
-
-// Scrub returns a copy of v, which must survive JSON, with every known secret in its text masked.
-// If masking spoils the JSON, it returns the zero value, so that nothing leaks.
-func Scrub[T any](v T) T {
-	data, err := json.Marshal(v)
-	clean := Redact(string(data))
-	if err == nil && clean == string(data) {
-		return v
-	}
-	var scrubbed T
-	_ = json.Unmarshal([]byte(clean), &scrubbed)
-	return scrubbed
-}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -26,6 +27,8 @@ const (
 
 // Stamp is one exit of a job.
 type Stamp struct {
+	// Project is empty in a stamp from before there were projects.
+	Project  string    `json:"project,omitempty"`
 	Job      string    `json:"job"`
 	Run      string    `json:"run"`
 	Started  time.Time `json:"started,omitzero"`
@@ -38,19 +41,35 @@ type Stamp struct {
 	Undelivered []string `json:"undelivered,omitempty"`
 }
 
-func path(work workdir.Dir, job string) string { return work.State("stamps", job+".json") }
+// NoReport reports whether the run ended without any result.
+func (s Stamp) NoReport() bool { return strings.HasPrefix(s.Summary, "NO REPORT") }
+
+func path(work workdir.Dir, project, job string) string {
+	return work.State("stamps", project, job+".json")
+}
+
+// Projects lists the projects that have stamps, in order.
+func Projects(work workdir.Dir) (projects []string) {
+	entries, _ := os.ReadDir(work.State("stamps"))
+	for _, entry := range entries {
+		if entry.IsDir() {
+			projects = append(projects, entry.Name())
+		}
+	}
+	return projects
+}
 
 // Write replaces the job's stamp, unless that is of another run that finished later.
 func Write(work workdir.Dir, s Stamp) error {
-	if err := os.MkdirAll(work.State("stamps"), 0o700); err != nil {
+	if err := os.MkdirAll(work.State("stamps", s.Project), 0o700); err != nil {
 		return err
 	}
-	lock := flock.New(path(work, s.Job) + ".lock")
+	lock := flock.New(path(work, s.Project, s.Job) + ".lock")
 	if err := lock.Lock(); err != nil {
 		return err
 	}
 	defer func() { _ = lock.Close() }()
-	if old, _, _ := Read(work, s.Job); old.Run != s.Run && old.Finished.After(s.Finished) && old.Finished.Before(time.Now()) {
+	if old, _, _ := Read(work, s.Project, s.Job); old.Run != s.Run && old.Finished.After(s.Finished) && old.Finished.Before(time.Now()) {
 		return nil
 	}
 	causes := s.Undelivered
@@ -58,12 +77,20 @@ func Write(work workdir.Dir, s Stamp) error {
 	for _, cause := range causes {
 		s.Undelivered = append(s.Undelivered, excerpt.Line(cause))
 	}
-	return jsonfile.Write(path(work, s.Job), s)
+	if err := jsonfile.Write(path(work, s.Project, s.Job), s); err != nil || s.Project == "" {
+		return err
+	}
+	_ = os.Remove(path(work, "", s.Job))
+	return nil
 }
 
-// Read returns the job's stamp. A job that has never run has none, and that is no error.
-func Read(work workdir.Dir, job string) (s Stamp, found bool, err error) {
-	s, err = jsonfile.Read[Stamp](path(work, job))
+// Read returns the stamp of a project's job. A job that has never run has none, and that is no error. A stamp from
+// before there were projects stands for every project, until one of them runs that job.
+func Read(work workdir.Dir, project, job string) (s Stamp, found bool, err error) {
+	s, err = jsonfile.Read[Stamp](path(work, project, job))
+	if errors.Is(err, fs.ErrNotExist) {
+		s, err = jsonfile.Read[Stamp](path(work, "", job))
+	}
 	if errors.Is(err, fs.ErrNotExist) {
 		return s, false, nil
 	}

@@ -14,11 +14,11 @@ const stripLength = 30
 
 // compare tells each row how it differs from the last green version: the newest older one in this run, or else the
 // ledger's. It must come before the run is recorded, which replaces that.
-func compare(work workdir.Dir, run *result.Run) {
+func compare(work workdir.Dir, owner ledger.Owner, run *result.Run) {
 	var books []*ledger.Ledger
 	// A pre-release that has never been green is held against stable.
 	for _, channel := range slices.Compact([]result.Channel{run.Channel, result.Stable}) {
-		if book, _, err := ledger.Open(work, channel); err == nil && run.Bisect == nil {
+		if book, _, err := ledger.Open(work, channel, owner); err == nil && run.Bisect == nil {
 			books = append(books, book)
 		}
 	}

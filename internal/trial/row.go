@@ -56,11 +56,16 @@ func (s State) Row() result.CLI {
 	if s.Release.Note != "" {
 		row.Notes = []string{s.Release.Note}
 	}
-	if row.Version != "" && s.Image != "" {
-		row.Fingerprint = digest.Of([]string{
-			row.Version, s.Guard.Identity().Revision, digest.Of(s.Profile), c.Mode, digest.Of(s.Probes), s.Image, s.Model(),
-			digest.Of(c.Adapter), build.ID(),
+	// An npm version is one set of files for good. What a vendor's script installs is known only by its digest.
+	content := s.Profile.Install.NPM
+	if content == "" {
+		content = s.Release.Digest
+	}
+	if row.Version != "" && s.Image != "" && content != "" {
+		row.Setup = digest.Of([]string{
+			row.Version, content, s.Guard.Identity().Revision, digest.Of(s.Profile), c.Mode, s.Image, s.Model(), digest.Of(append([]string{}, c.Adapter...)), build.ID(),
 		})[:24]
+		row.Fingerprint = digest.Of([]string{row.Setup, digest.Of(s.Probes)})[:24]
 	}
 	return row
 }

@@ -25,7 +25,7 @@ import (
 func Settle(work workdir.Dir, s State, now time.Time) (*result.CLI, error) {
 	if s.Channel == result.Beta && s.Case.Pin == "" && s.Profile.Install.NPM == "" && s.Release.Version != "" {
 		// A vendor's installer tells no version in advance, so stable's is the one that its leg last saw.
-		stable, _, err := ledger.Open(work, result.Stable)
+		stable, _, err := ledger.Open(work, result.Stable, ledger.OwnerOf(s.Common))
 		if err != nil {
 			return nil, err
 		}
@@ -40,7 +40,7 @@ func Settle(work workdir.Dir, s State, now time.Time) (*result.CLI, error) {
 	if !s.Case.Gated {
 		return nil, nil
 	}
-	book, _, err := ledger.Open(work, s.Channel)
+	book, _, err := ledger.Open(work, s.Channel, ledger.OwnerOf(s.Common))
 	if err != nil {
 		return nil, err
 	}
@@ -70,11 +70,11 @@ type Ending struct {
 // Conclude gathers a run's rows, enters them in the ledger, and writes the run's plan, reports and manifest.
 func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 	p := end.Plan
-	run := secret.Scrub(result.Run{
+	run := result.Run{
 		Schema: result.Schema, ID: p.ID, Dir: work.Run(p.ID), Channel: p.Channel, Model: p.Model(), Started: p.Started, Finished: now.UTC(),
-		Build: build.Version(), Guard: p.Guard.Identity(), CLIs: []result.CLI{}, Warnings: end.Warnings, Failure: end.Failure,
-		Interrupted: end.Interrupted != "", Reason: end.Interrupted, Bisect: end.Bisect,
-	})
+		Build: build.Version(), Guard: p.Guard.Identity(), CLIs: []result.CLI{}, Project: p.Project, Interrupted: end.Interrupted != "",
+		Warnings: secret.Scrub(end.Warnings), Failure: secret.Scrub(end.Failure), Reason: secret.Redact(end.Interrupted), Bisect: secret.Scrub(end.Bisect),
+	}
 	if p.Guard.Caveat != "" {
 		run.Warnings = append(run.Warnings, p.Guard.Caveat)
 	}
@@ -89,8 +89,8 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 			run.CLIs = append(run.CLIs, row)
 		}
 	}
-	compare(work, &run)
-	book, _, err := ledger.Open(work, p.Channel)
+	compare(work, ledger.OwnerOf(p.Common), &run)
+	book, _, err := ledger.Open(work, p.Channel, ledger.OwnerOf(p.Common))
 	if err == nil {
 		err = book.Record(&run)
 		run.History = history(book, run)

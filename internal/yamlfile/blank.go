@@ -18,3 +18,13 @@ func (s Source) Blanks() (paths []string) {
 	}
 	return paths
 }
+
+// Keys lists the file's top-level keys, in small letters. A file with nothing but comments has none.
+func (s Source) Keys() (keys []string) {
+	if mapping, ok := s.root.(ast.MapNode); ok {
+		for entries := mapping.MapRange(); entries.Next(); {
+			keys = append(keys, strings.ToLower(entries.Key().GetToken().Value))
+		}
+	}
+	return keys
+}

@@ -123,7 +123,7 @@ func (r *runner) copyIn(ctx context.Context, name, to string, adjust func(*tar.H
 	stored := guard.SnapshotPath(r.host.Work, input.Snapshot)
 	// Another host's worker makes the same snapshot from the same path, or has none.
 	if _, err := os.Stat(stored); errors.Is(err, fs.ErrNotExist) {
-		_, _ = guard.Snapshot(r.host.Work, input.Path)
+		_, _ = guard.Snapshot(r.host.Work, input.Path, input.LeftOut...)
 	}
 	file, err := os.Open(stored)
 	if err != nil {
