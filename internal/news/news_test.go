@@ -101,3 +101,13 @@ func TestIssuesFollowOnlyWhatWasJudged(t *testing.T) {
 	require.Equal(t, map[string]bool{"canary:pi": true, "canary:claude": true, "canary:codex": false}, closes)
 	require.Contains(t, all[2].Issue.Body, "| `shell` | FAIL | `hook_not_called` | `<!channel> *it* 'ran' ¦ @all` |")
 }
+
+func TestEachProjectHasItsOwnIssue(t *testing.T) {
+	run := mixed()
+	for i := range run.CLIs {
+		run.CLIs[i].Scope = "shop"
+	}
+	issue := Issues(run, setting)[2].Issue
+	assert.Equal(t, "canary:codex@shop", issue.Key)
+	assert.Equal(t, "[auto] hooks do not block in codex (shop)", issue.Title)
+}
