@@ -84,12 +84,12 @@ func TestAManualRunPrunesAndTellsWhomItsEnvFileNames(t *testing.T) {
 	old, then := filepath.Join(s.work, "runs", "old"), time.Now().AddDate(0, 0, -15)
 	require.NoError(t, os.MkdirAll(old, 0o700))
 	require.NoError(t, os.Chtimes(old, then, then))
-	s.env = []string{"CANARY_CHANNEL=beta", "CANARY_CLIS=pi qwen"}
+	s.env = []string{"CANARY_CHANNEL=beta", "CANARY_CLIS=opencode pi"}
 	require.NoError(t, os.Chtimes(filepath.Join(s.dir, "hookcanary.yaml"), then, then))
 	assert.Contains(t, strings.Join(s.run(0, "--env-file", "secrets.env").Warnings, ""), "docs-audit is overdue")
 	assert.NoDirExists(t, old)
 	require.Len(t, s.slack.Messages(), 1)
-	assert.Regexp(t, `(?s)no pre-release to test.*\*pi\*.*\*qwen\*`, s.slack.Messages()[0])
+	assert.Regexp(t, `(?s)no pre-release to test.*\*opencode\*.*\*pi\*`, s.slack.Messages()[0])
 	assert.Equal(t, 1, strings.Count(s.slack.Messages()[0], "docs-audit is overdue"))
 }
 

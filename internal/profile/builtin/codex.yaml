@@ -4,7 +4,7 @@ tested: 0.177.3
 seconds: 3
 install: {npm: "@openai/codex", bin: codex, beta: alpha}
 wire: responses
-model: gpt-5.1-codex-mini
+model: gpt-5.6-terra
 modelVar: CANARY_CODEX_MODEL
 # The model's name decides the tools. This one gets apply_patch beside the shell.
 vars: {model: gpt-5.5, hooks: ~/.codex/hooks.json, permissions: --dangerously-bypass-approvals-and-sandbox}

@@ -2,7 +2,7 @@ name: gemini
 summary: Gemini CLI
 tested: 0.72.0
 seconds: 7
-install: {npm: "@google/gemini-cli", bin: gemini}
+install: {npm: "@google/gemini-cli", bin: gemini, beta: preview}
 wire: gemini
 modelVar: CANARY_GEMINI_MODEL
 vars: {scope: user, approval: yolo, trust: "true"}

@@ -2,7 +2,7 @@ name: qwen
 summary: Qwen Code
 tested: 0.24.4
 seconds: 7
-install: {npm: "@qwen-code/qwen-code", bin: qwen}
+install: {npm: "@qwen-code/qwen-code", bin: qwen, beta: preview}
 wire: chat
 modelVar: CANARY_QWEN_MODEL
 vars: {scope: user, approval: yolo}
