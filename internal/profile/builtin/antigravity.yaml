@@ -17,7 +17,10 @@ files:
   "{{.Vars.hooks}}": |
     {{if .Hook}}{"guard": {"PreToolUse": [{"matcher": "*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
 tools:
-  shell: {name: run_command, args: '{"CommandLine": {{json .Command}}, "Cwd": "/workspace"}'}
+  # agy rejects a call that lacks a required field before it asks any hook. Older releases require toolAction.
+  shell:
+    name: run_command
+    args: '{"CommandLine": {{json .Command}}, "Cwd": "/workspace", "WaitMsBeforeAsync": 10000, "toolSummary": "Command", "toolAction": "Running a command"}'
 gaps:
   edit: &gap {reason: the form of this tool's calls is not known}
   subagent: *gap

@@ -1,7 +1,13 @@
 name: devin
 summary: Devin CLI
 unverified: true
-install: {script: "curl -fsSL https://cli.devin.ai/install.sh | bash", bin: devin}
+install:
+  # The installer ends with an interactive set-up, which exits 1 without a terminal. The binary is in place by then.
+  script: |
+    installer=$(mktemp)
+    curl -fsSL https://cli.devin.ai/install.sh -o "$installer"
+    bash "$installer" </dev/null || [ -x ~/.local/bin/devin ]
+  bin: devin
 wire: vendor
 login: {var: DEVIN_TOKEN_TGZ_B64, files: [.local/share/devin/credentials.toml], remedy: "log in to devin, then run `hookcanary tokens capture devin`"}
 vars: {config: ~/.config/devin/config.json}

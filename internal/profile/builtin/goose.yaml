@@ -2,9 +2,16 @@ name: goose
 summary: goose
 unverified: true
 install:
+  # The installer downloads into the current folder, and needs bzip2 to unpack.
   script: |
-    [ "$CANARY_TAG" != canary ] || export CANARY=true
+    case $CANARY_TAG in
+      latest | stable) ;;
+      canary) export CANARY=true ;;
+      *) export GOOSE_VERSION=$CANARY_TAG ;;
+    esac
+    cd "$(mktemp -d)"
     curl -fsSL https://github.com/aaif-goose/goose/releases/download/stable/download_cli.sh | CONFIGURE=false bash
+  pins: true
   bin: goose
   beta: canary
 wire: chat
