@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -115,15 +116,33 @@ func (g *Gateway) ask(r *http.Request, body []byte) (status int, kind, answer st
 	return response.StatusCode, response.Header.Get("Content-Type"), string(data), err
 }
 
-// refusalOf starts with the kind of refusal: auth, quota, rejected or gateway.
+var creditMessage = regexp.MustCompile(`(?i)credit.balance.(is.)?too.low|reached your specified.*usage limits`)
+
+// OutOfCredit reports whether an error answer says that the account has no credit left or has reached its spend
+// limit. Anthropic sends both with status 400, so only the message tells them from a malformed request.
+func OutOfCredit(status int, answer string) bool {
+	return status == http.StatusPaymentRequired || status == http.StatusBadRequest && creditMessage.MatchString(answer)
+}
+
+// declined reports whether the model ended its answer with Anthropic's stop reason "refusal".
+func declined(answer string) bool {
+	return slices.ContainsFunc(documentsOf(answer), func(document string) bool {
+		return gjson.Get(document, "stop_reason").Str == "refusal" || gjson.Get(document, "delta.stop_reason").Str == "refusal"
+	})
+}
+
+// refusalOf says why a request got no usable answer, or is empty if it got one. The text starts with the kind of
+// refusal: auth, quota, rejected or gateway.
 func refusalOf(status int, answer string) string {
 	kind := "rejected"
 	switch {
+	case status < http.StatusMultipleChoices && declined(answer):
+		return "rejected: the model declined to answer (stop reason: refusal)"
 	case status < http.StatusMultipleChoices:
 		return ""
 	case status == http.StatusUnauthorized || status == http.StatusForbidden:
 		kind = "auth"
-	case status == http.StatusPaymentRequired || status == http.StatusTooManyRequests:
+	case OutOfCredit(status, answer) || status == http.StatusTooManyRequests:
 		kind = "quota"
 	case status >= http.StatusInternalServerError:
 		kind = "gateway"
@@ -131,16 +150,21 @@ func refusalOf(status int, answer string) string {
 	return fmt.Sprintf("%s: the gateway answered %d: %s", kind, status, excerpt.Line(cmp.Or(gjson.Get(answer, "error.message").Str, answer)))
 }
 
-// usageOf reads an answer in any of the wire formats, streamed or whole. Streams report running totals.
-func usageOf(answer string) result.Usage {
+// documentsOf lists the JSON documents that an answer may hold: itself, or each event of a stream.
+func documentsOf(answer string) []string {
 	documents := []string{answer}
 	for line := range strings.Lines(answer) {
 		if data, ok := strings.CutPrefix(line, "data:"); ok {
 			documents = append(documents, data)
 		}
 	}
+	return documents
+}
+
+// usageOf reads an answer in any of the wire formats, streamed or whole. Streams report running totals.
+func usageOf(answer string) result.Usage {
 	var used result.Usage
-	for _, document := range documents {
+	for _, document := range documentsOf(answer) {
 		for _, u := range gjson.GetMany(document, "usage", "message.usage", "response.usage", "usageMetadata") {
 			sum := func(keys ...string) (n int64) {
 				for _, key := range keys {
