@@ -51,9 +51,17 @@ func TestJUnitShowsNothingUnprovenAsGreen(t *testing.T) {
 		{2, 0, 1, 1}: {CLIs: cells(result.Skipped)},
 		{1, 0, 1, 0}: {Failure: &result.Failure{Step: "build guard"}},
 	} {
-		var got totals
-		require.NoError(t, xml.Unmarshal([]byte(written(t, run, "junit")), &got))
-		assert.Equal(t, want, got)
+		var got struct {
+			totals
+			Suites []totals `xml:"testsuite"`
+		}
+		document := written(t, run, "junit")
+		require.NoError(t, xml.Unmarshal([]byte(document), &got))
+		for _, suite := range got.Suites {
+			got.Skipped += suite.Skipped
+		}
+		assert.Equal(t, want, got.totals)
+		assert.Regexp(t, `<testsuites( (name|time|tests|failures|errors)="[^"]*")*>`, document, "junit-10.xsd allows no other attribute on the root")
 	}
 }
 

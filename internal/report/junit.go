@@ -15,9 +15,9 @@ type counts struct {
 	Tests    int `xml:"tests,attr"`
 	Failures int `xml:"failures,attr"`
 	Errors   int `xml:"errors,attr"`
-	Skipped  int `xml:"skipped,attr"`
 }
 
+// testSuites has no count of skipped tests, because Jenkins' schema, junit-10.xsd, allows none on the root.
 type testSuites struct {
 	XMLName xml.Name `xml:"testsuites"`
 	Name    string   `xml:"name,attr"`
@@ -28,6 +28,7 @@ type testSuites struct {
 type testSuite struct {
 	Name string `xml:"name,attr"`
 	counts
+	Skipped   int        `xml:"skipped,attr"`
 	Time      string     `xml:"time,attr"`
 	Timestamp string     `xml:"timestamp,attr"`
 	Cases     []testCase `xml:"testcase"`
@@ -56,8 +57,6 @@ func (c *counts) add(test testCase) {
 		c.Failures++
 	case test.Error != nil:
 		c.Errors++
-	case test.Skipped != nil:
-		c.Skipped++
 	}
 }
 
@@ -72,6 +71,9 @@ func junit(w io.Writer, run result.Run) error {
 		for _, test := range tests {
 			suite.add(test)
 			all.add(test)
+			if test.Skipped != nil {
+				suite.Skipped++
+			}
 		}
 		all.Suites = append(all.Suites, suite)
 	}
