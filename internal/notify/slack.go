@@ -19,11 +19,13 @@ const (
 	EnvSlackLegacy = "CANARY_SLACK_WEBHOOK"
 )
 
-// Slack has been seen to refuse messages of about 13,000 characters.
+// Slack splits a text of over about 4,000 characters into several messages, even in the middle of a code block.
+// These limits are in bytes, of which a text never has fewer than characters.
 const (
-	maxMessage = 8000
+	maxMessage = 3900
 	maxTitle   = 1000
-	maxFooter  = 2500
+	maxFooter  = 1400
+	maxBlock   = 1800
 )
 
 // Message is a Slack message in mrkdwn. Outside text goes in only through Text, Code, Block or Link.
@@ -38,8 +40,8 @@ type Message struct {
 // String is the text that is posted.
 func (m Message) String() string {
 	title, footer := fit(strings.Split(m.Title, "\n"), maxTitle), fit(m.Footer, maxFooter)
-	lines := fit(m.Lines, maxMessage-maxTitle-maxFooter+(maxTitle-len(title))+(maxFooter-len(footer)))
-	return secret.Redact(strings.TrimSpace(title + lines + footer))
+	lines := fit(m.Lines, maxMessage-len(title)-len(footer))
+	return strings.TrimSpace(title + lines + footer)
 }
 
 // fit keeps whole lines, so that it cuts no entity, link or code span.
@@ -47,7 +49,8 @@ func fit(lines []string, room int) string {
 	const reserve = 40
 	var text strings.Builder
 	for i, line := range lines {
-		if text.Len()+len(line) > room-reserve {
+		// A mask can be longer than its secret, so the line is measured after masking.
+		if line = secret.Redact(line); text.Len()+len(line) > room-reserve {
 			fmt.Fprintf(&text, "… and %d more\n", len(lines)-i)
 			break
 		}
@@ -64,9 +67,8 @@ func Code(text string) string { return "`" + strings.ReplaceAll(Text(text), "`",
 
 // Block is the last lines of a log, as a code block.
 func Block(log string) string {
-	const room = 3000
 	text := ""
-	for n := 12; n > 0 && (text == "" || len(text) > room); n-- {
+	for n := 12; n > 0 && (text == "" || len(text) > maxBlock); n-- {
 		text = slackutilsx.EscapeMessage(excerpt.Tail(log, n))
 	}
 	return "```\n" + strings.ReplaceAll(text, "`", "'") + "\n```"

@@ -42,7 +42,10 @@ func (s *Slack) post(w http.ResponseWriter, r *http.Request) {
 	case utf8.RuneCountInString(message.Text) > 13_000:
 		http.Error(w, "msg_too_long", http.StatusBadRequest)
 	default:
-		s.messages = append(s.messages, message.Text)
+		// Slack shows a long text as several messages.
+		for part := range slices.Chunk([]rune(message.Text), 4000) {
+			s.messages = append(s.messages, string(part))
+		}
 		_, _ = io.WriteString(w, "ok")
 	}
 }
