@@ -117,7 +117,11 @@ func TestAuditKeepsOneIssueAndPostsEveryWeek(t *testing.T) {
 	assert.Equal(t, "[auto] docs audit", b.github.Issues()[0].Title)
 	assert.Contains(t, b.github.Issues()[0].Body, "- `a.mdx:1: /<!channel>@octocat`")
 
-	b.remote.Commit(docsFiles{"docs/a.mdx": strings.Repeat("[x](/a/link/that/leads/nowhere)\n", 5000), "docs/orphan.mdx": "x"})
+	var links strings.Builder
+	for i := range 5000 {
+		fmt.Fprintf(&links, "[x](/a/link/that/leads/nowhere/%d)\n", i)
+	}
+	b.remote.Commit(docsFiles{"docs/a.mdx": links.String(), "docs/orphan.mdx": "x"})
 	_, said = b.run(stamp.DocsAudit, 0)
 	assert.Contains(t, said, "Links to nothing: 5000")
 	require.Len(t, b.github.Issues(), 1)
@@ -216,6 +220,40 @@ func TestTranslateKeepsWhatPeopleAddToItsBranch(t *testing.T) {
 	assert.Contains(t, said, "conflicts in docs/de/a.mdx")
 	assert.EqualValues(t, 2, b.remote.Pushes.Load())
 	assert.Len(t, b.pulls.All(), 1)
+}
+
+func TestTranslateClosesAPullRequestThatIsNoLongerNeeded(t *testing.T) {
+	b := newDocsBench(t)
+	b.night()
+	b.remote.Git("merge", "--ff-only", translations)
+	b.pulls.Close(1)
+	addPage := func() {
+		b.remote.Commit(docsFiles{"docs/c.mdx": "Gamma.\n"})
+		b.night()
+	}
+	addPage()
+	require.Len(t, b.pulls.All(), 2)
+
+	b.remote.Commit(docsFiles{"docs/c.mdx": "Delta.\n"})
+	b.gateway.Misbehave(func(_ gatewaytest.Request, response *gatewaytest.Response) { response.Text = "" })
+	b.run(stamp.Translate, 1)
+	assert.False(t, b.pulls.All()[1].Closed, "a run that changes nothing because it failed closes nothing")
+	b.gateway.Misbehave(nil)
+
+	b.remote.Commit(docsFiles{"docs/c.mdx": gittest.Gone})
+	last, _ := b.run(stamp.Translate, 0)
+	assert.True(t, b.pulls.All()[1].Closed)
+	assert.Contains(t, b.pulls.All()[1].Body, "are up to date")
+	assert.Contains(t, last.Summary, "closed https://")
+
+	addPage()
+	b.remote.Git("checkout", "--quiet", translations)
+	b.remote.Commit(docsFiles{"docs/de/a.mdx": "Von Hand.\n"})
+	b.remote.Git("checkout", "--quiet", "main")
+	b.remote.Commit(docsFiles{"docs/c.mdx": gittest.Gone})
+	b.night()
+	require.Len(t, b.pulls.All(), 3)
+	assert.False(t, b.pulls.All()[2].Closed, "it holds somebody's correction")
 }
 
 func TestFailedPageIsToldAndTheRestPublished(t *testing.T) {

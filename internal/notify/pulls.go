@@ -53,3 +53,16 @@ func (g *GitHub) UpsertPull(ctx context.Context, pull Pull) (string, error) {
 	_, _, err = g.Client.PullRequests.Edit(ctx, g.Owner, g.Repo, open.GetNumber(), &github.PullRequest{Title: text.Title, Body: text.Body, Base: &github.PullRequestBranch{Ref: &pull.Base}})
 	return open.GetHTMLURL(), g.failed("refreshing the pull request", err)
 }
+
+// ClosePull closes the pull request if it is open, and puts pull.Body above what it said. It returns its address,
+// or an empty string if none was open.
+func (g *GitHub) ClosePull(ctx context.Context, pull Pull) (string, error) {
+	open, err := g.findPull(ctx, pull)
+	if open == nil {
+		return "", err
+	}
+	pull.Body += "\n\n---\n" + strings.TrimPrefix(open.GetBody(), pull.marker())
+	g.pace()
+	_, _, err = g.Client.PullRequests.Edit(ctx, g.Owner, g.Repo, open.GetNumber(), &github.PullRequest{Body: pull.request().Body, State: github.String("closed")})
+	return open.GetHTMLURL(), g.failed("closing the pull request", err)
+}

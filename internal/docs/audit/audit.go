@@ -47,6 +47,9 @@ func Run(ctx context.Context, options Options) (*Report, error) {
 		return nil, err
 	}
 	a.ages(english, history, options.Now)
+	for _, key := range tree.Config.DuplicateKeys() {
+		a.DuplicateKeys = append(a.DuplicateKeys, Problem{key.File, key.Line, key.String()})
+	}
 	a.navigation()
 	for _, ref := range tree.Refs {
 		a.check(ref, nil)

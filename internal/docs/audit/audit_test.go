@@ -72,5 +72,34 @@ func TestCleanReportHasEveryKeyAndNoNull(t *testing.T) {
 	document, err := json.Marshal(auditDir(t, repo.Dir))
 	require.NoError(t, err)
 	assert.JSONEq(t, `{"pages": 1, "maxAgeDays": 180, "aged": [], "navOrphans": [], "navDangling": [], "navDanglingAt": [],
-		"brokenLinks": [], "brokenAssets": [], "brokenAnchors": [], "badFrontmatter": [], "drift": []}`, string(document))
+		"brokenLinks": [], "brokenAssets": [], "brokenAnchors": [], "badFrontmatter": [], "duplicateKeys": [], "drift": []}`, string(document))
+}
+
+func TestFindingsAreGroupedByTarget(t *testing.T) {
+	report := auditFiles(t, files{
+		"docs.json": `{"navigation": {"pages": ["a", "g/b"]}}`,
+		"a.mdx":     "![x](/icons.svg#one) ![x](/icons.svg#two)\n![x](./logo.png) [x](#no)",
+		"g/b.mdx":   "![x](../icons.svg?v=2) ![x](./logo.png) [x](/a#no) [x](/a#other)",
+	})
+	assert.Equal(t, []Section{
+		{"Images and imports that do not resolve", []string{"a.mdx:1: /icons.svg#one (3 uses in 2 files)", "a.mdx:2: ./logo.png", "g/b.mdx:1: ./logo.png"}},
+		{"Dead fragments", []string{"a.mdx:2: #no (2 uses in 2 files)", "g/b.mdx:1: /a#other"}},
+	}, report.Sections())
+	assert.Equal(t, 5, report.Findings())
+	assert.Len(t, report.BrokenAssets, 5, "the JSON keeps every use")
+}
+
+func TestDuplicateKeyIsNamedAndItsLastValueCounts(t *testing.T) {
+	report := auditFiles(t, files{
+		"docs.json": "{\"navigation\": {\"pages\": [\"gone\"]},\n\"navigation\": {\"$ref\": \"nav.json\"}}",
+		"nav.json":  "{\"pages\": [\"a\"],\n\n\"pages\": [\"b\", \"b\"]}",
+		"a.mdx":     "x", "b.mdx": "x",
+	})
+	assert.Equal(t, []Section{
+		{"Duplicate keys in the config", []string{
+			`docs.json:2: the key "navigation" appears twice, so its value on line 1 is ignored; remove one`,
+			`nav.json:3: the key "pages" appears twice, so its value on line 1 is ignored; remove one`,
+		}},
+		{"Pages in no nav", []string{"a.mdx"}},
+	}, report.Sections())
 }

@@ -3,10 +3,12 @@ package audit
 import (
 	"fmt"
 	"io"
+	"path"
 	"strings"
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
+	"github.com/hookcanary/hookcanary/internal/docs/site"
 	"github.com/hookcanary/hookcanary/internal/excerpt"
 )
 
@@ -26,6 +28,7 @@ type Report struct {
 	BrokenAssets   []Finding `json:"brokenAssets"`
 	BrokenAnchors  []Finding `json:"brokenAnchors"`
 	BadFrontmatter []Problem `json:"badFrontmatter"`
+	DuplicateKeys  []Problem `json:"duplicateKeys"`
 	Drift          []Drift   `json:"drift"`
 	// Unchecked lists the folders of generated pages, into which links were taken on trust.
 	Unchecked []string `json:"unchecked,omitempty"`
@@ -45,7 +48,7 @@ type Finding struct {
 	Target  string `json:"target"`
 }
 
-// Problem is a page that cannot be read.
+// Problem is a fault in the text of a page or of the config.
 type Problem struct {
 	RelPath string `json:"relPath"`
 	Line    int    `json:"line"`
@@ -75,11 +78,11 @@ func (d *Drift) add(page string, state cache.State) {
 func newReport(pages, maxAge int) *Report {
 	return &Report{
 		Pages: pages, MaxAgeDays: maxAge, Aged: []Aged{}, NavOrphans: []string{}, NavDangling: []string{}, NavDanglingAt: []Finding{},
-		BrokenLinks: []Finding{}, BrokenAssets: []Finding{}, BrokenAnchors: []Finding{}, BadFrontmatter: []Problem{}, Drift: []Drift{},
+		BrokenLinks: []Finding{}, BrokenAssets: []Finding{}, BrokenAnchors: []Finding{}, BadFrontmatter: []Problem{}, DuplicateKeys: []Problem{}, Drift: []Drift{},
 	}
 }
 
-// Section is the findings of one kind, a line each.
+// Section is the findings of one kind, a line each. All the uses of one broken target are one finding.
 type Section struct {
 	Title string
 	Lines []string
@@ -97,18 +100,19 @@ func (r *Report) Sections() []Section {
 			sections = append(sections, section)
 		}
 	}
-	targets := func(title string, findings []Finding) {
-		add(title, len(findings), func(i int) string {
-			return fmt.Sprintf("%s:%d: %s", findings[i].RelPath, findings[i].Line, findings[i].Target)
-		})
+	targets := func(title string, findings []Finding, key func(Finding) string) {
+		lines := groupByTarget(findings, key)
+		add(title, len(lines), func(i int) string { return lines[i] })
 	}
-	targets("Nav entries not on disk", r.NavDanglingAt)
-	add("Unreadable frontmatter", len(r.BadFrontmatter), func(i int) string {
-		return fmt.Sprintf("%s:%d: %s", r.BadFrontmatter[i].RelPath, r.BadFrontmatter[i].Line, r.BadFrontmatter[i].Problem)
-	})
-	targets("Links to nothing", r.BrokenLinks)
-	targets("Images and imports that do not resolve", r.BrokenAssets)
-	targets("Dead fragments", r.BrokenAnchors)
+	problems := func(title string, list []Problem) {
+		add(title, len(list), func(i int) string { return fmt.Sprintf("%s:%d: %s", list[i].RelPath, list[i].Line, list[i].Problem) })
+	}
+	problems("Duplicate keys in the config", r.DuplicateKeys)
+	targets("Nav entries not on disk", r.NavDanglingAt, func(f Finding) string { return f.Target })
+	problems("Unreadable frontmatter", r.BadFrontmatter)
+	targets("Links to nothing", r.BrokenLinks, Finding.file)
+	targets("Images and imports that do not resolve", r.BrokenAssets, Finding.file)
+	targets("Dead fragments", r.BrokenAnchors, func(f Finding) string { return f.file() + "#" + site.Split(f.Target).Fragment })
 	add("Pages in no nav", len(r.NavOrphans), func(i int) string { return r.NavOrphans[i] })
 	add(fmt.Sprintf("Pages untouched for over %d days", r.MaxAgeDays), len(r.Aged), func(i int) string {
 		return fmt.Sprintf("%s: %d days, since %s", r.Aged[i].RelPath, r.Aged[i].AgeDays, r.Aged[i].LastChanged.Format(time.DateOnly))
@@ -116,6 +120,46 @@ func (r *Report) Sections() []Section {
 	behind := r.behind()
 	add("Pages whose translations are behind", len(behind), func(i int) string { return behind[i] })
 	return sections
+}
+
+// file is the path in the site that the target names, without its query or fragment. So "/icons.svg#a" and
+// "../icons.svg#b" can be the same missing file, while "./logo.png" in two folders is two.
+func (f Finding) file() string {
+	switch written := site.Split(f.Target).Path; {
+	case written == "":
+		return "/" + site.Route(f.RelPath)
+	case strings.HasPrefix(written, "/"):
+		return path.Clean(written)
+	default:
+		return path.Join("/", path.Dir(f.RelPath), written)
+	}
+}
+
+// groupByTarget has one line for each target, which gives its first use and counts the others.
+func groupByTarget(findings []Finding, key func(Finding) string) []string {
+	var targets []string
+	uses := map[string][]Finding{}
+	for _, f := range findings {
+		target := key(f)
+		if uses[target] == nil {
+			targets = append(targets, target)
+		}
+		uses[target] = append(uses[target], f)
+	}
+	var lines []string
+	for _, target := range targets {
+		group := uses[target]
+		line := fmt.Sprintf("%s:%d: %s", group[0].RelPath, group[0].Line, group[0].Target)
+		if len(group) > 1 {
+			files := map[string]bool{}
+			for _, f := range group {
+				files[f.RelPath] = true
+			}
+			line += fmt.Sprintf(" (%d uses in %s)", len(group), count(len(files), "file"))
+		}
+		lines = append(lines, line)
+	}
+	return lines
 }
 
 // behind has a line for each page, since one edit makes it stale in every language at once.

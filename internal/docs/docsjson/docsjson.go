@@ -5,6 +5,7 @@ package docsjson
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"path"
 	"path/filepath"
@@ -66,6 +67,26 @@ type Node struct {
 	// Place is where the value is, and Slot where its parent names it. They differ only through a $ref.
 	Place
 	Slot Place
+
+	duplicates []DuplicateKey
+}
+
+// DuplicateKey is a key that an object has more than once. As in JavaScript, the last value counts.
+type DuplicateKey struct {
+	File, Key string
+	// Line is that of the later value, and Ignored that of the value that it replaces.
+	Line, Ignored int
+}
+
+func (d DuplicateKey) String() string {
+	return fmt.Sprintf("the key %q appears twice, so its value on line %d is ignored; remove one", d.Key, d.Ignored)
+}
+
+// DuplicateKeys lists the repeated keys in the node and everything in it.
+func (n *Node) DuplicateKeys() []DuplicateKey {
+	var all []DuplicateKey
+	n.Walk(func(n *Node) { all = append(all, n.duplicates...) })
+	return all
 }
 
 // Get is an object's member, or nil.
@@ -184,12 +205,20 @@ func (l *loader) node(file *File, value gjson.Result, depth int) (n *Node, err e
 		n.Value = value.Raw
 		return n, nil
 	}
+	indexOf := map[string]int{}
 	value.ForEach(func(key, member gjson.Result) bool {
 		var child *Node
-		if child, err = l.node(file, member, depth+1); err == nil {
-			child.Key, n.Children = key.Str, append(n.Children, child)
+		if child, err = l.node(file, member, depth+1); err != nil {
+			return false
 		}
-		return err == nil
+		child.Key = key.Str
+		if i, repeated := indexOf[child.Key]; repeated && n.Kind == Object {
+			n.duplicates = append(n.duplicates, DuplicateKey{file.Name, child.Key, child.Slot.Line(), n.Children[i].Slot.Line()})
+			n.Children[i] = child
+		} else {
+			indexOf[child.Key], n.Children = len(n.Children), append(n.Children, child)
+		}
+		return true
 	})
 	if ref := n.Get("$ref"); err == nil && ref.Is(String) {
 		return l.follow(n, ref, depth)
@@ -212,7 +241,7 @@ func (l *loader) follow(holder, ref *Node, depth int) (*Node, error) {
 	if err != nil {
 		return nil, err
 	}
-	target.Slot = holder.Place
+	target.Slot, target.duplicates = holder.Place, append(target.duplicates, holder.duplicates...)
 	for _, sibling := range holder.Children {
 		if target.Kind != Object || sibling == ref {
 			continue

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -107,6 +108,17 @@ func New(limits Limits, spent Usage) (*Client, error) {
 	)}
 	c.settled = sync.NewCond(&c.mu)
 	return c, nil
+}
+
+// Credentials lists the secrets that the gateway is sent, and so could repeat in an answer: the key, and any password
+// in the address. A value of under six characters is left out, since ordinary words would match it.
+func Credentials() []string {
+	values := []string{secret.Get(config.EnvTranslateAPIKey)}
+	if address, err := url.Parse(secret.Get(config.EnvTranslateBaseURL)); err == nil {
+		password, _ := address.User.Password()
+		values = append(values, password)
+	}
+	return slices.DeleteFunc(values, func(value string) bool { return len(value) < 6 })
 }
 
 var errRedirect = errors.New("the gateway redirects; set " + config.EnvTranslateBaseURL + " to its final address")

@@ -15,7 +15,11 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/model"
 )
+
+// errDeclined is not retried, because a model that declines a text declines it again.
+var errDeclined = errors.New("the model declined to translate it (stop reason: refusal); try another model")
 
 // stream makes one attempt.
 func (c *Client) stream(ctx context.Context, q Question) (Reply, error) {
@@ -58,6 +62,8 @@ func (c *Client) stream(ctx context.Context, q Question) (Reply, error) {
 		reply.OutputTokens = int64(len(reply.Text) / 4)
 	}
 	switch {
+	case stop == anthropic.StopReasonRefusal:
+		return reply, errDeclined
 	case stop != "":
 		return reply, nil
 	case ctx.Err() != nil:
@@ -83,6 +89,8 @@ func judge(err error) failure {
 	switch {
 	case err == nil:
 		return failure{}
+	case errors.Is(err, errDeclined):
+		return failure{err: err}
 	case errors.Is(err, errRedirect):
 		return failure{err: fmt.Errorf("%w: %w", ErrStop, errRedirect)}
 	case errors.As(err, &transport):
@@ -99,7 +107,9 @@ func judge(err error) failure {
 		f.after = max(0, time.Until(date))
 	}
 	switch {
-	case status == http.StatusUnauthorized || status == http.StatusPaymentRequired:
+	case model.OutOfCredit(status, refusal.RawJSON()):
+		return failure{err: fmt.Errorf("%w: %w; add credit or raise the spend limit for %s", ErrStop, f.err, config.EnvTranslateAPIKey)}
+	case status == http.StatusUnauthorized:
 		return failure{err: fmt.Errorf("%w: %w; check %s", ErrStop, f.err, config.EnvTranslateAPIKey)}
 	case f.after > maxWait:
 		return failure{err: fmt.Errorf("%w: %w, and asks to wait %s", ErrStop, f.err, f.after.Round(time.Second))}

@@ -119,10 +119,10 @@ func (r *Run) validate(ctx context.Context) error {
 	return &result.Failure{Step: "validate", Message: fmt.Sprintf("%s\ndocs.translate.validate failed (%v), so nothing was pushed", excerpt.Tail(string(end), 10), failure)}
 }
 
-// Propose opens or refreshes the pull request, if there is anything to propose.
+// Propose opens or refreshes the pull request. If the base branch needs no change, it closes the pull request instead.
 func (r *Run) Propose(ctx context.Context) error {
 	if r.Commit == "" {
-		return nil
+		return r.closeUnneeded(ctx)
 	}
 	clone, err := r.clone(ctx)
 	if err != nil {
@@ -136,6 +136,37 @@ func (r *Run) Propose(ctx context.Context) error {
 	if err == nil {
 		r.PullRequest, err = repo.UpsertPull(ctx, pull)
 	}
+	return err
+}
+
+// closeUnneeded closes the open pull request after a run that found every translation up to date on the base branch,
+// as happens when an English edit is reverted. A pull request that holds people's commits stays open.
+func (r *Run) closeUnneeded(ctx context.Context) error {
+	// A run that failed or stopped may have changed nothing though the translations are behind.
+	if r.Address == "" || r.Exit() != 0 {
+		return nil
+	}
+	repo, pull, err := r.pull(fmt.Sprintf("Closed: the translations on %s are up to date at %s without this pull request.", notify.Markdown(r.Ref), r.Base))
+	if err != nil {
+		return err
+	}
+	name, err := repo.PullBranch(ctx, pull)
+	if err != nil || name == "" {
+		return err
+	}
+	clone, err := r.clone(ctx)
+	if err != nil {
+		return err
+	}
+	branch, err := clone.Branch(ctx, name, r.Base)
+	if err != nil {
+		return err
+	}
+	if len(branch.Others) > 0 || !branch.Ours {
+		r.log("pull request", "left open, because "+name+" is not this job's work alone")
+		return nil
+	}
+	r.ClosedPullRequest, err = repo.ClosePull(ctx, pull)
 	return err
 }
 

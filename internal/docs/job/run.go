@@ -44,6 +44,8 @@ type Run struct {
 	Translation *translate.Report `json:"translation,omitempty"`
 	Branch      string            `json:"branch,omitempty"`
 	PullRequest string            `json:"pullRequest,omitempty"`
+	// ClosedPullRequest is the address of the pull request that this run closed as no longer needed.
+	ClosedPullRequest string `json:"closedPullRequest,omitempty"`
 
 	work workdir.Dir
 }
@@ -179,6 +181,9 @@ func (r *Run) Summary() string {
 		summary += "; " + r.PullRequest
 	} else if r.Address != "" && r.Commit == "" {
 		summary += "; no change"
+	}
+	if r.ClosedPullRequest != "" {
+		summary += "; closed " + r.ClosedPullRequest
 	}
 	if r.Translation.Stopped != "" {
 		summary += "; stopped: " + r.Translation.Stopped

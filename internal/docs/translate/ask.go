@@ -40,7 +40,7 @@ func (a *asker) batches(sections []prose.Section) [][]prose.Section {
 	var batches [][]prose.Section
 	room, seen := 0, map[string]bool{}
 	for _, section := range sections {
-		if seen[section.Hash] || section.Check(a.known[section.Hash]) == nil {
+		if seen[section.Hash] || a.run.check(section, a.known[section.Hash]) == nil {
 			continue
 		}
 		if seen[section.Hash] = true; section.Size() > room {
@@ -75,7 +75,7 @@ func (a *asker) estimate(sections []prose.Section) gateway.Usage {
 func (a *asker) complete(ctx context.Context, sections []prose.Section) error {
 	var saved []prose.Answer
 	for _, section := range sections {
-		saved = append(saved, prose.Answer{Lines: a.known[section.Hash], Err: section.Check(a.known[section.Hash])})
+		saved = append(saved, prose.Answer{Lines: a.known[section.Hash], Err: a.run.check(section, a.known[section.Hash])})
 	}
 	// The markup round a saved section may have changed since it passed.
 	a.accept(sections, saved)
@@ -104,7 +104,10 @@ func (a *asker) ask(ctx context.Context, batch []prose.Section) error {
 		if err != nil {
 			return err
 		}
-		rest, problems := a.accept(batch, prose.Parse(batch, reply.Text))
+		answers := prose.Parse(batch, reply.Text)
+		a.run.vetAnswers(batch, answers)
+		rest, problems := a.accept(batch, answers)
+		problems = slices.Compact(problems)
 		if len(rest) < len(batch) {
 			if err := a.run.cache.SaveSections(a.key, a.known); err != nil {
 				return err

@@ -55,7 +55,7 @@ func (l *labels) translate(label nav.Label) string {
 	if l.existing[label.English] != "" {
 		return l.existing[label.English]
 	}
-	if section, wordy := prose.Label(label.English); wordy && section.Check(l.known[section.Hash]) == nil {
+	if section, wordy := prose.Label(label.English); wordy && l.run.check(section, l.known[section.Hash]) == nil {
 		return section.Pieces[0].Fill(l.known[section.Hash][0])
 	}
 	return label.English

@@ -73,6 +73,8 @@ type run struct {
 	Options
 	cache  *cache.Cache
 	client func() (*gateway.Client, error)
+	// credentials must never be written into a page.
+	credentials []string
 
 	// mu guards the report, and the tree, which fills its own caches as it is asked.
 	mu     sync.Mutex
@@ -83,12 +85,16 @@ type run struct {
 // Run translates what has changed. A page that fails is in the report and is no error. When the run has to stop
 // early, the report says why, and what it had done is kept.
 func Run(ctx context.Context, options Options) (report *Report, err error) {
-	r := &run{Options: options, report: newReport(options)}
+	r := &run{Options: options, credentials: gateway.Credentials(), report: newReport(options)}
 	if r.Touching == nil {
 		r.Touching = func(string) error { return nil }
 	}
 	if r.tree, err = site.Load(ctx, options.Dir); err != nil {
 		return nil, err
+	}
+	// Rewriting the navigation would drop the first of two equal keys, and the pages under it.
+	if repeats := r.tree.Config.Get("navigation").DuplicateKeys(); len(repeats) > 0 {
+		return nil, usage.Errorf("%s:%d: %s", r.tree.Abs(repeats[0].File), repeats[0].Line, repeats[0])
 	}
 	r.client = sync.OnceValues(func() (*gateway.Client, error) { return gateway.New(options.Limits, options.Spent) })
 	own := cache.Locate(r.tree.Root, r.tree.Dir)
@@ -114,6 +120,9 @@ func Run(ctx context.Context, options Options) (report *Report, err error) {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, save()) }()
+	if err := removeTempFiles(r.tree.Dir, file, own); err != nil {
+		return nil, err
+	}
 	r.adopt(r.cache, file, own)
 	if err := r.translateAll(ctx, jobs); err != nil {
 		return nil, err

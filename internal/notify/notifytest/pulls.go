@@ -83,7 +83,7 @@ func (p *Pulls) list(w http.ResponseWriter, r *http.Request) {
 }
 
 func (p *Pulls) write(w http.ResponseWriter, r *http.Request) {
-	var request struct{ Title, Body, Head, Base string }
+	var request struct{ Title, Body, Head, Base, State string }
 	err := json.NewDecoder(r.Body).Decode(&request)
 	creating := r.Method == http.MethodPost
 	twin := slices.ContainsFunc(p.all, func(pull Pull) bool { return !pull.Closed && !pull.FromFork && pull.Head == request.Head })
@@ -102,6 +102,7 @@ func (p *Pulls) write(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	pull := &p.all[number-1]
+	pull.Closed = pull.Closed || request.State == "closed"
 	pull.Title, pull.Body, pull.Base = cmp.Or(request.Title, pull.Title), cmp.Or(request.Body, pull.Body), cmp.Or(request.Base, pull.Base)
 	_ = json.NewEncoder(w).Encode(pull.wire())
 }

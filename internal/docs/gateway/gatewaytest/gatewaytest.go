@@ -29,9 +29,9 @@ type Request struct {
 // Response is what the fake answers. The zero value, but for Text, is a whole answer.
 type Response struct {
 	Text string
-	// Status, if set, is sent with RetryAfter in place of a stream.
-	Status     int
-	RetryAfter string
+	// Status, if set, is sent in place of a stream, with the header RetryAfter and the error message Message.
+	Status              int
+	RetryAfter, Message string
 	// StopReason is end_turn by default. Drop ends the stream without one.
 	StopReason string
 	Drop       bool
@@ -137,7 +137,7 @@ func (g *Gateway) serve(w http.ResponseWriter, r *http.Request) {
 	g.mu.Unlock()
 	if response.Status != 0 {
 		w.Header().Set("Retry-After", response.RetryAfter)
-		refuse(w, response.Status, http.StatusText(response.Status))
+		refuse(w, response.Status, cmp.Or(response.Message, http.StatusText(response.Status)))
 		return
 	}
 	stream(w, request, response)
