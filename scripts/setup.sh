@@ -46,7 +46,7 @@ ensure_local_base() {
 	scratch=$(mktemp -d)
 	trap 'rm -rf "$scratch"' EXIT
 	local root=$scratch/root
-	quietly debootstrap --variant=minbase --include=ca-certificates,git,curl,procps,strace bookworm "$root"
+	quietly debootstrap --variant=minbase --include=bzip2,ca-certificates,curl,git,jq,procps,python3,ripgrep,strace bookworm "$root"
 	conda_install "$scratch/node" "nodejs=$node_version"
 	cp -a "$scratch/node" "$root/opt/node"
 	ln -s /opt/node/bin/node /opt/node/bin/npm /opt/node/bin/npx "$root/usr/local/bin/"
@@ -54,6 +54,16 @@ ensure_local_base() {
 	: >"$root/etc/resolv.conf"
 	: >"$root/etc/hostname"
 	tar -C "$root" -c . | docker import - "$local_base" >/dev/null
+}
+
+# Debian has no uv, and the sandbox image's own way to get it needs PyPI, which such a machine may not reach.
+ensure_uv_in_base() {
+	docker run --rm --network none "$local_base" uv --version >/dev/null 2>&1 && return
+	conda_install "$tools/uv" uv
+	say "adding uv to the base image $local_base"
+	printf 'FROM %s\nCOPY uv uvx /usr/local/bin/\n' "$local_base" >"$tools/uv/bin/Dockerfile"
+	quietly env DOCKER_BUILDKIT=0 docker build -t "$local_base" "$tools/uv/bin"
+	rm -rf "$tools/uv"
 }
 
 ensure_temporal() {
@@ -106,5 +116,6 @@ ensure_engine
 ensure_temporal
 if ! engine_has_bridge && { [ ! -e "$settings" ] || grep -qF "$local_base" "$settings"; }; then
 	ensure_local_base
+	ensure_uv_in_base
 fi
 write_settings
