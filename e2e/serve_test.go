@@ -191,7 +191,7 @@ func TestARunThatEndsBadlyIsNeverSilent(t *testing.T) {
 	s.until("a launch", func() bool { return len(s.leftovers()) > 0 })
 	s.must("temporal workflow terminate --workflow-id " + s.openLeg())
 	alarm(wait(), "terminated")
-	assert.Contains(t, s.start("status").exits(0).stdout.String(), "NO REPORT")
+	assert.Contains(t, s.start("status").exits(3).stdout.String(), "NO REPORT")
 	assert.Zero(t, s.heartbeats.Load())
 
 	// The lock went with the terminated run, and this one meets its own deadline.
