@@ -107,5 +107,5 @@ func TestARunFromCronThatCannotStartSaysSo(t *testing.T) {
 	require.Len(t, posts, 2)
 	assert.Regexp(t, "(?s)NO REPORT.*the work dir .* cannot be used", posts[0])
 	assert.Regexp(t, "(?s)NO REPORT.*no Docker engine answers", posts[1])
-	assert.Contains(t, s.start("status").exits(0).stdout.String(), "NO REPORT: start: no Docker engine answers")
+	assert.Contains(t, s.start("status").exits(3).stdout.String(), "NO REPORT: start: no Docker engine answers")
 }
