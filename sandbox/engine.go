@@ -7,7 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/docker/docker/api/types/filters"
@@ -20,6 +20,7 @@ const (
 	labelCache   = "hookcanary.cache"
 	labelBuilder = "hookcanary.builder"
 	labelVolume  = "hookcanary.volume"
+	labelBase    = "hookcanary.base"
 	labelNote    = "hookcanary.note"
 
 	removeTimeout = time.Minute
@@ -31,37 +32,22 @@ var ErrNoEngine = errors.New("no Docker engine answers")
 // Engine is one owner's view of a Docker engine. Several owners can share an engine without touching each other's runs.
 type Engine struct {
 	docker *client.Client
-	owner  string
+	// name says where the engine is, for messages.
+	name  string
+	owner string
 }
 
-// Open finds the engine through DOCKER_HOST, or else the usual sockets. It does not contact it.
+// Open finds the engine that the docker CLI would use. It does not contact it.
 func Open(owner string) (*Engine, error) {
-	options := []client.Opt{client.FromEnv, client.WithAPIVersionNegotiation()}
-	if os.Getenv(client.EnvOverrideHost) == "" {
-		options = append(options, client.WithHost("unix://"+localSocket()))
-	}
-	docker, err := client.NewClientWithOpts(options...)
+	found, err := currentEndpoint()
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrNoEngine, err)
 	}
-	return &Engine{docker: docker, owner: owner}, nil
-}
-
-func localSocket() string {
-	const standard = "/var/run/docker.sock"
-	home, _ := os.UserHomeDir()
-	for _, path := range []string{
-		standard,
-		filepath.Join(os.Getenv("XDG_RUNTIME_DIR"), "docker.sock"),
-		filepath.Join(home, ".docker/run/docker.sock"),
-		filepath.Join(home, ".docker/desktop/docker.sock"),
-		filepath.Join(home, ".colima/default/docker.sock"),
-	} {
-		if _, err := os.Stat(path); err == nil {
-			return path
-		}
+	docker, err := client.NewClientWithOpts(found.options...)
+	if err != nil {
+		return nil, fmt.Errorf("%w at %s: %w", ErrNoEngine, found.name, err)
 	}
-	return standard
+	return &Engine{docker: docker, name: found.name, owner: owner}, nil
 }
 
 // Ping returns ErrNoEngine, with the fix, unless the engine answers.
@@ -72,10 +58,13 @@ func (e *Engine) Ping(ctx context.Context) error {
 	switch {
 	case err == nil:
 		return nil
+	case !strings.HasPrefix(e.name, "unix://"):
+		// Only the cause tells a refused key or certificate from a host that is down.
+		return fmt.Errorf("%w at %s: %w", ErrNoEngine, e.name, err)
 	case errors.Is(err, os.ErrPermission):
-		return fmt.Errorf("%w at %s: permission denied; add your user to the docker group", ErrNoEngine, e.docker.DaemonHost())
+		return fmt.Errorf("%w at %s: permission denied; add your user to the docker group", ErrNoEngine, e.name)
 	default:
-		return fmt.Errorf("%w at %s: start Docker, run `make setup`, or set DOCKER_HOST", ErrNoEngine, e.docker.DaemonHost())
+		return fmt.Errorf("%w at %s: start Docker, run `make setup`, or choose an engine with `docker context use` or DOCKER_HOST", ErrNoEngine, e.name)
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/build"
-	"github.com/docker/docker/api/types/image"
 
 	"github.com/hookcanary/hookcanary/internal/archive"
 	"github.com/hookcanary/hookcanary/internal/digest"
@@ -54,22 +53,6 @@ func (e *Engine) Image(ctx context.Context, spec ImageSpec) (string, error) {
 	return built.ID, err
 }
 
-func (e *Engine) pull(ctx context.Context, name string) (string, error) {
-	found, err := e.docker.ImageInspect(ctx, name)
-	if !errdefs.IsNotFound(err) {
-		return found.ID, err
-	}
-	progress, err := e.docker.ImagePull(ctx, name, image.PullOptions{})
-	if err == nil {
-		err = follow(progress)
-	}
-	if err != nil {
-		return "", fmt.Errorf("pulling %s (run `make setup`, or name another base as sandbox.image): %w", name, err)
-	}
-	found, err = e.docker.ImageInspect(ctx, name)
-	return found.ID, err
-}
-
 func (e *Engine) build(ctx context.Context, tag, base string, spec ImageSpec) error {
 	args := map[string]*string{"BASE": &base}
 	for name, value := range spec.Proxy {
@@ -79,7 +62,7 @@ func (e *Engine) build(ctx context.Context, tag, base string, spec ImageSpec) er
 	files.Add("Dockerfile", dockerfile, 0o644)
 	response, err := e.docker.ImageBuild(ctx, files.Tar(), build.ImageBuildOptions{
 		Tags: []string{tag}, BuildArgs: args, NetworkMode: spec.Network, Remove: true, ForceRemove: true,
-		Labels: map[string]string{"hookcanary.image": "sandbox"},
+		Labels: map[string]string{"hookcanary.image": "sandbox", labelBase: base},
 	})
 	if err != nil {
 		return err

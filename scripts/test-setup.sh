@@ -5,4 +5,31 @@ cd "$(dirname "$0")/.."
 # shellcheck source=scripts/lib.sh
 . scripts/lib.sh
 
+# Unpacks a Debian package under the tools folder. Installing a server would also start it, for the whole network.
+apt_unpack() {
+	[ -d "$tools/$1" ] && return
+	say "unpacking $1 from Debian into $tools/$1"
+	local scratch
+	scratch=$(mktemp -d)
+	apt-get update -qq >/dev/null 2>&1 || true
+	(cd "$scratch" && quietly apt-get download "$1" && dpkg -x ./*.deb root)
+	mkdir -p "$tools"
+	mv "$scratch/root" "$tools/$1"
+	rm -rf "$scratch"
+}
+
+command -v temporal >/dev/null || die "the tests need the temporal CLI on PATH; install it, or install micromamba and run 'make setup'"
 command -v chromium >/dev/null || apt_install chromium fonts-dejavu-core
+command -v ssh >/dev/null || apt_install openssh-client
+dpkg -s libwrap0 >/dev/null 2>&1 || apt_install libwrap0
+apt_unpack openssh-server
+apt_unpack docker-registry
+# When root starts sshd, it needs this user and folder.
+if [ "$(id -u)" = 0 ]; then
+	id sshd >/dev/null 2>&1 || useradd --system --no-create-home --home-dir /run/sshd --shell /usr/sbin/nologin sshd
+	mkdir -p /run/sshd
+fi
+if [ ! -x "$tools/verdaccio/node_modules/.bin/verdaccio" ]; then
+	say "installing verdaccio, an npm registry, into $tools/verdaccio"
+	quietly npm install --prefix "$tools/verdaccio" --ignore-scripts --no-audit --no-fund verdaccio@6.1.6
+fi
