@@ -23,10 +23,14 @@ const dbFile = "temporal.db"
 
 var serverVersion = regexp.MustCompile(`Server ([^,)\s]+)`)
 
-// Find returns the path of the temporal CLI, and the version of the server in it.
+// Find returns the path of the temporal CLI, and the version of the server in it. With no binary named and none on
+// PATH, it takes the pinned release, which it downloads the first time.
 func Find(ctx context.Context, binary string) (path, version string, err error) {
 	const remedy = "run `make setup`, install it from https://docs.temporal.io/cli, name it as temporal.binary, or set TEMPORAL_ADDRESS"
-	if path, err = exec.LookPath(cmp.Or(binary, "temporal")); err != nil {
+	if path, err = exec.LookPath(cmp.Or(binary, "temporal")); err != nil && binary == "" {
+		path, err = pinned.ensure(ctx, os.Stderr)
+	}
+	if err != nil {
 		return "", "", fmt.Errorf("the temporal CLI is missing (%s): %w", remedy, err)
 	}
 	output, err := exec.CommandContext(ctx, path, "--version").Output()

@@ -38,7 +38,7 @@ const (
 
 // Options describe a server. Only Dir is needed.
 type Options struct {
-	// Binary is the temporal CLI; by default, the one on PATH.
+	// Binary is the temporal CLI; by default, the one on PATH, or else the pinned release.
 	Binary string
 	// Dir holds the server's file and log, and is made private.
 	Dir string
