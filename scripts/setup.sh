@@ -19,6 +19,11 @@ ensure_engine() {
 	if [ -n "${DOCKER_HOST:-}" ]; then
 		die "no Docker engine answers at DOCKER_HOST=$DOCKER_HOST. Start it, or unset DOCKER_HOST."
 	fi
+	local context
+	context=${DOCKER_CONTEXT:-$(docker context inspect --format '{{.Name}}' 2>/dev/null || true)}
+	if [ "${context:-default}" != default ]; then
+		die "no Docker engine answers in the Docker context $context. Start it, or choose another with 'docker context use'."
+	fi
 	root_on_debian || die "no Docker engine answers. Install Docker Engine or Docker Desktop" \
 		"(https://docs.docker.com/get-docker/), start it, and check that 'docker version' works for your user."
 	command -v dockerd >/dev/null || apt_install docker.io
@@ -68,12 +73,13 @@ ensure_uv_in_base() {
 
 ensure_temporal() {
 	temporal --version >/dev/null 2>&1 && return
-	temporal_binary=$tools/temporal/bin/temporal
-	if ! "$temporal_binary" --version >/dev/null 2>&1; then
-		command -v micromamba >/dev/null || die "the temporal CLI is missing. Install it ('brew install temporal', or see" \
-			"https://docs.temporal.io/cli), or install micromamba and run this again."
+	local installed=$tools/temporal/bin/temporal
+	if ! "$installed" --version >/dev/null 2>&1; then
+		# Without micromamba, hookcanary downloads the vendor's release when it first needs it.
+		command -v micromamba >/dev/null || return 0
 		conda_install "$tools/temporal" temporalio-cli=1.7.0
 	fi
+	temporal_binary=$installed
 	# The manual's temporal commands work as typed only when it is on PATH.
 	if [ -w /usr/local/bin ]; then
 		say "linking /usr/local/bin/temporal"
@@ -83,10 +89,30 @@ ensure_temporal() {
 
 quoted() { printf "'%s'" "${1//\'/\'\'}"; }
 
+# Prints the user's npm registries as lines of the sandbox section. Logins are not copied: they go in variables.
+npm_settings() {
+	local all key address heading=scopes:
+	# In this folder no project's .npmrc applies.
+	all=$(cd / && npm config list --long 2>/dev/null) || return 0
+	while read -r key _ address; do
+		address=$(sed -E 's|^"(.*)"$|\1|; s|://[^/]*@|://|' <<<"$address")
+		if [ "$key" = registry ]; then
+			echo "registry: $(quoted "$address")"
+		else
+			[ -z "$heading" ] || echo "$heading"
+			heading=
+			echo "  $(quoted "${key%:registry}"): $(quoted "$address")"
+		fi
+	done < <(grep -E '^(@[^ ]+:)?registry = "http' <<<"$all" | LC_ALL=C sort -r)
+	if grep -qE '^//[^ ]+:_(auth|authToken|password) = |^[^ ]*registry = "[^/]*//[^/]*@' <<<"$all"; then
+		say "npm has a login, which hookcanary does not read; if installs need it, set CANARY_NPM_TOKEN (see docs/install.md)"
+	fi
+}
+
 # Settings that exist are the user's own, and stay.
 write_settings() {
 	[ -e "$settings" ] && return
-	local sandbox=() registry
+	local sandbox=() line
 	if ! engine_has_bridge; then
 		sandbox+=("image: $local_base" "installNetwork: host")
 		say "this engine has no bridge, so installs and builds (never launches) will use the host's network"
@@ -94,10 +120,8 @@ write_settings() {
 	if [ -f "${SSL_CERT_FILE:-}" ]; then
 		sandbox+=("caBundle: $(quoted "$SSL_CERT_FILE")")
 	fi
+	while IFS= read -r line; do sandbox+=("$line"); done < <(npm_settings)
 	[ ${#sandbox[@]} -eq 0 ] && [ -z "${temporal_binary:-}" ] && return
-	if registry=$(npm config get registry 2>/dev/null) && [[ $registry == http* && $registry != *@* ]]; then
-		sandbox+=("registry: $(quoted "$registry")")
-	fi
 	say "writing $settings"
 	mkdir -p "$(dirname "$settings")"
 	{

@@ -51,6 +51,7 @@ jobs:
           CANARY_CHANNEL: ${{ inputs.channel }}
           CANARY_VERSION_GATED: ${{ inputs.force && 'none' || 'all' }}
           SLACK_WEBHOOK_URL: ${{ secrets.SLACK_WEBHOOK_URL }}
+          CANARY_NPM_TOKEN: ${{ secrets.CANARY_NPM_TOKEN }}
           CANARY_GITHUB_TOKEN: ${{ secrets.CANARY_GITHUB_TOKEN }}
         run: bin/hookcanary run
 

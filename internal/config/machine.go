@@ -21,6 +21,8 @@ type Sandbox struct {
 	CABundle     string `json:"caBundle,omitempty"`
 	// Registry is the npm registry; by default, the one that npm itself is configured with.
 	Registry string `json:"registry,omitempty"`
+	// Scopes gives npm scopes, such as "@acme", a registry of their own.
+	Scopes map[string]string `json:"scopes,omitempty"`
 	// Concurrency is the number of launches at once; by default, the number of cores.
 	Concurrency int `json:"concurrency,omitempty"`
 }

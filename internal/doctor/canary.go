@@ -69,6 +69,12 @@ func (e *exam) credentials(p plan.Plan, live bool) {
 	if p.Guard.Git != "" && e.Sandboxes {
 		e.may(guard.TokenVar, "the token for the guard's repository, if that is private")
 	}
+	if e.Sandboxes {
+		e.may(install.TokenVar, "the npm registry's token, if it needs one")
+		for _, scope := range slices.Sorted(maps.Keys(e.config.Sandbox.Scopes)) {
+			e.may(install.ScopeTokenVar(scope), "the token of the npm registry of "+scope+", if it needs one")
+		}
+	}
 	catalog, err := plan.Catalog(e.config)
 	if err != nil || !live {
 		return

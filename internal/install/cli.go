@@ -41,7 +41,7 @@ func (i Installed) Mount() sandbox.Mount {
 // Argv is the command that installs the release.
 func Argv(source profile.Install, release Release) (argv []string, env map[string]string) {
 	if source.NPM != "" {
-		return append(npmInstall(source.NPM, release.Version), "--global", "--prefix="+profile.InstallDir), nil
+		return append(npmInstall(source.NPM, release.Version), "--global", "--prefix="+profile.InstallDir), npmEnv()
 	}
 	// Without pipefail, a failed download that is piped to a shell succeeds.
 	return []string{"bash", "-o", "pipefail", "-ec", "mkdir -p ~\n" + source.Script}, map[string]string{"HOME": scriptHome, "CANARY_TAG": release.Tag}
@@ -49,6 +49,12 @@ func Argv(source profile.Install, release Release) (argv []string, env map[strin
 
 func npmInstall(name, version string) []string {
 	return []string{"npm", "install", name + "@" + version, "--no-audit", "--no-fund", "--no-update-notifier", "--loglevel=error"}
+}
+
+// npmEnv allows what npm 12 blocks by default: install scripts, from which claude gets its binary, and dependencies on
+// git or a URL. The sandbox is what contains them. These are variables, since an npm that does not know a flag may refuse it.
+func npmEnv() map[string]string {
+	return map[string]string{"npm_config_dangerously_allow_all_scripts": "true", "npm_config_allow_git": "all", "npm_config_allow_remote": "all"}
 }
 
 const locate = `PATH=` + profile.InstallDir + `/bin:` + scriptHome + `/.local/bin:` + scriptHome + `/bin:$PATH
@@ -61,7 +67,7 @@ var versionText = regexp.MustCompile(`\d+(\.\d+)+[0-9A-Za-z.+-]*`)
 // CLI installs a release, unless the engine has it already.
 func (in *Installer) CLI(ctx context.Context, order Order, source profile.Install, release Release) (Installed, error) {
 	argv, env := Argv(source, release)
-	key := digest.Of([]string{order.Image, source.Bin, release.Tag, in.configuredRegistry(), strings.Join(argv, " ")})[:20]
+	key := digest.Of([]string{order.Image, source.Bin, release.Tag, in.origin(source.NPM), strings.Join(argv, " ")})[:20]
 	if source.NPM != "" || npm.IsVersion(release.Tag) {
 		key = "cli-" + key
 	} else {
@@ -70,7 +76,7 @@ func (in *Installer) CLI(ctx context.Context, order Order, source profile.Instal
 	}
 	cached, err := in.cached(ctx, order, key, profile.InstallDir, func(_ *sandbox.Container, run step) (string, error) {
 		if _, err := run("install", command.Spec{Argv: argv, Env: env}); err != nil {
-			return "", explain(err, source.NPM, release.Version)
+			return "", in.explain(ctx, order, err, source.NPM, release.Version)
 		}
 		found, err := run("", command.Spec{Argv: append(command.Shell(locate), "sh", source.Bin)})
 		lines := strings.Split(found.Stdout, "\n")
@@ -94,12 +100,21 @@ func (in *Installer) CLI(ctx context.Context, order Order, source profile.Instal
 	return installed, err
 }
 
-// explain tells a version that does not exist, which no retry will find, from other failures of npm.
-func explain(err error, name, version string) error {
+// explain tells a version that does not exist and a login that is refused, which no retry will mend, from other
+// failures of npm.
+func (in *Installer) explain(ctx context.Context, order Order, err error, name, version string) error {
 	var failure *command.Failure
-	if name != "" && errors.As(err, &failure) && strings.Contains(failure.Stderr, name+"@"+version) &&
-		(strings.Contains(failure.Stderr, "code ETARGET") || strings.Contains(failure.Stderr, "code E404")) {
+	if name == "" || !errors.As(err, &failure) {
+		return err
+	}
+	says := func(code string) bool { return strings.Contains(failure.Stderr, "code "+code) }
+	switch {
+	case strings.Contains(failure.Stderr, name+"@"+version) && (says("ETARGET") || says("E404")):
 		return fmt.Errorf("%s@%s is %w", name, version, npm.ErrNotFound)
+	case says("E401") || says("E403"):
+		if registries, unknown := in.Registry(ctx, order); unknown == nil {
+			return fmt.Errorf("%w; npm ended with %w", registries.For(name).Refused(name+" or a dependency"), err)
+		}
 	}
 	return err
 }

@@ -30,6 +30,12 @@ func (in *Installer) Pin(ctx context.Context, order Order, spec guard.Spec) (gua
 	return spec, err
 }
 
+// GuardArgv is the command that installs a pinned guard from npm.
+func GuardArgv(spec guard.Spec) (argv []string, env map[string]string) {
+	name, _ := spec.Package()
+	return append(npmInstall(name, spec.Version), "--prefix="+guard.Dir), npmEnv()
+}
+
 // Guard returns the volume that holds a pinned guard, which it builds once per content, build command and image.
 // A guard with no files has none.
 func (in *Installer) Guard(ctx context.Context, order Order, spec guard.Spec) (string, error) {
@@ -37,14 +43,15 @@ func (in *Installer) Guard(ctx context.Context, order Order, spec guard.Spec) (s
 		return "", nil
 	}
 	name, _ := spec.Package()
-	key := "guard-" + digest.Of([]string{order.Image, spec.Snapshot, name, spec.Version, spec.Build})[:20]
+	key := "guard-" + digest.Of([]string{order.Image, spec.Snapshot, name, in.origin(name), spec.Version, spec.Build})[:20]
 	cached, err := in.cached(ctx, order, key, guard.Dir, func(box *sandbox.Container, run step) (string, error) {
 		var err error
 		if name == "" {
 			err = in.copySnapshot(ctx, box, spec)
 		} else {
-			_, err = run("install", command.Spec{Argv: append(npmInstall(name, spec.Version), "--prefix="+guard.Dir), Dir: guard.Dir})
-			err = explain(err, name, spec.Version)
+			argv, env := GuardArgv(spec)
+			_, err = run("install", command.Spec{Argv: argv, Env: env, Dir: guard.Dir})
+			err = in.explain(ctx, order, err, name, spec.Version)
 		}
 		if err == nil && spec.Build != "" {
 			_, err = run("build", command.Spec{Argv: command.Script(spec.Build), Dir: guard.Dir})

@@ -64,12 +64,14 @@ func (in *Installer) turn(ctx context.Context, key string) (release func(), err 
 
 // Image returns the ID of the sandbox image on a base; by default, on the machine's.
 func (in *Installer) Image(ctx context.Context, base string) (string, error) {
+	base = cmp.Or(base, in.Settings.Image)
 	release, err := in.turn(ctx, "image "+base)
 	if err != nil {
 		return "", err
 	}
 	defer release()
-	return in.Engine.Image(ctx, sandbox.ImageSpec{Base: cmp.Or(base, in.Settings.Image), Network: in.Settings.InstallNetwork, Proxy: Proxy()})
+	in.refresh(ctx, base, time.Now())
+	return in.Engine.Image(ctx, sandbox.ImageSpec{Base: base, Network: in.Settings.InstallNetwork, Proxy: Proxy()})
 }
 
 // Proxy is the machine's proxy variables. They can hold credentials, so they are never recorded.
@@ -84,21 +86,24 @@ func Proxy() map[string]string {
 	return env
 }
 
-// Online starts a container on the install network, with the machine's CA bundle. Commands that use the network
-// take env as their hidden variables.
+// Online starts a container on the install network, with the machine's CA bundle and npm registries. Commands that use
+// the network take env as their hidden variables.
 func (in *Installer) Online(ctx context.Context, spec sandbox.Spec) (box *sandbox.Container, env map[string]string, err error) {
 	files, env, err := in.Trust()
 	if err != nil {
 		return nil, nil, err
 	}
-	if registry := in.configuredRegistry(); registry != "" {
-		env["npm_config_registry"] = registry
-	}
 	spec.Network = cmp.Or(in.Settings.InstallNetwork, "default")
-	if box, err = in.Engine.Start(ctx, spec); err != nil || len(files) == 0 {
-		return box, env, err
+	if box, err = in.Engine.Start(ctx, spec); err != nil {
+		return nil, nil, err
 	}
-	if err := box.CopyIn(ctx, "/", files.Tar()); err != nil {
+	if len(files) > 0 {
+		err = box.CopyIn(ctx, "/", files.Tar())
+	}
+	if err == nil {
+		err = in.connectNPM(ctx, box, Order{Run: spec.Run, Image: spec.Image}, env)
+	}
+	if err != nil {
 		box.Remove(ctx)
 		return nil, nil, err
 	}

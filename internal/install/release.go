@@ -4,17 +4,10 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"os"
-	"strings"
 
-	"github.com/hookcanary/hookcanary/internal/command"
-	"github.com/hookcanary/hookcanary/internal/digest"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
 	"github.com/hookcanary/hookcanary/internal/npm"
 	"github.com/hookcanary/hookcanary/internal/profile"
 	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/secret"
-	"github.com/hookcanary/hookcanary/sandbox"
 )
 
 // Release is what a leg takes of a CLI.
@@ -27,45 +20,6 @@ type Release struct {
 	// Skip is the reason for which there is nothing to probe.
 	Skip string `json:"skip,omitempty"`
 	Note string `json:"note,omitempty"`
-}
-
-func (in *Installer) configuredRegistry() string {
-	address := cmp.Or(in.Settings.Registry, os.Getenv("npm_config_registry"), os.Getenv("NPM_CONFIG_REGISTRY"))
-	secret.AddURL(address)
-	return address
-}
-
-// Registry is the npm registry of this machine: the one in its settings, or else the one that the image's npm uses.
-func (in *Installer) Registry(ctx context.Context, order Order) (npm.Registry, error) {
-	bundle, err := in.caBundle()
-	address := in.configuredRegistry()
-	if address == "" && err == nil {
-		address, err = in.imageRegistry(ctx, order)
-	}
-	return npm.New(address, bundle), err
-}
-
-func (in *Installer) imageRegistry(ctx context.Context, order Order) (string, error) {
-	release, err := in.turn(ctx, "registry")
-	if err != nil {
-		return "", err
-	}
-	defer release()
-	path := in.Work.Cache("registry-" + digest.Of(order.Image)[:12] + ".json")
-	if address, err := jsonfile.Read[string](path); err == nil {
-		return address, nil
-	}
-	box, err := in.Engine.Start(ctx, sandbox.Spec{Run: order.Run, Image: order.Image})
-	if err != nil {
-		return "", err
-	}
-	defer box.Remove(ctx)
-	answer, err := command.Succeed(ctx, box, command.Spec{Argv: []string{"npm", "config", "get", "registry"}})
-	if err != nil {
-		return "", fmt.Errorf("asking npm for its registry: %w", err)
-	}
-	address := strings.TrimSpace(answer.Stdout)
-	return address, jsonfile.Write(path, address)
 }
 
 // Resolve finds the release for a pinned version or tag, or else for the channel, without installing it.
@@ -116,7 +70,7 @@ func (in *Installer) tags(ctx context.Context, order Order, name string) (map[st
 	if err != nil {
 		return nil, err
 	}
-	if tags, err := registry.Tags(ctx, name); err == nil && len(tags) > 0 {
+	if tags, err := registry.For(name).Tags(ctx, name); err == nil && len(tags) > 0 {
 		return tags, nil
 	}
 	whole, err := registry.Package(ctx, name)

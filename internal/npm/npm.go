@@ -1,10 +1,12 @@
-// Package npm asks an npm registry which versions of a package exist, without installing anything.
+// Package npm talks to npm registries: it asks which versions of a package exist, and serves packages to a sandbox
+// that must not see the registry's login.
 package npm
 
 import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/base64"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -15,26 +17,83 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/usage"
 )
 
-const maxDocument = 256 << 20
+const (
+	maxDocument     = 256 << 20
+	documentTimeout = 2 * time.Minute
+)
 
 // ErrNotFound means that the registry has no such package, tag or version.
 var ErrNotFound = errors.New("not in the registry")
 
-// Registry is one npm registry.
+// Registry is one npm registry, with this machine's login to it.
 type Registry struct {
-	address string
-	client  *http.Client
+	// base ends in a slash, and holds no credentials.
+	base     *url.URL
+	tokenVar string
+	// authorization is the header's value, and empty without a login.
+	authorization string
+	transport     http.RoundTripper
 }
 
-// New returns the registry at address. The certificates in caBundle are trusted beside the system's.
-func New(address string, caBundle []byte) Registry {
+// New returns the registry at address. Its login is the token in the variable tokenVar, or else the address's own
+// user:password. The certificates in caBundle are trusted beside the system's.
+func New(address, tokenVar string, caBundle []byte) (Registry, error) {
+	secret.AddURL(address)
+	base, err := url.Parse(strings.TrimRight(strings.TrimSpace(address), "/") + "/")
+	if err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https" {
+		// The address is not quoted, since a password in one that cannot be parsed cannot be masked.
+		return Registry{}, usage.Errorf("an npm registry's address must be an http:// or https:// URL; see sandbox.registry, sandbox.scopes and npm_config_registry")
+	}
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	if roots, err := x509.SystemCertPool(); err == nil && roots.AppendCertsFromPEM(caBundle) {
 		transport.TLSClientConfig = &tls.Config{RootCAs: roots}
 	}
-	return Registry{address: strings.TrimSuffix(address, "/") + "/", client: &http.Client{Transport: transport, Timeout: 2 * time.Minute}}
+	r := Registry{base: base, tokenVar: tokenVar, transport: transport}
+	if token := secret.Get(tokenVar); token != "" {
+		r.authorization = "Bearer " + token
+	} else if base.User != nil {
+		password, _ := base.User.Password()
+		encoded := base64.StdEncoding.EncodeToString([]byte(base.User.Username() + ":" + password))
+		secret.Add(encoded)
+		r.authorization = "Basic " + encoded
+	}
+	base.User = nil
+	return r, nil
+}
+
+// Refused is the error for a request that the registry answered with 401 or 403. No retry mends it.
+func (r Registry) Refused(name string) error {
+	if r.authorization == "" {
+		return usage.Errorf("the npm registry %s gives %s only with a login; set %s to a token that may read it", r.base, name, r.tokenVar)
+	}
+	return usage.Errorf("the npm registry %s refused the login, or does not let it read %s; set %s to a token that may", r.base, name, r.tokenVar)
+}
+
+func (r Registry) hosts(u *url.URL) bool { return u.Scheme == r.base.Scheme && u.Host == r.base.Host }
+
+// loginTransport adds the login to requests for the registry's own host, so a redirect to a storage service gets none.
+type loginTransport struct{ Registry }
+
+func (t loginTransport) RoundTrip(request *http.Request) (*http.Response, error) {
+	if t.authorization != "" && t.hosts(request.URL) {
+		request = request.Clone(request.Context())
+		request.Header.Set("Authorization", t.authorization)
+	}
+	return t.transport.RoundTrip(request)
+}
+
+func (r Registry) fetch(ctx context.Context, address string, header http.Header) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header = header
+	return (&http.Client{Transport: loginTransport{r}}).Do(request)
 }
 
 // Package is what the registry knows of a package.
@@ -55,12 +114,9 @@ func (r Registry) Tags(ctx context.Context, name string) (map[string]string, err
 
 func get[T any](ctx context.Context, r Registry, name, path string) (T, error) {
 	var document T
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, r.address+path, nil)
-	if err != nil {
-		return document, err
-	}
-	request.Header.Set("Accept", "application/vnd.npm.install-v1+json, application/json;q=0.8")
-	response, err := r.client.Do(request)
+	ctx, cancel := context.WithTimeout(ctx, documentTimeout)
+	defer cancel()
+	response, err := r.fetch(ctx, r.base.String()+path, http.Header{"Accept": {"application/vnd.npm.install-v1+json, application/json;q=0.8"}})
 	if err != nil {
 		return document, err
 	}
@@ -73,6 +129,8 @@ func get[T any](ctx context.Context, r Registry, name, path string) (T, error) {
 		return document, nil
 	case http.StatusNotFound:
 		return document, fmt.Errorf("package %s is %w", name, ErrNotFound)
+	case http.StatusUnauthorized, http.StatusForbidden:
+		return document, r.Refused(name)
 	default:
 		return document, fmt.Errorf("the registry answered %s for %s", response.Status, name)
 	}
@@ -83,4 +141,25 @@ func (p Package) Versions() []string {
 	versions := slices.DeleteFunc(slices.Collect(maps.Keys(p.Published)), func(v string) bool { return !IsVersion(v) })
 	slices.SortFunc(versions, Compare)
 	return versions
+}
+
+// Registries are a machine's registries: one for each scope that has its own, and one for all other packages.
+type Registries struct {
+	Default Registry
+	// Scopes has keys such as "@acme".
+	Scopes map[string]Registry
+}
+
+// For returns the registry of a package.
+func (all Registries) For(name string) Registry {
+	scope, _, _ := strings.Cut(name, "/")
+	if registry, found := all.Scopes[scope]; found {
+		return registry
+	}
+	return all.Default
+}
+
+// Package fetches a package's tags and versions from its registry.
+func (all Registries) Package(ctx context.Context, name string) (Package, error) {
+	return all.For(name).Package(ctx, name)
 }

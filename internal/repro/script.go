@@ -194,7 +194,10 @@ func installLine(source profile.Install) string {
 	if source.Pins {
 		release.Tag = mark
 	}
-	argv, env := install.Argv(source, release)
+	return strings.Replace(commandLine(install.Argv(source, release)), mark, `"$version"`, 1)
+}
+
+func commandLine(argv []string, env map[string]string) string {
 	words := []string{"env"}
 	for _, name := range slices.Sorted(maps.Keys(env)) {
 		words = append(words, name+"="+env[name])
@@ -202,12 +205,12 @@ func installLine(source profile.Install) string {
 	if len(env) == 0 {
 		words = nil
 	}
-	return strings.Replace(shellquote.Join(append(words, argv...)...), mark, `"$version"`, 1)
+	return shellquote.Join(append(words, argv...)...)
 }
 
 func guardSteps(spec guard.Spec) (lines []string) {
 	if name, _ := spec.Package(); name != "" {
-		lines = append(lines, "online "+shellquote.Join("npm", "install", name+"@"+spec.Version, "--no-audit", "--no-fund", "--prefix="+guard.Dir))
+		lines = append(lines, "online "+commandLine(install.GuardArgv(spec)))
 	} else if spec.Snapshot != "" {
 		lines = append(lines, `docker exec -i -u 1000:1000 "$name" tar -x -C / <"$(dirname "$0")/`+guardFile+`"`)
 	}

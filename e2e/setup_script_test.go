@@ -1,0 +1,31 @@
+package e2e
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/yamlfile"
+)
+
+// The docker command is a stand-in that always succeeds, as on a machine whose engine has a bridge. npm is real.
+func TestSetUpRecordsNpmsRegistriesWhereAllElseWorks(t *testing.T) {
+	t.Parallel()
+	p := newProject(t).write("bin/docker", "#!/bin/sh\n").write(".npmrc", "registry=https://mirror.invalid/npm/\r\n"+
+		"@acme:registry=https://packages.invalid/\r\n//mirror.invalid/npm/:_authToken=the-npm-token\r\n")
+	said := shellIn(t, "..", `env -i HOME="$DIR" PATH="$DIR/bin:$PATH" scripts/setup.sh`, "DIR="+p.dir)
+	assert.Contains(t, said, "set CANARY_NPM_TOKEN")
+
+	path := filepath.Join(p.dir, ".config", "hookcanary", "config.yaml")
+	var machine config.Machine
+	_, err := yamlfile.Load(path, &machine)
+	require.NoError(t, err)
+	assert.Equal(t, config.Sandbox{Registry: "https://mirror.invalid/npm/", Scopes: map[string]string{"@acme": "https://packages.invalid/"}}, machine.Sandbox)
+	written, err := os.ReadFile(path)
+	require.NoError(t, err)
+	assert.NotContains(t, said+string(written), "the-npm-token")
+}
