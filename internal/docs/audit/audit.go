@@ -1,4 +1,5 @@
-// Package audit finds the decay in a Mintlify tree that the build of one pull request cannot see.
+// Package audit finds broken links, stale translations, old pages and other faults in a whole Mintlify site. The build
+// of one pull request does not show these.
 package audit
 
 import (
@@ -22,7 +23,7 @@ type Options struct {
 	Dir        string
 	MaxAgeDays int
 	Now        time.Time
-	// Cache is the translation cache, in place of the tree's own.
+	// Cache is the path of the translation cache. If it is empty, the cache in the repository is used.
 	Cache string
 	// Languages is the codes that every page should have. By default they are those that the tree or the cache has.
 	Languages []string
@@ -111,7 +112,7 @@ func (a auditor) page(page *site.Page) {
 	}
 }
 
-// check judges one target. The page is nil for a target in the config.
+// check records a link, image or import whose target or fragment does not exist. page is nil if ref is in the config.
 func (a auditor) check(ref site.Ref, page *site.Page) {
 	var found, anchored bool
 	switch {
@@ -119,7 +120,7 @@ func (a auditor) check(ref site.Ref, page *site.Page) {
 		_, found = a.tree.Imported(ref.File, ref.Target)
 		anchored = true
 	case page != nil && page.Role == site.Readme:
-		found, anchored = a.onGitHub(ref, page)
+		found, anchored = a.checkReadmeRef(ref, page)
 	default:
 		// A snippet's relative links are read from wherever it is shown.
 		hosts := []string{ref.File}
@@ -149,8 +150,9 @@ func (a auditor) check(ref site.Ref, page *site.Page) {
 	}
 }
 
-// onGitHub judges a target of a translated README, which is a path in the repository.
-func (a auditor) onGitHub(ref site.Ref, page *site.Page) (found, anchored bool) {
+// checkReadmeRef checks a target in a translated README. GitHub shows that file, so its targets are paths in the
+// repository.
+func (a auditor) checkReadmeRef(ref site.Ref, page *site.Page) (found, anchored bool) {
 	target := site.Split(ref.Target)
 	if target.Path == "" {
 		return true, a.tree.HasAnchor(page, target.Fragment)
@@ -159,7 +161,7 @@ func (a auditor) onGitHub(ref site.Ref, page *site.Page) (found, anchored bool) 
 	if strings.HasPrefix(target.Path, "/") {
 		file = a.tree.Root + target.Path
 	}
-	// What lies above the repository is a page of GitHub's own, such as ../../issues.
+	// A link that leads above the repository, such as ../../issues, is to a page of GitHub itself.
 	_, err := os.Lstat(file)
 	return err == nil || ref.Use == mdx.Link && !strings.HasPrefix(file, a.tree.Root), true
 }
@@ -172,7 +174,7 @@ func (a auditor) translations(english []*site.Page, history gitrepo.History, opt
 	}
 	if options.Cache != "" {
 		if inTree, err := cache.Read(own); err == nil {
-			entries.Adopt(inTree)
+			entries.MergeNewer(inTree)
 		}
 	}
 	codes := options.Languages
@@ -205,13 +207,15 @@ func (a auditor) translations(english []*site.Page, history gitrepo.History, opt
 	return nil
 }
 
-// stateByHistory judges a translation that the cache does not know, such as one that another tool made.
+// stateByHistory compares the last commits of a source and its translation. It serves translations that the cache does
+// not know, such as those that another tool made.
 func (a auditor) stateByHistory(source, output string, history gitrepo.History) cache.State {
 	if a.tree.Page(output) == nil {
 		return cache.Untranslated
 	}
 	written, dated := history.Changed[source]
-	// The pass stops at the oldest English page, so a tracked translation that it did not reach is older still.
+	// History is read back only to the oldest English page, so a tracked translation with no date is older than its
+	// source.
 	translated, reached := history.Changed[output]
 	if dated && history.Tracked[output] && (!reached || translated.Order > written.Order) {
 		return cache.Stale

@@ -12,7 +12,8 @@ import (
 	"github.com/hookcanary/hookcanary/internal/excerpt"
 )
 
-// Report is the result of an audit. Its JSON has failproofai's keys, and more. Paths are relative to the docs folder.
+// Report is the result of an audit. Its JSON has every key of the audit in failproofai, the suite that this one
+// replaces. Paths are relative to the docs folder.
 type Report struct {
 	// Pages counts the English pages.
 	Pages      int    `json:"pages"`
@@ -21,7 +22,7 @@ type Report struct {
 	// AgeUnknown says why no page could be dated.
 	AgeUnknown string   `json:"ageUnknown,omitempty"`
 	NavOrphans []string `json:"navOrphans"`
-	// NavDangling is the entries, and NavDanglingAt each place where one stands.
+	// NavDangling lists the navigation entries that name no page. NavDanglingAt gives the file and line of each.
 	NavDangling    []string  `json:"navDangling"`
 	NavDanglingAt  []Finding `json:"navDanglingAt"`
 	BrokenLinks    []Finding `json:"brokenLinks"`
@@ -30,7 +31,7 @@ type Report struct {
 	BadFrontmatter []Problem `json:"badFrontmatter"`
 	DuplicateKeys  []Problem `json:"duplicateKeys"`
 	Drift          []Drift   `json:"drift"`
-	// Unchecked lists the folders of generated pages, into which links were taken on trust.
+	// Unchecked lists the folders of generated pages. Links into them could not be checked.
 	Unchecked []string `json:"unchecked,omitempty"`
 }
 
@@ -117,8 +118,8 @@ func (r *Report) Sections() []Section {
 	add(fmt.Sprintf("Pages untouched for over %d days", r.MaxAgeDays), len(r.Aged), func(i int) string {
 		return fmt.Sprintf("%s: %d days, since %s", r.Aged[i].RelPath, r.Aged[i].AgeDays, r.Aged[i].LastChanged.Format(time.DateOnly))
 	})
-	behind := r.behind()
-	add("Pages whose translations are behind", len(behind), func(i int) string { return behind[i] })
+	driftLines := r.driftLines()
+	add("Pages whose translations are behind", len(driftLines), func(i int) string { return driftLines[i] })
 	return sections
 }
 
@@ -162,8 +163,8 @@ func groupByTarget(findings []Finding, key func(Finding) string) []string {
 	return lines
 }
 
-// behind has a line for each page, since one edit makes it stale in every language at once.
-func (r *Report) behind() []string {
+// driftLines has one line for each page whose translations are out of date, with all its languages on that line.
+func (r *Report) driftLines() []string {
 	var pages []string
 	states := []string{"stale", "missing", "untranslated"}
 	codes := map[string]*[3][]string{}

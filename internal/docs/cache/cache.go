@@ -1,5 +1,5 @@
-// Package cache records which source each translation was made from. Its file is failproofai's
-// .translation-cache.json, with some fields added.
+// Package cache records which version of its source each translation was made from. The file has the format of
+// .translation-cache.json in failproofai, the suite that this one replaces, with some fields added.
 package cache
 
 import (
@@ -49,8 +49,8 @@ type Entry struct {
 	TranslatedAt string `json:"translatedAt"`
 	InputTokens  int64  `json:"inputTokens"`
 	OutputTokens int64  `json:"outputTokens"`
-	// OutputHash is of the file as it was written. Superseded holds the hashes of the files that it replaced,
-	// which come back with a checkout of a branch that lacks the new one.
+	// OutputHash is the hash of the translation as it was written. Superseded holds the hashes of earlier translations.
+	// If a checkout brings one of those back, it counts as stale, and not as a correction by hand.
 	OutputHash string   `json:"outputHash,omitempty"`
 	Superseded []string `json:"superseded,omitempty"`
 }
@@ -71,7 +71,7 @@ type Cache struct {
 	journal *os.File
 }
 
-// Locate is the cache of the docs in dir when none is named: failproofai's if the repository has it.
+// Locate returns the default path of the cache: failproofai's file if the repository has it, or else one in dir.
 func Locate(root, dir string) string {
 	upstream := filepath.Join(root, "scripts", "translate-docs", FileName)
 	if _, err := os.Stat(upstream); err == nil {
@@ -126,8 +126,8 @@ func (c *Cache) Keys() []Key {
 	return keys
 }
 
-// Adopt takes over the entries of another cache that are newer than its own.
-func (c *Cache) Adopt(other *Cache) {
+// MergeNewer copies the entries of other that c lacks, or that are newer than those of c.
+func (c *Cache) MergeNewer(other *Cache) {
 	for _, key := range other.Keys() {
 		theirs, _ := other.Get(key)
 		if ours, ok := c.Get(key); !ok || theirs.TranslatedAt > ours.TranslatedAt {
@@ -136,7 +136,7 @@ func (c *Cache) Adopt(other *Cache) {
 	}
 }
 
-// Hash names a text as failproofai does.
+// Hash is the first 16 hex digits of the SHA-256 of text, as in failproofai.
 func Hash(text string) string {
 	sum := sha256.Sum256([]byte(text))
 	return hex.EncodeToString(sum[:8])
@@ -148,7 +148,7 @@ func HashFile(path string) (string, error) {
 	return Hash(text), err
 }
 
-// Source is an English file, by both of the hashes that an entry may know it by.
+// Source holds the two hashes of an English file. An entry may have either.
 type Source struct {
 	// Hash is of its text. Raw is of its bytes, as failproofai hashes a file with CRLF or a byte order mark.
 	Hash, Raw string
@@ -167,7 +167,7 @@ func ReadSource(path string) (Source, error) {
 	return Source{hash, raw[:len(hash)]}, nil
 }
 
-// State says how a translation stands.
+// State says whether a translation is up to date.
 type State int
 
 // The states of a translation.

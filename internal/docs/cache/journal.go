@@ -19,20 +19,22 @@ import (
 // TimeFormat is how the file writes a time, which must be in UTC.
 const TimeFormat = "2006-01-02T15:04:05.000Z"
 
-// change is one line of the journal. Rewriting the whole file after each page would take quadratic time.
+// change is one line of the journal, a log of changes that is folded into the cache file when a run ends. Rewriting the
+// whole file after each page would take quadratic time.
 type change struct {
 	Key Key `json:"key"`
 	// Entry is nil for a deletion.
 	Entry *Entry `json:"entry"`
 }
 
-// aside is a path in the folder beside the file, which holds the journal, the lock and the translated sections.
-func (c *Cache) aside(names ...string) string {
+// sidecarPath is a path in the folder .translation-cache.d, which holds the journal, the lock and the translated
+// sections.
+func (c *Cache) sidecarPath(names ...string) string {
 	return filepath.Join(strings.TrimSuffix(c.path, ".json")+".d", filepath.Join(names...))
 }
 
 func (c *Cache) replay() error {
-	data, err := os.ReadFile(c.aside("journal"))
+	data, err := os.ReadFile(c.sidecarPath("journal"))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
@@ -55,15 +57,15 @@ func (c *Cache) apply(next change) {
 	}
 }
 
-// Open is Read for a run that will write, of which there is one at a time. Its closer saves the file.
+// Open reads the cache and locks it for writing. The closer saves the file and releases the lock.
 func Open(path string) (c *Cache, closer func() error, err error) {
 	if c, err = Read(path); err != nil {
 		return nil, nil, err
 	}
-	if err := os.MkdirAll(c.aside(), 0o755); err != nil {
+	if err := os.MkdirAll(c.sidecarPath(), 0o755); err != nil {
 		return nil, nil, err
 	}
-	lock := flock.New(c.aside("lock"))
+	lock := flock.New(c.sidecarPath("lock"))
 	if locked, err := lock.TryLock(); err != nil || !locked {
 		return nil, nil, errors.Join(fmt.Errorf("another translation is using %s; wait for it to end", path), err)
 	}
@@ -76,8 +78,8 @@ func Open(path string) (c *Cache, closer func() error, err error) {
 	if c, err = Read(path); err != nil {
 		return nil, nil, err
 	}
-	if _, err := os.Stat(c.aside(".gitignore")); err != nil {
-		if err := os.WriteFile(c.aside(".gitignore"), []byte("*\n"), 0o644); err != nil {
+	if _, err := os.Stat(c.sidecarPath(".gitignore")); err != nil {
+		if err := os.WriteFile(c.sidecarPath(".gitignore"), []byte("*\n"), 0o644); err != nil {
 			return nil, nil, err
 		}
 	}
@@ -104,7 +106,7 @@ func (c *Cache) record(next change) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.journal == nil {
-		if c.journal, err = os.OpenFile(c.aside("journal"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
+		if c.journal, err = os.OpenFile(c.sidecarPath("journal"), os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600); err != nil {
 			return err
 		}
 	}
@@ -126,13 +128,14 @@ func (c *Cache) save() error {
 	if err := jsonfile.Write(c.path, c.file); err != nil {
 		return err
 	}
-	if err := os.Remove(c.aside("journal")); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(c.sidecarPath("journal")); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil
 }
 
-// Export copies the entries of one cache over another file. The same entries always give the same bytes.
+// Export writes the entries of the cache file from to the file to, for committing. The same entries always give the same
+// bytes.
 func Export(from, to string) error {
 	c, err := Read(from)
 	if err != nil {
@@ -146,11 +149,11 @@ func Export(from, to string) error {
 	return jsonfile.Write(to, c.file)
 }
 
-// Sections maps the hash of a section's prose to the translation of each of its pieces.
+// Sections maps the hash of a section's prose to the translation of each of its segments.
 type Sections map[string][]string
 
 func (c *Cache) sectionsPath(key Key) string {
-	return c.aside("sections", Hash(key.Source+"::"+key.Lang)+".json")
+	return c.sidecarPath("sections", Hash(key.Source+"::"+key.Lang)+".json")
 }
 
 // Sections is what has been translated of one source. It is empty when nothing has, or when it cannot be read.

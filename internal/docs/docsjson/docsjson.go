@@ -1,5 +1,5 @@
-// Package docsjson reads docs.json or mint.json, with its $ref files, into a tree that remembers where each value
-// stands. So a finding has a line, and an edit can leave every other byte alone.
+// Package docsjson parses docs.json or mint.json, and the files that it includes with $ref, into a tree that keeps the
+// position of each value. So a finding has a line number, and an edit changes only the bytes that it must.
 package docsjson
 
 import (
@@ -64,7 +64,8 @@ type Node struct {
 	// Value is a string's text, or the JSON of any Other.
 	Value    string
 	Children []*Node
-	// Place is where the value is, and Slot where its parent names it. They differ only through a $ref.
+	// Place is where the value is written, and Slot is its position in its parent. For {"$ref": "a.json"}, Slot is that
+	// object, and Place is the content of a.json. Otherwise the two are equal.
 	Place
 	Slot Place
 

@@ -39,7 +39,8 @@ func (e *Edits) Append(array *Node, values []*Node) {
 	e.splices = append(e.splices, splice{Place{last.File, last.End, last.End}, text})
 }
 
-// Remove takes out the member at index i of an array, of which the member at index kept stays.
+// Remove deletes member i of an array, and its comma. kept is the index of a member that is not being removed, which
+// decides whether the comma before or after goes.
 func (e *Edits) Remove(array *Node, i, kept int) {
 	at := array.Children[i].Slot
 	if i > kept {

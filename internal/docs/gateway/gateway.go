@@ -21,14 +21,14 @@ import (
 )
 
 const (
-	// silence is how long a stream may go without an event.
-	silence = 3 * time.Minute
-	maxWait = 15 * time.Minute
+	// idleTimeout is how long a stream may go without an event.
+	idleTimeout = 3 * time.Minute
+	maxWait     = 15 * time.Minute
 	// After this many requests in a row have used up their retries, the gateway counts as down.
 	maxOutages = 8
 )
 
-// ErrStop is wrapped by the errors after which no other request can succeed either.
+// ErrStop marks an error that ends the whole run, because every further request would fail too.
 var ErrStop = errors.New("stopped")
 
 // Limits bounds a client.
@@ -64,10 +64,10 @@ type Question struct {
 	Estimate Usage
 }
 
-// Reply is an answer. Cut marks one that ended before the model had finished.
+// Reply is the model's answer. Truncated is true if it ended before the model had finished.
 type Reply struct {
-	Text string
-	Cut  bool
+	Text      string
+	Truncated bool
 	Usage
 }
 
@@ -77,14 +77,14 @@ type Client struct {
 	limits Limits
 
 	mu       sync.Mutex
-	settled  *sync.Cond // signals that a reservation has ended
+	released *sync.Cond // signals that a reservation has ended
 	spent    Usage
 	reserved int64
-	// notBefore holds back every request, since a Retry-After speaks for the key and not for one page.
+	// notBefore delays every request, because a Retry-After header applies to the API key as a whole.
 	notBefore time.Time
 	outages   int
-	// unknown holds, by model, the last answers if all of them said that it is not to be had.
-	unknown map[string][]error
+	// unknownModel holds, for each model, the errors of its latest unbroken series of 403 and 404 answers.
+	unknownModel map[string][]error
 }
 
 // New reads the gateway's address and key from the environment. What is already spent counts against the budget.
@@ -102,11 +102,11 @@ func New(limits Limits, spent Usage) (*Client, error) {
 		base = strings.TrimSuffix(base, suffix)
 	}
 	// A redirect would take the key along to another host.
-	stay := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return errRedirect }}
-	c := &Client{limits: limits, spent: spent, unknown: map[string][]error{}, api: anthropic.NewClient(
-		option.WithoutEnvironmentDefaults(), option.WithBaseURL(base), option.WithAPIKey(key), option.WithMaxRetries(0), option.WithHTTPClient(stay),
+	noRedirects := &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return errRedirect }}
+	c := &Client{limits: limits, spent: spent, unknownModel: map[string][]error{}, api: anthropic.NewClient(
+		option.WithoutEnvironmentDefaults(), option.WithBaseURL(base), option.WithAPIKey(key), option.WithMaxRetries(0), option.WithHTTPClient(noRedirects),
 	)}
-	c.settled = sync.NewCond(&c.mu)
+	c.released = sync.NewCond(&c.mu)
 	return c, nil
 }
 
@@ -130,24 +130,25 @@ func (c *Client) Spent() Usage {
 	return c.spent
 }
 
-// Ask retries what is worth retrying. The usage in the reply counts every attempt, even when it fails.
+// Ask sends a question, and retries after a rate limit, a server error or a broken stream. The usage in the reply counts
+// every attempt, even when Ask fails.
 func (c *Client) Ask(ctx context.Context, q Question) (Reply, error) {
 	var used Usage
 	for attempt := 0; ; attempt++ {
-		if err := c.admit(ctx, q); err != nil {
+		if err := c.reserve(ctx, q); err != nil {
 			return Reply{Usage: used}, err
 		}
 		reply, err := c.stream(ctx, q)
 		used.Add(reply.Usage)
-		f := judge(err)
-		c.settle(q, reply.Usage, f)
+		f := classify(err)
+		c.recordAttempt(q, reply.Usage, f)
 		switch reply.Usage = used; {
 		case err == nil || ctx.Err() == nil && !f.transient:
-			return reply, c.conclude(f.err, false)
+			return reply, c.countOutage(f.err, false)
 		case ctx.Err() != nil:
 			return reply, ctx.Err()
 		case attempt >= c.limits.MaxRetries:
-			return reply, c.conclude(fmt.Errorf("%w, after %d retries", f.err, attempt), true)
+			return reply, c.countOutage(fmt.Errorf("%w, after %d retries", f.err, attempt), true)
 		}
 		if f.after == 0 {
 			if err := sleep(ctx, min(c.limits.Backoff<<min(attempt, 16), 30*time.Second)); err != nil {
@@ -157,13 +158,13 @@ func (c *Client) Ask(ctx context.Context, q Question) (Reply, error) {
 	}
 }
 
-// admit waits for the gateway's pause to end, and for room in the budget.
-func (c *Client) admit(ctx context.Context, q Question) error {
+// reserve waits until any Retry-After has passed and the budget has room, and then sets the question's estimate aside.
+func (c *Client) reserve(ctx context.Context, q Question) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	// The languages of the other models go on.
-	if refusals := c.unknown[q.Model]; len(refusals) >= maxOutages {
-		return refusals[0]
+	// An unknown model fails only its own requests, so this error is not an ErrStop.
+	if errs := c.unknownModel[q.Model]; len(errs) >= maxOutages {
+		return errs[0]
 	}
 	estimate := q.Estimate.Tokens()
 	for ctx.Err() == nil {
@@ -175,7 +176,7 @@ func (c *Client) admit(ctx context.Context, q Question) error {
 			_ = sleep(ctx, pause)
 			c.mu.Lock()
 		case budget > 0 && c.spent.Tokens()+c.reserved+estimate > budget:
-			c.settled.Wait()
+			c.released.Wait()
 		default:
 			c.reserved += estimate
 			return nil
@@ -184,21 +185,23 @@ func (c *Client) admit(ctx context.Context, q Question) error {
 	return ctx.Err()
 }
 
-func (c *Client) settle(q Question, used Usage, f failure) {
+// recordAttempt replaces the reservation with what the attempt used, and notes any Retry-After or unknown model.
+func (c *Client) recordAttempt(q Question, used Usage, f failure) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.unknown[q.Model] = append(c.unknown[q.Model], f.err); !f.unknown {
-		delete(c.unknown, q.Model)
+	if c.unknownModel[q.Model] = append(c.unknownModel[q.Model], f.err); !f.unknownModel {
+		delete(c.unknownModel, q.Model)
 	}
 	c.reserved -= q.Estimate.Tokens()
 	c.spent.Add(used)
 	if until := time.Now().Add(f.after); until.After(c.notBefore) {
 		c.notBefore = until
 	}
-	c.settled.Broadcast()
+	c.released.Broadcast()
 }
 
-func (c *Client) conclude(err error, outage bool) error {
+// countOutage returns err, as an ErrStop once maxOutages requests in a row have used up their retries.
+func (c *Client) countOutage(err error, outage bool) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.outages++; !outage {

@@ -25,7 +25,7 @@ var errDeclined = errors.New("the model declined to translate it (stop reason: r
 func (c *Client) stream(ctx context.Context, q Question) (Reply, error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	watchdog := time.AfterFunc(silence, func() { cancel(fmt.Errorf("nothing came for %s", silence)) })
+	watchdog := time.AfterFunc(idleTimeout, func() { cancel(fmt.Errorf("nothing came for %s", idleTimeout)) })
 	defer watchdog.Stop()
 	system := []anthropic.TextBlockParam{{Text: q.System, CacheControl: anthropic.NewCacheControlEphemeralParam()}}
 	if q.Note != "" {
@@ -40,7 +40,7 @@ func (c *Client) stream(ctx context.Context, q Question) (Reply, error) {
 	var text strings.Builder
 	var stop anthropic.StopReason
 	for events.Next() {
-		watchdog.Reset(silence)
+		watchdog.Reset(idleTimeout)
 		switch event := events.Current(); event.Type {
 		case "message_start":
 			u := event.Message.Usage
@@ -53,8 +53,8 @@ func (c *Client) stream(ctx context.Context, q Question) (Reply, error) {
 			reply.InputTokens = max(reply.InputTokens, u.InputTokens+u.CacheCreationInputTokens+u.CacheReadInputTokens)
 		}
 	}
-	reply.Text, reply.Cut = text.String(), stop != anthropic.StopReasonEndTurn
-	// A gateway that reports no usage, or a stream that broke off, must not slip past the budget.
+	reply.Text, reply.Truncated = text.String(), stop != anthropic.StopReasonEndTurn
+	// If the gateway reported no usage, an estimate is charged, so that the budget still holds.
 	if reply.Text != "" && reply.InputTokens == 0 {
 		reply.InputTokens = q.Estimate.InputTokens
 	}
@@ -79,12 +79,12 @@ type failure struct {
 	err       error
 	transient bool
 	after     time.Duration
-	// unknown says that the gateway has no such model, or no such address.
-	unknown bool
+	// unknownModel is true if the gateway has no such model, or no such path.
+	unknownModel bool
 }
 
-func judge(err error) failure {
-	var refusal *anthropic.Error
+func classify(err error) failure {
+	var apiError *anthropic.Error
 	var transport *url.Error
 	switch {
 	case err == nil:
@@ -95,26 +95,26 @@ func judge(err error) failure {
 		return failure{err: fmt.Errorf("%w: %w", ErrStop, errRedirect)}
 	case errors.As(err, &transport):
 		return failure{err: errors.New("the gateway cannot be reached: " + excerpt.Line(transport.Err.Error())), transient: true}
-	case !errors.As(err, &refusal) || refusal.StatusCode < 400:
+	case !errors.As(err, &apiError) || apiError.StatusCode < 400:
 		return failure{err: errors.New("the gateway failed: " + excerpt.Line(err.Error())), transient: true}
 	}
-	status := refusal.StatusCode
-	f := failure{err: errors.New(excerpt.Line(fmt.Sprintf("the gateway answered %d %s", status, gjson.Get(refusal.RawJSON(), "error.message").String())))}
-	header := refusal.Response.Header.Get("Retry-After")
+	status := apiError.StatusCode
+	f := failure{err: errors.New(excerpt.Line(fmt.Sprintf("the gateway answered %d %s", status, gjson.Get(apiError.RawJSON(), "error.message").String())))}
+	header := apiError.Response.Header.Get("Retry-After")
 	if seconds, err := strconv.ParseFloat(header, 64); err == nil && seconds > 0 {
 		f.after = time.Duration(min(seconds, 1e6) * float64(time.Second))
 	} else if date, err := http.ParseTime(header); err == nil {
 		f.after = max(0, time.Until(date))
 	}
 	switch {
-	case model.OutOfCredit(status, refusal.RawJSON()):
+	case model.OutOfCredit(status, apiError.RawJSON()):
 		return failure{err: fmt.Errorf("%w: %w; add credit or raise the spend limit for %s", ErrStop, f.err, config.EnvTranslateAPIKey)}
 	case status == http.StatusUnauthorized:
 		return failure{err: fmt.Errorf("%w: %w; check %s", ErrStop, f.err, config.EnvTranslateAPIKey)}
 	case f.after > maxWait:
 		return failure{err: fmt.Errorf("%w: %w, and asks to wait %s", ErrStop, f.err, f.after.Round(time.Second))}
 	}
-	if f.unknown = status == http.StatusNotFound || status == http.StatusForbidden; f.unknown {
+	if f.unknownModel = status == http.StatusNotFound || status == http.StatusForbidden; f.unknownModel {
 		f.err = fmt.Errorf("%w; check the model's name and %s", f.err, config.EnvTranslateBaseURL)
 	}
 	f.transient = status >= 500 || status == http.StatusTooManyRequests || status == http.StatusRequestTimeout || status == http.StatusConflict

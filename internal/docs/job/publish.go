@@ -16,7 +16,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/usage"
 )
 
-// What marks the one pull request.
+// The title and the branch by which the job's pull request is recognised.
 const (
 	pullTitle  = "[auto] update translations"
 	pullBranch = "auto/translate-docs"
@@ -73,12 +73,14 @@ func (r *Run) Push(ctx context.Context) error {
 	return clone.Push(ctx, branch, tip)
 }
 
-// keepEdits checks out the commit with whatever people have added to the open pull request on top, and returns the last.
+// keepEdits checks out this run's commit, cherry-picks the commits that people have added to the open pull request, and
+// returns the new tip.
 func (r *Run) keepEdits(ctx context.Context, clone *gitrepo.Clone, branch gitrepo.Branch, open bool) (string, error) {
 	switch {
 	case !branch.Ours && !strings.HasPrefix(branch.Name, "auto/"):
 		return "", usage.Errorf("the open pull request %q is from the branch %s, which this job did not make; close or rename it", pullTitle, branch.Name)
-	// A branch with no commit of ours is the work of the job that this one replaces.
+	// No commits are kept from a closed pull request, nor from a branch without a commit of ours: failproofai's job made
+	// that one.
 	case !branch.Ours || !open:
 		branch.Others = nil
 	}

@@ -50,7 +50,7 @@ type Run struct {
 	work workdir.Dir
 }
 
-// Plan reads a job's settings and checks its credentials. It changes nothing and reaches nobody.
+// Plan reads a job's settings and checks that its credentials are set. It writes nothing and makes no request.
 func Plan(c *config.Config, name string, now time.Time) (r *Run, err error) {
 	r = &Run{ID: workdir.NewRunID(name, now), Job: name, Started: now.UTC(), work: c.Work}
 	s := settings.New(c, nil)
@@ -77,7 +77,7 @@ func Plan(c *config.Config, name string, now time.Time) (r *Run, err error) {
 	if r.TranslateOptions, err = s.Translate("."); err != nil {
 		return nil, err
 	}
-	// A key that has gone is reported tonight, and not only once a page has changed.
+	// Check the key now. Otherwise a missing one would go unnoticed until a page changes.
 	if _, err := gateway.New(r.TranslateOptions.Limits, gateway.Usage{}); err != nil || r.Address == "" {
 		return r, err
 	}
@@ -124,7 +124,7 @@ func (r *Run) folder() string {
 	return filepath.Join(r.root(), r.Dir)
 }
 
-// CheckOut gets the repository, if there is one, with the whole history that ages and pruning need.
+// CheckOut fetches the repository, if the job has one. Page ages and pruning need its whole history.
 func (r *Run) CheckOut(ctx context.Context) error {
 	if r.Address == "" {
 		return nil

@@ -16,7 +16,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
 )
 
-// What a step that was killed leaves for its next attempt, in the run's folder.
+// These files in the run's folder let a retry go on after a kill: the paths written so far, and the tokens spent.
 const (
 	touchedFile = "touched"
 	spentFile   = "spent.json"
@@ -35,7 +35,7 @@ func (r *Run) Translate(ctx context.Context) error {
 	if options.Spent, err = jsonfile.Read[gateway.Usage](r.work.Run(r.ID, spentFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	options.Touching = func(file string) error {
+	options.BeforeWrite = func(file string) error {
 		_, err := touched.WriteString(file + "\x00")
 		return err
 	}
@@ -65,7 +65,7 @@ func (r *Run) commit(ctx context.Context, options translate.Options) error {
 	}
 	files := strings.FieldsFunc(string(touched), func(r rune) bool { return r == 0 })
 	if len(files) > 0 {
-		// A cache that is committed serves runs by hand, which would otherwise pay for these pages again.
+		// If the repository has a cache file, update it, so that a manual run does not translate these pages again.
 		folder, _ := filepath.EvalSymlinks(options.Dir)
 		own := cache.Locate(root, folder)
 		if resolved, _ := filepath.EvalSymlinks(own); resolved == own {

@@ -25,7 +25,8 @@ var scriptedID = regexp.MustCompile(`\bid=["']([^"'\s]+)["']`)
 func (d *Document) Anchors() []Anchor {
 	var anchors []Anchor
 	seen := map[string]int{}
-	// Each family of ids counts its repeats apart, and some call the second one -1 where others call it -2.
+	// A repeated id gets a number. Headings, steps, tabs and so on are each counted separately, and second is the number
+	// that the second one gets: "-2" for a heading, "-1" for an accordion.
 	derive := func(family, id string, second, at int) {
 		repeats := seen[family+id]
 		if seen[family+id]++; repeats > 0 {
@@ -90,7 +91,8 @@ func (d *Document) Anchors() []Anchor {
 	return anchors
 }
 
-// content is what lies between the tag at index i and its closing tag, which for a heading is near.
+// content is the span between the tag at index i and its closing tag. It looks only 32 tokens ahead, which is enough for
+// a heading.
 func (d *Document) content(i int) Span {
 	open := d.Tokens[i]
 	for _, t := range d.Tokens[i+1 : min(i+32, len(d.Tokens))] {
@@ -150,7 +152,7 @@ func splitWords(name string) string {
 	return wordStart.ReplaceAllString(name, "$1$3$5 $2$4$6")
 }
 
-func tidy(slug string) string {
+func collapseHyphens(slug string) string {
 	// Mintlify joins a lone s or t to the word before, so that "what's" is "whats".
 	if padded := slug + "-"; strings.Contains(padded, "-s-") || strings.Contains(padded, "-t-") {
 		slug = elision.ReplaceAllString(slug, "$1$2$3")
@@ -160,7 +162,7 @@ func tidy(slug string) string {
 
 // headingSlug is Mintlify's id for a heading, which keeps most punctuation and every script.
 func headingSlug(title string) string {
-	return tidy(strings.Map(func(r rune) rune {
+	return collapseHyphens(strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || strings.ContainsRune(".!~*'()", r) {
 			return '-'
 		}
@@ -170,7 +172,7 @@ func headingSlug(title string) string {
 
 // asciiSlug is Mintlify's id for an accordion or a parameter.
 func asciiSlug(title string) string {
-	return tidy(strings.Map(func(r rune) rune {
+	return collapseHyphens(strings.Map(func(r rune) rune {
 		switch {
 		case unicode.Is(unicode.Mn, r):
 			return -1

@@ -6,13 +6,13 @@ import (
 	"strings"
 )
 
-// ErrTangled is the error for a page that would take quadratic time to scan.
-var ErrTangled = errors.New("too many brackets, tags or quotes are never closed")
+// ErrUnclosed is the error for a page with so much unclosed markup that scanning it would take quadratic time.
+var ErrUnclosed = errors.New("too many brackets, tags or quotes are never closed")
 
 type scanner struct {
 	*Document
-	// patience is how many more bytes may be searched in vain for the end of something.
-	patience int
+	// searchBudget is how many more bytes may be spent on searches for a closing bracket, tag or quote that find none.
+	searchBudget int
 	// brackets holds the tokens of the [ that are still open.
 	brackets []int
 	// paragraph is true while the next line would continue the last block.
@@ -24,27 +24,27 @@ type scanner struct {
 
 // Scan reads text, which has LF line ends.
 func Scan(text string, dialect Dialect) (*Document, error) {
-	s := scanner{Document: &Document{Text: text, Dialect: dialect}, patience: 32*len(text) + 1<<20}
+	s := scanner{Document: &Document{Text: text, Dialect: dialect}, searchBudget: 32*len(text) + 1<<20}
 	s.Front = frontmatter(text, dialect)
 	s.Tokens, s.Blocks = make([]Token, 0, len(text)/96), make([]Block, 0, len(text)/128)
 	for at := s.Front.End; at < len(text); at++ {
-		if at = s.line(at); s.patience < 0 {
-			return nil, ErrTangled
+		if at = s.line(at); s.searchBudget < 0 {
+			return nil, ErrUnclosed
 		}
 	}
 	s.linkReferences()
 	return s.Document, nil
 }
 
-// margin is what comes before a line's content.
-type margin struct {
+// linePrefix is the indent, the quote marks and the list markers before the content of a line, as in "  > 1. ".
+type linePrefix struct {
 	end, indent  int
 	quoted, item bool
 }
 
-func (s *scanner) margin(start int) margin {
+func (s *scanner) linePrefix(start int) linePrefix {
 	text := s.Text
-	m := margin{end: skip(text, start, " \t")}
+	m := linePrefix{end: skip(text, start, " \t")}
 	m.indent = m.end - start + 3*strings.Count(text[start:m.end], "\t")
 	for m.end < len(text) {
 		next := m.end + 1
@@ -73,9 +73,10 @@ var (
 	customID   = regexp.MustCompile(`\s*\{\s*#([^}]+?)\s*\}$`)
 )
 
-// line scans the line at start, and any more that belong to what begins there. It returns the end of the last.
+// line scans the line at start. If a construct such as a code fence begins there, it scans all its lines. It returns the
+// end of the last line that it scanned.
 func (s *scanner) line(start int) int {
-	m := s.margin(start)
+	m := s.linePrefix(start)
 	end := lineEnd(s.Text, m.end)
 	content := s.Text[m.end:end]
 	continues, table := s.paragraph && !m.item, s.table
@@ -114,7 +115,7 @@ func (s *scanner) line(start int) int {
 			return end
 		}
 	}
-	if !continues || table || m.quoted && !s.margin(strings.LastIndexByte(s.Text[:s.Blocks[len(s.Blocks)-1].Start], '\n')+1).quoted {
+	if !continues || table || m.quoted && !s.linePrefix(strings.LastIndexByte(s.Text[:s.Blocks[len(s.Blocks)-1].Start], '\n')+1).quoted {
 		s.brackets = s.brackets[:0]
 		s.Blocks = append(s.Blocks, Block{Span: Span{Start: m.end}, Row: table && !m.item})
 	}
@@ -137,7 +138,8 @@ func (s *scanner) onlyMarkup(at, end int, tokens []Token) bool {
 	return at == end && len(s.brackets) == 0
 }
 
-// rule handles a line of punctuation, which may make a heading or a table's head of the line above.
+// rule handles a line of only punctuation. Under a paragraph, "===" or "---" makes that a heading, and "|---|" makes its
+// last line the header of a table.
 func (s *scanner) rule(content string, end int, underlines bool) {
 	if !underlines {
 		return
@@ -147,7 +149,7 @@ func (s *scanner) rule(content string, end int, underlines bool) {
 	case strings.Contains(content, "|") && strings.Contains(content, "-"):
 		s.table = true
 		if n := strings.LastIndexByte(s.At(last.Span), '\n'); n >= 0 {
-			head := Block{Span: Span{s.margin(last.Start + n + 1).end, last.End}, Row: true}
+			head := Block{Span: Span{s.linePrefix(last.Start + n + 1).end, last.End}, Row: true}
 			last.End = last.Start + n
 			s.Blocks = append(s.Blocks, head)
 			return
@@ -165,7 +167,7 @@ func headingLevel(content string) int {
 	if content[0] != '#' {
 		return 0
 	}
-	if n := run(content, 0); n <= 6 && (n == len(content) || content[n] == ' ' || content[n] == '\t') {
+	if n := runLength(content, 0); n <= 6 && (n == len(content) || content[n] == ' ' || content[n] == '\t') {
 		return n
 	}
 	return 0
@@ -193,18 +195,18 @@ func (s *scanner) heading(start, end int) int {
 func opensFence(content string) bool {
 	switch content[0] {
 	case '~':
-		return run(content, 0) >= 3
+		return runLength(content, 0) >= 3
 	case '`':
-		return run(content, 0) >= 3 && !strings.Contains(content[run(content, 0):], "`")
+		return runLength(content, 0) >= 3 && !strings.Contains(content[runLength(content, 0):], "`")
 	case '$':
 		return strings.TrimSpace(content) == "$$"
 	}
 	return false
 }
 
-func (s *scanner) fence(m margin, end int) int {
+func (s *scanner) fence(m linePrefix, end int) int {
 	text := s.Text
-	mark := text[m.end : m.end+run(text, m.end)]
+	mark := text[m.end : m.end+runLength(text, m.end)]
 	for end < len(text) {
 		start := end + 1
 		at := skip(text, start, " \t")
@@ -216,7 +218,7 @@ func (s *scanner) fence(m margin, end int) int {
 		}
 		end = lineEnd(text, at)
 		indented := s.Dialect == GitHub && !m.quoted && at-start >= s.listIndent+4
-		if !indented && strings.HasPrefix(text[at:], mark) && skip(text, at+run(text, at), " \t") == end {
+		if !indented && strings.HasPrefix(text[at:], mark) && skip(text, at+runLength(text, at), " \t") == end {
 			break
 		}
 	}
@@ -226,7 +228,7 @@ func (s *scanner) fence(m margin, end int) int {
 
 // interrupts reports whether the line at start ends a paragraph above it.
 func (s *scanner) interrupts(start int) bool {
-	m := s.margin(start)
+	m := s.linePrefix(start)
 	content := s.Text[m.end:lineEnd(s.Text, m.end)]
 	return content == "" || m.item || content[0] == '|' || opensFence(content) || headingLevel(content) > 0
 }

@@ -132,6 +132,7 @@ func lineEnd(text string, from int) int {
 	return len(text)
 }
 
+// skip is the first offset, from at on, whose byte is not in set.
 func skip(text string, at int, set string) int {
 	for at < len(text) && strings.IndexByte(set, text[at]) >= 0 {
 		at++
@@ -139,7 +140,8 @@ func skip(text string, at int, set string) int {
 	return at
 }
 
-func run(text string, at int) int { return skip(text, at, text[at:at+1]) - at }
+// runLength counts how often the byte at an offset repeats: 3 for "```".
+func runLength(text string, at int) int { return skip(text, at, text[at:at+1]) - at }
 
 func isLetter(c byte) bool { return 'a' <= c|0x20 && c|0x20 <= 'z' }
 

@@ -11,7 +11,7 @@ var special = [256]bool{'\n': true, '\\': true, '`': true, '$': true, '<': true,
 // inline scans to the end of the line, or of the line on which a token that starts here ends.
 func (s *scanner) inline(at int) int {
 	text := s.Text
-	for s.patience >= 0 {
+	for s.searchBudget >= 0 {
 		for at < len(text) && !special[text[at]] {
 			at++
 		}
@@ -49,7 +49,7 @@ func (s *scanner) emit(kind Kind, start, end int) int {
 }
 
 func (s *scanner) code(start int) int {
-	text, n := s.Text, run(s.Text, start)
+	text, n := s.Text, runLength(s.Text, start)
 	if text[start] == '$' && n != 2 {
 		return start + n
 	}
@@ -58,13 +58,13 @@ func (s *scanner) code(start int) int {
 		if text[at] != text[start] {
 			continue
 		}
-		length := run(text, at)
+		length := runLength(text, at)
 		if length == n {
 			return s.emit(Code, start, at+n)
 		}
 		at += length - 1
 	}
-	s.patience -= at - start
+	s.searchBudget -= at - start
 	return start + n
 }
 
@@ -99,7 +99,7 @@ func (s *scanner) angle(start int) int {
 func (s *scanner) find(from int, closer string) int {
 	n := strings.Index(s.Text[from:], closer)
 	if n < 0 {
-		s.patience -= len(s.Text) - from
+		s.searchBudget -= len(s.Text) - from
 		return -1
 	}
 	return from + n
@@ -173,7 +173,7 @@ func (s *scanner) destination(start int) (target Span, end int) {
 	if at < len(text) && text[at] == ')' {
 		return target, at + 1
 	}
-	s.patience -= at - start
+	s.searchBudget -= at - start
 	return Span{}, 0
 }
 

@@ -27,7 +27,7 @@ func (s *scanner) tag(start int) (Token, bool) {
 		if at = skip(text, at, " \t\n"); at == len(text) {
 			break
 		}
-		s.patience--
+		s.searchBudget--
 		switch c := text[at]; {
 		case c == '>':
 			t.End = at + 1
@@ -88,7 +88,7 @@ func (s *scanner) attribute(start int) (Attr, int) {
 // braces is the end of the expression that opens at start, or 0 if it is never closed.
 func (s *scanner) braces(start int) int {
 	depth := 0
-	for at := start; at < len(s.Text) && s.patience >= 0; at = s.literal(at) {
+	for at := start; at < len(s.Text) && s.searchBudget >= 0; at = s.literal(at) {
 		switch s.Text[at] {
 		case '{':
 			depth++
@@ -98,14 +98,14 @@ func (s *scanner) braces(start int) int {
 			}
 		}
 	}
-	s.patience -= len(s.Text) - start
+	s.searchBudget -= len(s.Text) - start
 	return 0
 }
 
 // statements is the end of a run of imports and exports: the first blank line outside any brackets.
 func (s *scanner) statements(start int) int {
 	text, depth, firstBlank := s.Text, 0, len(s.Text)
-	for at := start; at < len(text) && s.patience >= 0; at = s.literal(at) {
+	for at := start; at < len(text) && s.searchBudget >= 0; at = s.literal(at) {
 		switch text[at] {
 		case '{', '(', '[':
 			depth++
@@ -125,11 +125,12 @@ func (s *scanner) statements(start int) int {
 	if depth <= 0 {
 		return len(text)
 	}
-	s.patience -= len(text) - start
+	s.searchBudget -= len(text) - start
 	return firstBlank
 }
 
-// continuesScript catches a count of brackets that JSX text, such as ":)", has thrown off.
+// continuesScript reports whether the next text starts with a closing bracket, and so is still JavaScript. Counting
+// brackets is not enough, since JSX text such as ":)" upsets the count.
 func continuesScript(text string, at int) bool {
 	at = skip(text, at, " \t\n")
 	return at < len(text) && strings.IndexByte("})", text[at]) >= 0
@@ -163,7 +164,7 @@ func (s *scanner) literal(at int) int {
 				return end + 1
 			}
 		}
-		s.patience -= end - at
+		s.searchBudget -= end - at
 	}
 	return at + 1
 }

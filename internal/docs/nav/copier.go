@@ -14,7 +14,7 @@ type copier struct {
 	Copy
 	tree *site.Site
 	old  *docsjson.Node
-	// counterparts holds the old containers, by their kind and their pages.
+	// counterparts holds the groups, tabs and so on of the language's existing navigation, by signature.
 	counterparts map[string]*docsjson.Node
 	// own holds the pages that only this language has, by the English page that they follow.
 	own   map[*site.Page][]*docsjson.Node
@@ -49,7 +49,8 @@ func (k *copier) eachPage(container *docsjson.Node, visit func(*docsjson.Node, *
 	})
 }
 
-// signature is the same for an English container and for its copy.
+// signature identifies a container by its kind and its English pages, so that it is the same for an English container
+// and for its translated copy.
 func (k *copier) signature(container *docsjson.Node) string {
 	var parts []string
 	container.Walk(func(n *docsjson.Node) {
@@ -70,8 +71,8 @@ func (k *copier) signature(container *docsjson.Node) string {
 	return strings.Join(parts, "\n")
 }
 
-// entry is the language's member of the languages array, or nil if it has no page. Of an old one, every key
-// but the containers is kept, and in its place.
+// entry builds the language's member of the languages array, or nil if the language has no page. If it has a member
+// already, only the containers are replaced; other keys keep their values and order.
 func (k *copier) entry(source *docsjson.Node) *docsjson.Node {
 	var containers []*docsjson.Node
 	for _, member := range source.Children {
@@ -137,7 +138,7 @@ func (k *copier) page(n *docsjson.Node) *docsjson.Node {
 	return text(n.Key, site.Route(k.tree.Translation(page.Path, k.Code)))
 }
 
-// container is nil when nothing in it is left.
+// container copies one group, tab or the like. It returns nil if none of its content exists in the language.
 func (k *copier) container(source *docsjson.Node) *docsjson.Node {
 	out := &docsjson.Node{Kind: docsjson.Object}
 	hasContent := false

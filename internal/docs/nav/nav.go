@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/hookcanary/hookcanary/internal/docs/docsjson"
-	"github.com/hookcanary/hookcanary/internal/docs/lang"
 	"github.com/hookcanary/hookcanary/internal/docs/site"
 )
 
@@ -21,7 +20,7 @@ type Label struct {
 
 // Copy says how to make one language's navigation.
 type Copy struct {
-	lang.Language
+	site.Language
 	// Exists reports whether a translation is on disk.
 	Exists func(path string) bool
 	// Label translates a label.
@@ -35,13 +34,13 @@ func Update(tree *site.Site, copies []Copy) map[string]string {
 	if !navigation.Is(docsjson.Object) {
 		return nil
 	}
-	switchers := findSwitchers(navigation)
-	for _, languages := range switchers {
+	lists := findLanguageLists(navigation)
+	for _, languages := range lists {
 		source := site.SourceLanguage(languages)
 		var added []*docsjson.Node
 		for _, c := range copies {
 			i := slices.IndexFunc(languages.Children, func(entry *docsjson.Node) bool {
-				return lang.Canonical(entry.Get("language").Text()) == c.Code
+				return site.LanguageCode(entry.Get("language").Text()) == c.Code
 			})
 			if i < 0 {
 				if entry := newCopier(tree, c, nil).entry(source); entry != nil {
@@ -61,21 +60,21 @@ func Update(tree *site.Site, copies []Copy) map[string]string {
 		}
 		edits.Append(languages, added)
 	}
-	if len(switchers) == 0 {
-		wrap(tree, copies, &edits)
+	if len(lists) == 0 {
+		addLanguageList(tree, copies, &edits)
 	}
 	return edits.Files()
 }
 
-// findSwitchers lists the languages arrays that hold pages. There is one, or one for each product or version.
-func findSwitchers(n *docsjson.Node) []*docsjson.Node {
+// findLanguageLists finds the languages arrays of a navigation. There is one, or one for each product or version.
+func findLanguageLists(n *docsjson.Node) []*docsjson.Node {
 	if n.Key == "languages" && len(n.Children) > 0 {
 		return []*docsjson.Node{n}
 	}
 	var found []*docsjson.Node
 	for _, child := range n.Children {
 		if n.Kind == docsjson.Array || isContainer(child) {
-			found = append(found, findSwitchers(child)...)
+			found = append(found, findLanguageLists(child)...)
 		}
 	}
 	return found
@@ -89,8 +88,8 @@ func text(key, value string) *docsjson.Node {
 	return &docsjson.Node{Kind: docsjson.String, Key: key, Value: value}
 }
 
-// wrap moves the containers of a navigation without languages into an entry for English.
-func wrap(tree *site.Site, copies []Copy, edits *docsjson.Edits) {
+// addLanguageList gives a navigation its first languages array. The existing content becomes the English entry.
+func addLanguageList(tree *site.Site, copies []Copy, edits *docsjson.Edits) {
 	old := tree.Config.Get("navigation")
 	english := &docsjson.Node{Kind: docsjson.Object, Children: []*docsjson.Node{text("language", "en")}}
 	languages := &docsjson.Node{Kind: docsjson.Array, Key: "languages", Children: []*docsjson.Node{english}}

@@ -33,9 +33,9 @@ func Request(sections []Section) string {
 	var out strings.Builder
 	n := 0
 	for _, section := range sections {
-		for _, piece := range section.Pieces {
+		for _, segment := range section.Segments {
 			n++
-			fmt.Fprintf(&out, "<%d>%s</%d>\n", n, piece.Text, n)
+			fmt.Fprintf(&out, "<%d>%s</%d>\n", n, segment.Text, n)
 		}
 	}
 	return out.String()
@@ -59,11 +59,11 @@ func Parse(sections []Section, text string) []Answer {
 	answers := make([]Answer, len(sections))
 	n := 0
 	for i, section := range sections {
-		for _, piece := range section.Pieces {
+		for _, segment := range section.Segments {
 			n++
 			found := segments["<"+strconv.Itoa(n)+">"]
 			if len(found) != 1 && answers[i].Err == nil {
-				answers[i].Err = piece.errorf("came back %d times, not once", len(found))
+				answers[i].Err = segment.errorf("came back %d times, not once", len(found))
 			}
 			if len(found) > 0 {
 				answers[i].Lines = append(answers[i].Lines, oneLine(found[0]))
@@ -85,34 +85,34 @@ func oneLine(text string) string {
 	}, spaces.ReplaceAllString(text, " ")), " ")
 }
 
-// errorf names a piece by its first words, since its number changes from one request to the next.
-func (p *Piece) errorf(format string, args ...any) error {
+// errorf names a segment by its first words, since its number changes from one request to the next.
+func (p *Segment) errorf(format string, args ...any) error {
 	start := []rune(p.Text)
 	return fmt.Errorf("the segment that starts %q %s", string(start[:min(len(start), 40)]), fmt.Sprintf(format, args...))
 }
 
 // Check reports what is wrong with a translation of the section, line by line.
 func (s Section) Check(lines []string) error {
-	if len(lines) != len(s.Pieces) {
+	if len(lines) != len(s.Segments) {
 		return errors.New("the section has another number of segments")
 	}
-	for i, piece := range s.Pieces {
-		if err := piece.check(lines[i]); err != nil {
+	for i, segment := range s.Segments {
+		if err := segment.check(lines[i]); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (p *Piece) check(line string) error {
-	missing := maps.Clone(p.holes)
+func (p *Segment) check(line string) error {
+	missing := maps.Clone(p.placeholders)
 	var open []string
 	for _, name := range placeholder.FindAllString(line, -1) {
 		if _, ok := missing[name]; !ok {
 			return p.errorf("has the placeholder %s too often", name)
 		}
 		delete(missing, name)
-		if _, pairs := p.holes["{/"+name[1:]]; pairs {
+		if _, pairs := p.placeholders["{/"+name[1:]]; pairs {
 			open = append(open, name)
 		} else if name[1] == '/' {
 			if len(open) == 0 || open[len(open)-1] != "{"+name[2:] {

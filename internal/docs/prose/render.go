@@ -18,10 +18,11 @@ type Edit struct {
 	Text string
 }
 
-// change is an edit, or a piece with its translation in Text. An edit may lie inside one of a piece's holes.
+// change is an edit or, if segment is set, that segment's translation. An edit may lie inside the markup of a
+// placeholder.
 type change struct {
 	Edit
-	piece *Piece
+	segment *Segment
 }
 
 type renderer struct {
@@ -45,8 +46,8 @@ func (p *Page) Render(translations map[string][]string, edits []Edit) (string, e
 	if err != nil {
 		return "", err
 	}
-	if !slices.Equal(shape(source), shape(result)) {
-		return "", errShape
+	if !slices.Equal(structure(source), structure(result)) {
+		return "", errStructure
 	}
 	return result.Text, nil
 }
@@ -58,7 +59,7 @@ func (p *Page) render(translations map[string][]string, edits []Edit) string {
 	}
 	for _, section := range p.Sections {
 		for i, line := range translations[section.Hash] {
-			r.changes = append(r.changes, change{Edit{section.Pieces[i].span, line}, section.Pieces[i]})
+			r.changes = append(r.changes, change{Edit{section.Segments[i].span, line}, section.Segments[i]})
 		}
 	}
 	// An insertion comes before what starts at the same place, and an outer change before an inner one.
@@ -68,7 +69,7 @@ func (p *Page) render(translations map[string][]string, edits []Edit) string {
 	return r.span(mdx.Span{End: len(r.text)}, false)
 }
 
-func (r renderer) span(s mdx.Span, isHole bool) string {
+func (r renderer) span(s mdx.Span, isPlaceholder bool) string {
 	var out strings.Builder
 	at := s.Start
 	first, _ := slices.BinarySearchFunc(r.changes, s.Start, func(c change, offset int) int { return c.Start - offset })
@@ -76,14 +77,14 @@ func (r renderer) span(s mdx.Span, isHole bool) string {
 		if c.Start > s.End {
 			break
 		}
-		if onEdge := c.End == s.Start || c.Start == s.End; c.Start < at || c.End > s.End || isHole && onEdge {
+		if onEdge := c.End == s.Start || c.Start == s.End; c.Start < at || c.End > s.End || isPlaceholder && onEdge {
 			continue
 		}
 		out.WriteString(r.text[at:c.Start])
-		if at = c.End; c.piece == nil {
+		if at = c.End; c.segment == nil {
 			out.WriteString(c.Text)
 		} else {
-			out.WriteString(r.piece(c.piece, c.Text))
+			out.WriteString(r.segment(c.segment, c.Text))
 		}
 	}
 	return out.String() + r.text[at:s.End]
@@ -92,7 +93,7 @@ func (r renderer) span(s mdx.Span, isHole bool) string {
 // blockMarker is a start of a line that Markdown would take for a list, a quote, a heading, a fence or an import.
 var blockMarker = regexp.MustCompile(`^(?:\d+[.)](?: |$)|[-+*](?: |$)|#+(?: |$)|>|~~~|(?:im|ex)port |[-=_*: ]+$)`)
 
-func (r renderer) piece(p *Piece, line string) string {
+func (r renderer) segment(p *Segment, line string) string {
 	switch p.place {
 	case inAttribute:
 		if r.text[p.span.Start-1] == '"' {
@@ -113,7 +114,7 @@ func (r renderer) piece(p *Piece, line string) string {
 			}
 		}
 	}
-	line = p.fill(line, func(h hole) string { return r.span(h.Span, true) })
+	line = p.fill(line, func(h markup) string { return r.span(h.Span, true) })
 	if p.place == inFrontmatter {
 		return p.key + ": " + quoteYAML(line)
 	}
@@ -121,13 +122,13 @@ func (r renderer) piece(p *Piece, line string) string {
 }
 
 // Fill is a translation of a label, with its placeholders restored.
-func (p *Piece) Fill(line string) string { return p.fill(line, nil) }
+func (p *Segment) Fill(line string) string { return p.fill(line, nil) }
 
-func (p *Piece) fill(line string, source func(hole) string) string {
+func (p *Segment) fill(line string, source func(markup) string) string {
 	var out strings.Builder
 	at := 0
 	for _, found := range placeholder.FindAllStringIndex(line, -1) {
-		h := p.holes[line[found[0]:found[1]]]
+		h := p.placeholders[line[found[0]:found[1]]]
 		out.WriteString(line[at:found[0]])
 		if at = found[1]; h.text == "" {
 			h.text = source(h)
@@ -144,7 +145,8 @@ func (p *Piece) fill(line string, source func(hole) string) string {
 	return out.String() + line[at:]
 }
 
-// spaceBold adds the space without which Markdown shows the asterisks of **注意：**请, as Chinese and Japanese write it.
+// spaceBold adds a space where bold text starts or ends with punctuation next to a letter, as in **注意：**请. Without it,
+// Markdown shows the asterisks.
 func spaceBold(line string) string {
 	parts := strings.Split(line, "**")
 	isMark := func(r rune) bool { return r != utf8.RuneError && (unicode.IsPunct(r) || unicode.IsSymbol(r)) }

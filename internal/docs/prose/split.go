@@ -1,5 +1,5 @@
-// Package prose takes the translatable text out of a page, and puts a translation back. Everything else, from code
-// to the markers of a list, stays in the source and is never shown to a model.
+// Package prose takes the translatable text out of a page, and puts a translation back. Everything else, such as code
+// and list markers, stays in the source and is never shown to a model.
 package prose
 
 import (
@@ -25,15 +25,15 @@ var (
 // Section is the prose from one heading to the next. It is what is sent again when any of it changes.
 type Section struct {
 	// Hash depends on the prose alone, so a change to code or to a link's target costs nothing.
-	Hash   string
-	Pieces []*Piece
+	Hash     string
+	Segments []*Segment
 }
 
 // Size is the bytes of its prose.
 func (s Section) Size() int {
 	size := 0
-	for _, piece := range s.Pieces {
-		size += len(piece.Text)
+	for _, segment := range s.Segments {
+		size += len(segment.Text)
 	}
 	return size
 }
@@ -48,9 +48,9 @@ type Page struct {
 
 type splitter struct {
 	*Page
-	open []*Piece
+	open []*Segment
 	size int
-	// opaqueUntil is the end of the element, such as <pre>, that is being passed over.
+	// opaqueUntil is the end of the element without prose, such as <pre>, that is being skipped.
 	opaqueUntil int
 }
 
@@ -67,44 +67,45 @@ func Split(doc *mdx.Document) (*Page, error) {
 		if field.End == 0 {
 			return nil, fmt.Errorf("the frontmatter key %q shares a line with another; write one key a line", field.Key)
 		}
-		piece := plainPiece(inFrontmatter, field.Span, field.Value)
-		piece.key = field.Key
-		s.add(piece)
+		segment := plainSegment(inFrontmatter, field.Span, field.Value)
+		segment.key = field.Key
+		s.add(segment)
 	}
 	for _, block := range doc.Blocks {
 		if block.Level > 0 {
-			s.cut()
+			s.endSection()
 		}
 		s.block(block)
 	}
-	s.cut()
+	s.endSection()
 	return s.Page, nil
 }
 
-// Label is a section of one short text that stands in no page, such as the name of a group in the navigation.
+// Label makes a section of one short text outside any page, such as the name of a group in the navigation. It reports
+// false if the text has no words.
 func Label(text string) (Section, bool) {
 	s := splitter{Page: &Page{}}
-	s.add(plainPiece(inLabel, mdx.Span{}, text))
-	if s.cut(); len(s.Sections) == 0 {
+	s.add(plainSegment(inLabel, mdx.Span{}, text))
+	if s.endSection(); len(s.Sections) == 0 {
 		return Section{}, false
 	}
 	return s.Sections[0], true
 }
 
-func (s *splitter) add(piece *Piece) {
-	if !piece.wordy {
+func (s *splitter) add(segment *Segment) {
+	if !segment.hasWords {
 		return
 	}
-	if s.size+len(piece.Text) > maxSection {
-		s.cut()
+	if s.size+len(segment.Text) > maxSection {
+		s.endSection()
 	}
-	s.open, s.size = append(s.open, piece), s.size+len(piece.Text)
+	s.open, s.size = append(s.open, segment), s.size+len(segment.Text)
 }
 
-func (s *splitter) cut() {
+func (s *splitter) endSection() {
 	var texts []string
-	for _, piece := range s.open {
-		texts = append(texts, piece.Text)
+	for _, segment := range s.open {
+		texts = append(texts, segment.Text)
 	}
 	if len(texts) > 0 {
 		s.Sections = append(s.Sections, Section{digest.Of(texts)[:16], s.open})
@@ -112,23 +113,23 @@ func (s *splitter) cut() {
 	s.open, s.size = nil, 0
 }
 
-// block cuts a block into pieces at each wall.
+// block splits a block into segments at each boundary.
 func (s *splitter) block(block mdx.Block) {
 	items := s.items(block)
-	pair(items)
+	breakUnpaired(items)
 	where := inText
 	if block.Row {
 		where = inCell
 	}
 	for start := 0; start < len(items); {
 		end := start
-		for end < len(items) && items[end].role != wall {
+		for end < len(items) && items[end].role != boundary {
 			end++
 		}
-		s.add(s.piece(where, items[start:end]))
+		s.add(s.segment(where, items[start:end]))
 		for _, it := range items[start:min(end+1, len(items))] {
 			for _, attr := range it.attrs {
-				s.add(plainPiece(inAttribute, attr, s.doc.At(attr)))
+				s.add(plainSegment(inAttribute, attr, s.doc.At(attr)))
 			}
 		}
 		start = end + 1
@@ -139,13 +140,13 @@ type role int
 
 const (
 	words  role = iota
-	atom        // stands in the sentence as {1}
+	inline      // markup inside a sentence, which the model sees as {1}
 	opener      // with its closer, as {1}…{/1}
 	closer
-	wall // ends the sentence
+	boundary // markup that ends a segment, such as <br> or <Card>
 )
 
-// item is a stretch of a block.
+// item is a part of a block: some words, or one piece of markup.
 type item struct {
 	mdx.Span
 	role role
@@ -164,7 +165,7 @@ func (s *splitter) items(block mdx.Block) []item {
 			continue
 		}
 		items = append(items, s.words(mdx.Span{Start: at, End: t.Start}, block.Row)...)
-		it := item{Span: t.Span, role: atom}
+		it := item{Span: t.Span, role: inline}
 		switch t.Kind {
 		case mdx.LinkOpen:
 			it.role, it.name = opener, "["
@@ -177,8 +178,8 @@ func (s *splitter) items(block mdx.Block) []item {
 		case mdx.Tag:
 			s.tag(t, &it)
 		}
-		if t.Kind != mdx.Code && t.Kind != mdx.LinkOpen && t.Kind != mdx.LinkClose && s.standsApart(it.Span) {
-			it.role = wall
+		if t.Kind != mdx.Code && t.Kind != mdx.LinkOpen && t.Kind != mdx.LinkClose && s.isOnOwnLine(it.Span) {
+			it.role = boundary
 		}
 		items, at = append(items, it), it.End
 	}
@@ -188,8 +189,8 @@ func (s *splitter) items(block mdx.Block) []item {
 	return items
 }
 
-// standsApart reports whether markup has a line to itself, or several.
-func (s *splitter) standsApart(span mdx.Span) bool {
+// isOnOwnLine reports whether markup has a line to itself, or spans several lines.
+func (s *splitter) isOnOwnLine(span mdx.Span) bool {
 	text := s.doc.Text
 	before, after := strings.TrimRight(text[:span.Start], " \t"), strings.TrimLeft(text[span.End:], " \t")
 	return strings.Contains(s.doc.At(span), "\n") || (before == "" || strings.HasSuffix(before, "\n")) && (after == "" || after[0] == '\n')
@@ -204,18 +205,18 @@ func (s *splitter) tag(t mdx.Token, it *item) {
 	}
 	switch {
 	case t.Name == "br" || t.Name == "hr":
-		it.role = wall
+		it.role = boundary
 	case t.Empty || t.Name == "img":
 	case slices.Contains(opaqueTags, t.Name) && !t.Closing:
-		it.role = wall
+		it.role = boundary
 		for _, end := range s.doc.Within(mdx.Span{Start: t.End, End: min(t.End+1<<16, len(s.doc.Text))}) {
 			if end.Closing && end.Name == t.Name {
-				it.role, it.End, s.opaqueUntil = atom, end.End, end.End
+				it.role, it.End, s.opaqueUntil = inline, end.End, end.End
 				break
 			}
 		}
 	case !slices.Contains(inlineTags, t.Name):
-		it.role = wall
+		it.role = boundary
 	case t.Closing:
 		it.role, it.name = closer, t.Name
 	default:
@@ -223,12 +224,12 @@ func (s *splitter) tag(t mdx.Token, it *item) {
 	}
 }
 
-// pair makes a wall of each opener and closer whose partner is not in the same sentence.
-func pair(items []item) {
+// breakUnpaired turns each opener or closer into a boundary if its partner is not in the same segment.
+func breakUnpaired(items []item) {
 	var open []int
 	abandon := func() {
 		for _, i := range open {
-			items[i].role = wall
+			items[i].role = boundary
 		}
 		open = nil
 	}
@@ -238,8 +239,8 @@ func pair(items []item) {
 			open = append(open, i)
 		case it.role == closer && len(open) > 0 && items[open[len(open)-1]].name == it.name:
 			open = open[:len(open)-1]
-		case it.role == closer || it.role == wall:
-			it.role = wall
+		case it.role == closer || it.role == boundary:
+			it.role = boundary
 			abandon()
 		}
 	}

@@ -11,14 +11,14 @@ import (
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/docs/audit"
 	"github.com/hookcanary/hookcanary/internal/docs/docsjson"
-	"github.com/hookcanary/hookcanary/internal/docs/lang"
+	"github.com/hookcanary/hookcanary/internal/docs/site"
 	"github.com/hookcanary/hookcanary/internal/usage"
 )
 
 // Settings reads one config. Each getter keeps the first error, which the caller returns at the end.
 type Settings struct {
 	config *config.Config
-	// Flags holds the flags that were given, by name.
+	// flags holds the flags that were given, by name.
 	flags     map[string]string
 	audit     config.DocsAudit
 	translate config.DocsTranslate
@@ -37,7 +37,8 @@ func New(c *config.Config, flags map[string]string) *Settings {
 	return s
 }
 
-// text is the value in force, and the place that it came from.
+// text returns a setting from its flag, or else its variable, or else the config file. place names that source for an
+// error message.
 func (s *Settings) text(flag, variable, key, inFile string) (value, place string) {
 	if value, given := s.flags[flag]; given {
 		return strings.TrimSpace(value), "--" + flag
@@ -48,7 +49,7 @@ func (s *Settings) text(flag, variable, key, inFile string) (value, place string
 	return inFile, s.config.Source.Place("docs."+key) + ": docs." + key
 }
 
-// number is the value in force, or the fallback. A value of nil in the file is not set.
+// number is text for a whole number of at least least. inFile is nil if the config file does not set it.
 func (s *Settings) number(flag, variable, key string, inFile *int, least, fallback int) int {
 	written := ""
 	if inFile != nil {
@@ -65,9 +66,9 @@ func (s *Settings) number(flag, variable, key string, inFile *int, least, fallba
 	return n
 }
 
-func (s *Settings) languages() []lang.Language {
+func (s *Settings) languages() []site.Language {
 	value, place := s.text("languages", "TRANSLATE_LANGUAGES", "translate.languages", strings.Join(s.translate.Languages, ","))
-	languages, err := lang.Parse(place, value)
+	languages, err := site.ParseLanguages(place, value)
 	s.err = cmp.Or(s.err, err)
 	return languages
 }
@@ -76,7 +77,7 @@ func (s *Settings) cache() string {
 	return cmp.Or(s.flags["cache"], s.config.Path(s.translate.Cache))
 }
 
-// folder is the docs folder of a run by hand: the one named, the one in the file, or else . or ./docs.
+// folder is the docs folder of a manual run: the command's argument, or else the config's dir, or else . or ./docs.
 func (s *Settings) folder(named, repo, inFile string) string {
 	if named != "" {
 		return named

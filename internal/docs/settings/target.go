@@ -56,7 +56,7 @@ func (s *Settings) TranslateTarget() (Target, error) {
 	return t, err
 }
 
-// target resolves a target as it is written.
+// target checks a target from the config, and expands its short forms, such as owner/name for a clone URL.
 func (s *Settings) target(key, tokenVar string, t Target) (Target, error) {
 	source := s.config.Source
 	api, err := url.Parse(cmp.Or(t.APIBase, "https://api.github.com"))

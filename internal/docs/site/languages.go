@@ -4,11 +4,9 @@ import (
 	"maps"
 	"slices"
 	"strings"
-
-	"github.com/hookcanary/hookcanary/internal/docs/lang"
 )
 
-type mirror struct {
+type translationKey struct {
 	source *Page
 	lang   string
 }
@@ -17,7 +15,7 @@ type mirror struct {
 // says so, or when it has a language's name and mirrors an English page. Pages of the English navigation never are,
 // so a section called "it" or "id" is safe.
 func (s *Site) assignLanguages() {
-	s.languages, s.mirrors = map[string]string{}, map[mirror]*Page{}
+	s.languages, s.translations = map[string]string{}, map[translationKey]*Page{}
 	english, folders := map[*Page]bool{}, map[string]string{}
 	for _, entry := range s.Entries {
 		if page := s.PageAt(entry.Target); page != nil && entry.Lang == "" {
@@ -33,7 +31,7 @@ func (s *Site) assignLanguages() {
 		}
 		base, _, _ := strings.Cut(entry.Lang, "-")
 		for _, name := range folderNames(Route(entry.Target)) {
-			if code := lang.Canonical(name); code == entry.Lang || code == base {
+			if code := LanguageCode(name); code == entry.Lang || code == base {
 				folders[name] = entry.Lang
 				break
 			}
@@ -42,13 +40,13 @@ func (s *Site) assignLanguages() {
 	for _, page := range s.Pages {
 		if top, _, nested := strings.Cut(page.Path, "/"); nested && folders[top] == "" {
 			// In mint.json the translations are versions, so the navigation does not tell them from English.
-			if language, ok := lang.Find(top); ok && (!english[page] || s.Config.Get("versions") != nil) && s.sourceOf(page, 0) != nil {
+			if language, ok := FindLanguage(top); ok && (!english[page] || s.Config.Get("versions") != nil) && s.sourceOf(page, 0) != nil {
 				folders[top] = language.Code
 			}
 		}
-		// As v2/de/page is beside v2/en/page.
+		// In a versioned site, v2/de/page is a translation if v2/en/page exists.
 		if names := folderNames(page.Path); len(names) > 1 && folders[names[1]] == "" && !english[page] {
-			if language, ok := lang.Find(names[1]); ok && s.pages[strings.Replace(page.Path, "/"+names[1]+"/", "/en/", 1)] != nil {
+			if language, ok := FindLanguage(names[1]); ok && s.pages[strings.Replace(page.Path, "/"+names[1]+"/", "/en/", 1)] != nil {
 				folders[names[1]] = language.Code
 			}
 		}
@@ -63,7 +61,7 @@ func (s *Site) assignLanguages() {
 				continue
 			}
 			page.Lang, page.Source = folders[name], source
-			s.languages[page.Lang], s.mirrors[mirror{source, page.Lang}] = name, page
+			s.languages[page.Lang], s.translations[translationKey{source, page.Lang}] = name, page
 			break
 		}
 	}
@@ -96,8 +94,8 @@ func (s *Site) Languages() []string { return slices.Sorted(maps.Keys(s.languages
 
 // Translation is the path of an English file's translation: where it is, or else where it would be written.
 func (s *Site) Translation(source, code string) string {
-	if page := s.pages[source]; page != nil && s.mirrors[mirror{page, code}] != nil {
-		return s.mirrors[mirror{page, code}].Path
+	if page := s.pages[source]; page != nil && s.translations[translationKey{page, code}] != nil {
+		return s.translations[translationKey{page, code}].Path
 	}
 	folder := code
 	if name := s.languages[code]; name != "" {

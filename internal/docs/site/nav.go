@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/docs/docsjson"
-	"github.com/hookcanary/hookcanary/internal/docs/lang"
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
 )
 
@@ -22,7 +21,7 @@ type Entry struct {
 	Lang string
 }
 
-// scope is what a container hands down.
+// scope is what an entry of the navigation inherits from the containers around it.
 type scope struct {
 	lang      string
 	directory string
@@ -34,11 +33,12 @@ func Route(name string) string {
 	return strings.TrimSuffix(strings.TrimSuffix(name, ".mdx"), ".md")
 }
 
-// SourceLanguage picks from a languages array the entry that is translated from.
+// SourceLanguage returns the member of a languages array that is translated from: English, or else the default, or else
+// the first.
 func SourceLanguage(languages *docsjson.Node) *docsjson.Node {
 	var source *docsjson.Node
 	for _, entry := range languages.Items() {
-		if lang.Canonical(entry.Get("language").Text()) == "en" {
+		if LanguageCode(entry.Get("language").Text()) == "en" {
 			return entry
 		}
 		if source == nil || entry.Get("default").Text() == "true" {
@@ -87,7 +87,7 @@ func (s *Site) container(n *docsjson.Node, in scope) {
 		for _, item := range n.Children {
 			inner := in
 			if n.Key == "languages" && item != source {
-				inner.lang = lang.Canonical(item.Get("language").Text())
+				inner.lang = LanguageCode(item.Get("language").Text())
 			}
 			s.container(item, inner)
 		}

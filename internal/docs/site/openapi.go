@@ -15,13 +15,14 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
 )
 
-// apis knows the pages that are generated and have no file. Descriptions are large, so they are read only on need.
+// apis describes the pages that Mintlify generates from API descriptions, such as OpenAPI files. These are large, so
+// they are read only when a link needs them.
 type apis struct {
 	local []description
-	// opaque lists the folders whose generated pages cannot be known here, and mounts says that another
-	// repository's pages are mounted somewhere.
-	opaque []string
-	mounts bool
+	// unchecked lists the folders whose generated pages cannot be listed, because the description is remote or is not
+	// OpenAPI. mounts is true if the site includes pages, such as another repository's, at a path that is not known.
+	unchecked []string
+	mounts    bool
 
 	routes, endpoints map[string]bool
 }
@@ -64,7 +65,7 @@ func (s *Site) descriptions(container *docsjson.Node, in scope) {
 			setting = setting.Get("source")
 		}
 		if key != "openapi" {
-			s.apis.opaque = append(s.apis.opaque, directory)
+			s.apis.unchecked = append(s.apis.unchecked, directory)
 			s.apis.mounts = s.apis.mounts || key != "asyncapi" && container.Get(key).Get("directory") == nil
 			continue
 		}
@@ -72,7 +73,7 @@ func (s *Site) descriptions(container *docsjson.Node, in scope) {
 			switch {
 			case !source.Is(docsjson.String) || source.Key == "directory" || source.Value == "":
 			case IsExternal(source.Value):
-				s.apis.opaque = append(s.apis.opaque, directory)
+				s.apis.unchecked = append(s.apis.unchecked, directory)
 			default:
 				s.apis.local = append(s.apis.local, description{configRef(source, mdx.Asset), Route(source.Value), directory})
 			}
@@ -90,7 +91,7 @@ func (s *Site) readDescriptions() {
 		switch parts := endpoint.FindStringSubmatch(strings.TrimSpace(entry.Target)); {
 		case parts == nil || parts[1] == "":
 		case IsExternal(parts[1]):
-			s.apis.opaque = append(s.apis.opaque, "api-reference")
+			s.apis.unchecked = append(s.apis.unchecked, "api-reference")
 		default:
 			sources = append(sources, description{file: Route(parts[1]), directory: "api-reference"})
 		}
@@ -143,7 +144,7 @@ func (s *Site) readDescription(source description) {
 		}
 	}
 	if !known {
-		s.apis.opaque = append(s.apis.opaque, source.directory)
+		s.apis.unchecked = append(s.apis.unchecked, source.directory)
 	}
 }
 
@@ -168,13 +169,13 @@ func (s *Site) hasEndpoint(entry string) bool {
 	if parts[1] != "" && !IsExternal(parts[1]) && !s.files[Route(parts[1])] {
 		return false
 	}
-	return s.apis.endpoints[strings.ToLower(parts[2])+" "+parts[3]] || len(s.apis.opaque) > 0
+	return s.apis.endpoints[strings.ToLower(parts[2])+" "+parts[3]] || len(s.apis.unchecked) > 0
 }
 
 // generated reports whether a route is, or may be, that of a page with no file.
 func (s *Site) generated(route string) bool {
 	s.readDescriptions()
-	for _, directory := range s.apis.opaque {
+	for _, directory := range s.apis.unchecked {
 		if directory == "" || strings.HasPrefix(route+"/", directory+"/") {
 			return true
 		}
@@ -183,6 +184,6 @@ func (s *Site) generated(route string) bool {
 	return s.apis.routes[route] || s.apis.mounts && !s.folders[first]
 }
 
-// Unchecked lists the folders under which a link was taken on trust, since their pages are generated from a
-// description that is remote or not OpenAPI.
-func (s *Site) Unchecked() []string { return s.apis.opaque }
+// Unchecked lists the folders into which every link is assumed to work, because their pages are generated from a
+// description that is remote or is not OpenAPI.
+func (s *Site) Unchecked() []string { return s.apis.unchecked }

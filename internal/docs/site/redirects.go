@@ -14,13 +14,13 @@ type redirects struct {
 
 type pattern struct {
 	source, destination string
-	// prefix is the text before the first wildcard, which spares most patterns from being compiled.
+	// prefix is the text before the first wildcard. The pattern is compiled only once a URL has that prefix.
 	prefix string
 	match  *regexp.Regexp
 	names  []string
 }
 
-// A wildcard takes the slash before it, so that /old/* covers /old too.
+// wildcard includes the slash before it, so that /old/* matches /old too.
 var wildcard = regexp.MustCompile(`/?(?::[A-Za-z_]\w*[*+?]?|\*)`)
 
 func readRedirects(list *docsjson.Node) redirects {

@@ -13,8 +13,8 @@ import (
 
 const maxRedirects = 20
 
-// hosted is what Mintlify serves for every site.
-var hosted = []string{"llms.txt", "llms-full.txt", "sitemap.xml", "robots.txt", "skill.md", "mcp", "authed/mcp", "login", "logout"}
+// builtinRoutes are the paths that Mintlify serves for every site.
+var builtinRoutes = []string{"llms.txt", "llms-full.txt", "sitemap.xml", "robots.txt", "skill.md", "mcp", "authed/mcp", "login", "logout"}
 
 // Target is where a link leads.
 type Target struct {
@@ -46,7 +46,7 @@ func Split(link string) Target {
 	return t
 }
 
-// PageAt is the page that answers for a route, or nil.
+// PageAt is the page that is served at a route, such as guide/index.mdx for /guide, or nil.
 func (s *Site) PageAt(name string) *Page {
 	route := Route(name)
 	for _, ending := range []string{".mdx", ".md", "/index.mdx", "/index.md"} {
@@ -119,7 +119,7 @@ func (s *Site) isRoute(route string) bool {
 	if feed, ok := strings.CutSuffix(route, "/rss.xml"); ok {
 		return s.PageAt(feed) != nil
 	}
-	return route == "" || slices.Contains(hosted, route) || strings.HasPrefix(route, ".well-known/") ||
+	return route == "" || slices.Contains(builtinRoutes, route) || strings.HasPrefix(route, ".well-known/") ||
 		s.generated(Route(route)) || s.folders[route]
 }
 
@@ -138,7 +138,7 @@ func (s *Site) existsUnscanned(rel string) bool {
 	})
 }
 
-// Imported is the file that an import in the file from names. A package is found, and has no file.
+// Imported resolves an import in the file from. An import of a package, such as "react", counts as found, with no file.
 func (s *Site) Imported(from, name string) (file string, found bool) {
 	var bases []string
 	switch {
@@ -161,17 +161,18 @@ func (s *Site) Imported(from, name string) (file string, found bool) {
 	return "", s.existsUnscanned(bases[0])
 }
 
-// HasAnchor reports whether a fragment names a place on a page, or may do so.
+// HasAnchor reports whether a page has the id that a fragment names. It reports true where that cannot be known, as on a
+// generated page.
 func (s *Site) HasAnchor(page *Page, fragment string) bool {
 	fragment, _, _ = strings.Cut(fragment, ":~:")
 	if fragment == "" || fragment == "top" || page.Endpoint || strings.HasPrefix(fragment, "user-content-fn") {
 		return true
 	}
-	return s.shows(page.Path, mdx.Fragment(fragment), map[string]bool{})
+	return s.hasID(page.Path, mdx.Fragment(fragment), map[string]bool{})
 }
 
-// shows reports whether a file, or one that it imports, has an id.
-func (s *Site) shows(file, id string, seen map[string]bool) bool {
+// hasID reports whether a file, or one that it imports, has an id.
+func (s *Site) hasID(file, id string, seen map[string]bool) bool {
 	if file == "" || seen[file] {
 		return false
 	}
@@ -188,7 +189,7 @@ func (s *Site) shows(file, id string, seen map[string]bool) bool {
 		}
 		page.anchors = anchorSet(doc)
 	}
-	return page.anchors[id] || slices.ContainsFunc(page.imports, func(file string) bool { return s.shows(file, id, seen) })
+	return page.anchors[id] || slices.ContainsFunc(page.imports, func(file string) bool { return s.hasID(file, id, seen) })
 }
 
 func anchorSet(doc *mdx.Document) map[string]bool {

@@ -72,15 +72,15 @@ type Site struct {
 	Entries []Entry
 	Refs    []Ref
 
-	files     map[string]bool
-	pages     map[string]*Page
-	folders   map[string]bool // those with a page in or under them
-	unscanned []string        // what Mintlify leaves out unless it is asked for
-	languages map[string]string
-	mirrors   map[mirror]*Page
-	redirects redirects
-	basePath  string // where the site is mounted, such as /docs
-	apis      apis
+	files        map[string]bool
+	pages        map[string]*Page
+	folders      map[string]bool // those with a page in or under them
+	unscanned    []string        // what Mintlify leaves out unless it is asked for
+	languages    map[string]string
+	translations map[translationKey]*Page
+	redirects    redirects
+	basePath     string // where the site is mounted, such as /docs
+	apis         apis
 }
 
 // Load reads the tree in dir.

@@ -34,7 +34,8 @@ func findRoot(dir string) string {
 	}
 }
 
-// Inside resolves the links in a path on disk. It reports false if nothing is there, or if it leads out of the root.
+// Inside resolves the symbolic links in a path on disk. It reports false if nothing is there, or if it is outside Root
+// or in .git.
 func (s *Site) Inside(file string) (string, bool) {
 	resolved, err := filepath.EvalSymlinks(file)
 	if err != nil {
@@ -72,7 +73,7 @@ func (s *Site) walk() error {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	w := walker{s, gitignore.CompileIgnoreLines(strings.Split(literally.Replace(text), "\n")...), map[string]bool{}}
+	w := walker{s, gitignore.CompileIgnoreLines(strings.Split(escapePattern.Replace(text), "\n")...), map[string]bool{}}
 	for _, entry := range s.Entries {
 		for name := Route(entry.Target); name != "." && !w.listed[name]; name = path.Dir(name) {
 			w.listed[name] = true
@@ -81,10 +82,11 @@ func (s *Site) walk() error {
 	return w.folder("", []string{s.Dir})
 }
 
-// The library reads a pattern as a regular expression, which these characters are not in gitignore's syntax.
-var literally = strings.NewReplacer("(", `\(`, ")", `\)`, "+", `\+`, "$", `\$`, "|", `\|`, "{", `\{`, "[!", "[^", `\?`, `\x3f`, "?", `[^\x2f]`)
+// escapePattern escapes the characters that the gitignore library would take for regular expression syntax.
+var escapePattern = strings.NewReplacer("(", `\(`, ")", `\)`, "+", `\+`, "$", `\$`, "|", `\|`, "{", `\{`, "[!", "[^", `\?`, `\x3f`, "?", `[^\x2f]`)
 
-// folder reads one folder. The chain is the real paths of it and of those above, which a link must not lead back to.
+// folder reads one folder. chain holds the real paths of it and its ancestors, so that a symbolic link back to one is
+// skipped.
 func (w walker) folder(dir string, chain []string) error {
 	here := chain[len(chain)-1]
 	entries, err := os.ReadDir(here)

@@ -9,34 +9,34 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway"
-	"github.com/hookcanary/hookcanary/internal/docs/lang"
 	"github.com/hookcanary/hookcanary/internal/docs/prose"
+	"github.com/hookcanary/hookcanary/internal/docs/site"
 )
 
 // maxRequest is the bytes of prose in one request. Some scripts take about one token for each byte of English.
 const maxRequest = 10_000
 
-// asker gets the sections of one source translated, and saves each as soon as it has passed.
-type asker struct {
+// sectionTranslator sends the sections of one source to the model, and saves each translation as soon as it is accepted.
+type sectionTranslator struct {
 	run      *run
 	key      cache.Key
-	language lang.Language
+	language site.Language
 	known    cache.Sections
-	// verify checks translated sections in their page. It is nil when they have none.
+	// verify checks translated sections inside their page. It is nil for navigation labels, which have no page.
 	verify func(cache.Sections) error
 	used   gateway.Usage
 }
 
-func (r *run) asker(key cache.Key, language lang.Language, afresh bool) *asker {
-	a := &asker{run: r, key: key, language: language, known: cache.Sections{}}
-	if !afresh {
+func (r *run) sectionTranslator(key cache.Key, language site.Language, ignoreSaved bool) *sectionTranslator {
+	a := &sectionTranslator{run: r, key: key, language: language, known: cache.Sections{}}
+	if !ignoreSaved {
 		a.known = r.cache.Sections(key)
 	}
 	return a
 }
 
-// batches groups the sections that are not yet known into requests.
-func (a *asker) batches(sections []prose.Section) [][]prose.Section {
+// batches groups the sections that have no usable translation yet into requests.
+func (a *sectionTranslator) batches(sections []prose.Section) [][]prose.Section {
 	var batches [][]prose.Section
 	room, seen := 0, map[string]bool{}
 	for _, section := range sections {
@@ -51,7 +51,7 @@ func (a *asker) batches(sections []prose.Section) [][]prose.Section {
 	return batches
 }
 
-func (a *asker) question(batch []prose.Section) gateway.Question {
+func (a *sectionTranslator) question(batch []prose.Section) gateway.Question {
 	system := fmt.Sprintf("You translate software documentation from English into %s (%s), in the plain, exact style of that language's technical writing.\n%s",
 		a.language.Name, a.language.Code, prose.Rules)
 	if len(a.run.Keep) > 0 {
@@ -63,7 +63,7 @@ func (a *asker) question(batch []prose.Section) gateway.Question {
 	return q
 }
 
-func (a *asker) estimate(sections []prose.Section) gateway.Usage {
+func (a *sectionTranslator) estimate(sections []prose.Section) gateway.Usage {
 	var total gateway.Usage
 	for _, batch := range a.batches(sections) {
 		total.Add(a.question(batch).Estimate)
@@ -71,13 +71,13 @@ func (a *asker) estimate(sections []prose.Section) gateway.Usage {
 	return total
 }
 
-// complete makes every section known, or says why one is not.
-func (a *asker) complete(ctx context.Context, sections []prose.Section) error {
+// complete puts a translation of every section in a.known, or returns why one has none.
+func (a *sectionTranslator) complete(ctx context.Context, sections []prose.Section) error {
 	var saved []prose.Answer
 	for _, section := range sections {
 		saved = append(saved, prose.Answer{Lines: a.known[section.Hash], Err: a.run.check(section, a.known[section.Hash])})
 	}
-	// The markup round a saved section may have changed since it passed.
+	// Check the saved sections again, because the markup around them may have changed.
 	a.accept(sections, saved)
 	for _, batch := range a.batches(sections) {
 		if err := a.ask(ctx, batch); err != nil {
@@ -87,7 +87,7 @@ func (a *asker) complete(ctx context.Context, sections []prose.Section) error {
 	return nil
 }
 
-func (a *asker) ask(ctx context.Context, batch []prose.Section) error {
+func (a *sectionTranslator) ask(ctx context.Context, batch []prose.Section) error {
 	client, err := a.run.client()
 	if err != nil {
 		return err
@@ -116,7 +116,7 @@ func (a *asker) ask(ctx context.Context, batch []prose.Section) error {
 		if len(rest) == 0 {
 			return nil
 		}
-		if reply.Cut {
+		if reply.Truncated {
 			problems = slices.Insert(problems, 0, "the answer was cut off before its end")
 		}
 		if attempt >= a.run.MaxAttempts {
@@ -126,8 +126,8 @@ func (a *asker) ask(ctx context.Context, batch []prose.Section) error {
 	}
 }
 
-// accept makes known the sections whose answers pass, and returns the others with their problems.
-func (a *asker) accept(sections []prose.Section, answers []prose.Answer) (rest []prose.Section, problems []string) {
+// accept puts the valid answers in a.known, and returns the other sections with what is wrong with each.
+func (a *sectionTranslator) accept(sections []prose.Section, answers []prose.Answer) (rest []prose.Section, problems []string) {
 	passed := cache.Sections{}
 	for i, section := range sections {
 		if answers[i].Err == nil {

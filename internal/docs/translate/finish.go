@@ -33,7 +33,7 @@ func (r *run) finish(ctx context.Context) (err error) {
 		}
 	}
 	for _, language := range r.Languages {
-		if err := r.mendSwitcher(language.Code); err != nil {
+		if err := r.updateLanguageLinks(language.Code); err != nil {
 			return err
 		}
 	}
@@ -45,8 +45,8 @@ type orphan struct {
 	output string
 }
 
-// orphans lists the outputs whose source is gone. A page that the cache does not know, and whose source history
-// never had, was written for its language alone, and is not among them.
+// orphans lists the translations whose English source has been deleted. A page that neither the cache nor git's history
+// ties to a source was written for its language alone, and is not an orphan.
 func (r *run) orphans(ctx context.Context) []orphan {
 	found := map[string]orphan{}
 	for _, key := range r.cache.Keys() {
@@ -63,7 +63,8 @@ func (r *run) orphans(ctx context.Context) []orphan {
 		}
 	}
 	for _, language := range r.Languages {
-		// The entry is gone after the first pruning, and the file comes back with each checkout until that is merged.
+		// Recognise a translated README by its notice too. Pruning deletes its cache entry, but each checkout brings the
+		// file back until the pull request is merged.
 		if output := ReadmePath(language.Code); r.tree.Readme() == "" {
 			if text, _ := mdx.Read(r.tree.Abs(output)); strings.Contains(text, language.Notice) {
 				found[output] = orphan{cache.Key{Source: cache.Readme, Lang: language.Code}, output}
@@ -100,7 +101,7 @@ func (r *run) prune(ctx context.Context) error {
 	for _, o := range r.orphans(ctx) {
 		file := r.tree.Abs(o.output)
 		if folder, _ := r.tree.Inside(filepath.Dir(file)); folder == filepath.Dir(file) {
-			if err := r.Touching(file); err != nil {
+			if err := r.BeforeWrite(file); err != nil {
 				return err
 			}
 			if err := os.Remove(file); err == nil {

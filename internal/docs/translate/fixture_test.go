@@ -14,7 +14,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/audit"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway/gatewaytest"
-	"github.com/hookcanary/hookcanary/internal/docs/lang"
+	"github.com/hookcanary/hookcanary/internal/docs/site"
 	"github.com/hookcanary/hookcanary/internal/gitrepo/gittest"
 )
 
@@ -33,7 +33,7 @@ func newFixture(t *testing.T, codes string, tree files) *fixture {
 	for name, value := range f.gateway.Env() {
 		t.Setenv(name, value)
 	}
-	languages, err := lang.Parse("test", codes)
+	languages, err := site.ParseLanguages("test", codes)
 	require.NoError(t, err)
 	f.Options = Options{
 		Dir: filepath.Join(f.root, "docs"), Languages: languages, Models: map[string]string{}, MaxConcurrent: 4, MaxAttempts: 3,

@@ -28,7 +28,8 @@ func relative(folder, file string) string {
 	return escapePath(filepath.ToSlash(rel))
 }
 
-// linkTo is a link to a page's file, for a reference whose target was found there or at another language's copy.
+// linkTo rewrites the link ref so that it leads to file, and keeps its query and fragment. target is where ref leads
+// now.
 func linkTo(file string, doc *mdx.Document, ref mdx.Ref, target site.Target) string {
 	route, written := site.Route(file), site.Split(ref.Target)
 	if path.Base(site.Route(written.Path)) != "index" {
@@ -42,7 +43,7 @@ func linkTo(file string, doc *mdx.Document, ref mdx.Ref, target site.Target) str
 }
 
 // localise points a page's links at their translations, and keeps its other targets right from the new folder.
-func (r *run) localise(doc *mdx.Document, j job) []prose.Edit {
+func (r *run) localise(doc *mdx.Document, j task) []prose.Edit {
 	var edits []prose.Edit
 	for _, ref := range doc.Refs() {
 		written := site.Split(ref.Target).Path
@@ -72,9 +73,9 @@ func (r *run) localise(doc *mdx.Document, j job) []prose.Edit {
 	return edits
 }
 
-// better is the page that a link in a translation should lead to, if that is not where it leads: the translated
-// page when that exists and has the fragment, and otherwise the English one.
-func (r *run) better(page *site.Page, link string, use mdx.Use) (*site.Page, site.Target) {
+// preferredPage returns the page that a link in a translation should lead to, or nil if it already does. That is the
+// translated page if it exists and has the fragment, and otherwise the English one.
+func (r *run) preferredPage(page *site.Page, link string, use mdx.Use) (*site.Page, site.Target) {
 	if use != mdx.Link || !strings.HasPrefix(link, "/") {
 		return nil, site.Target{}
 	}
@@ -107,24 +108,24 @@ func (r *run) better(page *site.Page, link string, use mdx.Use) (*site.Page, sit
 	return want, target
 }
 
-// relink mends the links of a translated page once it is known which other translations exist.
+// relink updates the links of a translated page, once it is known which other translations exist.
 func (r *run) relink(page *site.Page) error {
 	due := false
 	for _, ref := range page.Refs {
-		want, _ := r.better(page, ref.Target, ref.Use)
+		want, _ := r.preferredPage(page, ref.Target, ref.Use)
 		due = due || want != nil
 	}
 	if !due {
 		return nil
 	}
-	return r.amend(cache.Key{Source: page.Source.Path, Lang: page.Lang}, page.Path, func(text string) string {
+	return r.editOutput(cache.Key{Source: page.Source.Path, Lang: page.Lang}, page.Path, func(text string) string {
 		doc, err := mdx.Scan(text, mdx.MDX)
 		if err != nil {
 			return text
 		}
 		var edits []prose.Edit
 		for _, ref := range doc.Refs() {
-			if want, target := r.better(page, ref.Target, ref.Use); want != nil {
+			if want, target := r.preferredPage(page, ref.Target, ref.Use); want != nil {
 				edits = append(edits, prose.Edit{Span: ref.Span, Text: linkTo(want.Path, doc, ref, target)})
 			}
 		}
@@ -132,8 +133,9 @@ func (r *run) relink(page *site.Page) error {
 	})
 }
 
-// amend changes an output, unless a person or another tool was the last to write it.
-func (r *run) amend(key cache.Key, output string, change func(string) string) error {
+// editOutput applies change to a translated file, unless a person or another tool has edited the file since it was
+// written.
+func (r *run) editOutput(key cache.Key, output string, change func(string) string) error {
 	entry, _ := r.cache.Get(key)
 	text, err := mdx.Read(r.tree.Abs(output))
 	if err != nil || cache.Hash(text) != entry.OutputHash {

@@ -10,34 +10,34 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
 	"github.com/hookcanary/hookcanary/internal/docs/docsjson"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway"
-	"github.com/hookcanary/hookcanary/internal/docs/lang"
 	"github.com/hookcanary/hookcanary/internal/docs/nav"
 	"github.com/hookcanary/hookcanary/internal/docs/prose"
+	"github.com/hookcanary/hookcanary/internal/docs/site"
 )
 
-// labelSource is the name under which the labels of the navigation are remembered.
+// labelSource is the source name under which the cache keeps the navigation's labels.
 const labelSource = "docs.json"
 
 // labels translates the labels of one language's navigation.
 type labels struct {
-	*asker
+	*sectionTranslator
 	sections []prose.Section
 	// existing holds the labels that the navigation already has, by their English.
 	existing map[string]string
 }
 
-// labels finds out which labels are needed. One that the navigation already has is kept, since a person may have
-// chosen it, unless it is known as the translation of another.
-func (r *run) labels(language lang.Language, exists func(string) bool) *labels {
-	l := &labels{asker: r.asker(cache.Key{Source: labelSource, Lang: language.Code}, language, !r.Force.IsZero()), existing: map[string]string{}}
+// labels works out which labels must be translated. A label that the language's navigation already has is kept, since a
+// person may have chosen it. It is replaced if the cache knows it as the translation of a different English label.
+func (r *run) labels(language site.Language, exists func(string) bool) *labels {
+	l := &labels{sectionTranslator: r.sectionTranslator(cache.Key{Source: labelSource, Lang: language.Code}, language, !r.Force.IsZero()), existing: map[string]string{}}
 	firstTime, taken := len(l.known) == 0, map[string]bool{}
 	for _, lines := range l.known {
 		taken[strings.Join(lines, "")] = true
 	}
 	nav.Update(r.tree, []nav.Copy{{Language: language, Exists: exists, Label: func(label nav.Label) string {
-		section, wordy := prose.Label(label.English)
+		section, hasWords := prose.Label(label.English)
 		switch _, known := l.known[section.Hash]; {
-		case !wordy:
+		case !hasWords:
 		case label.Existing != "" && r.Force.IsZero() && (firstTime || known && !taken[label.Existing] && label.Existing != label.English):
 			l.existing[label.English] = label.Existing
 			if line := []string{label.Existing}; section.Check(line) == nil {
@@ -55,8 +55,8 @@ func (l *labels) translate(label nav.Label) string {
 	if l.existing[label.English] != "" {
 		return l.existing[label.English]
 	}
-	if section, wordy := prose.Label(label.English); wordy && l.run.check(section, l.known[section.Hash]) == nil {
-		return section.Pieces[0].Fill(l.known[section.Hash][0])
+	if section, hasWords := prose.Label(label.English); hasWords && l.run.check(section, l.known[section.Hash]) == nil {
+		return section.Segments[0].Fill(l.known[section.Hash][0])
 	}
 	return label.English
 }

@@ -17,17 +17,17 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/prose"
 )
 
-// An entry remembers this many of the outputs before its own.
+// maxSuperseded is how many hashes of earlier translations a cache entry keeps.
 const maxSuperseded = 16
 
-// draft is a source with its prose marked, and with the edits that its markup needs in another folder and language.
+// draft is a source page split into sections, with the edits that its translation needs, such as rewritten links.
 type draft struct {
 	*prose.Page
 	edits []prose.Edit
 	hash  string
 }
 
-func (r *run) draft(j job) (draft, error) {
+func (r *run) draft(j task) (draft, error) {
 	text, err := mdx.Read(j.from)
 	if err != nil {
 		return draft{}, err
@@ -57,12 +57,12 @@ func (r *run) draft(j job) (draft, error) {
 	return d, nil
 }
 
-func (r *run) translate(ctx context.Context, j job) error {
+func (r *run) translate(ctx context.Context, j task) error {
 	d, err := r.draft(j)
 	if err != nil {
 		return err
 	}
-	a := r.asker(j.Key, j.language, j.force)
+	a := r.sectionTranslator(j.Key, j.language, j.force)
 	a.verify = func(sections cache.Sections) error {
 		_, err := d.Render(sections, d.edits)
 		return err
@@ -72,7 +72,7 @@ func (r *run) translate(ctx context.Context, j job) error {
 	}
 	text, err := d.Render(a.known, d.edits)
 	if err != nil {
-		// Each section passed alone, so none can be blamed, and all are asked for again next time.
+		// Each section was valid alone, but the whole page is not. Drop them all, so that the next run asks again.
 		return errors.Join(err, r.cache.SaveSections(j.Key, nil))
 	}
 	current := cache.Sections{}
@@ -93,7 +93,7 @@ func (r *run) translate(ctx context.Context, j job) error {
 	return r.publish(j.Key, entry, j.output, text)
 }
 
-// publish writes an output and then its entry, so that a kill between the two leaves a miss and never a false hit.
+// publish writes a translation, and then its cache entry. After a kill between the two, the page is only made again.
 func (r *run) publish(key cache.Key, entry cache.Entry, output, text string) error {
 	older := append(slices.Clone(entry.Superseded), entry.OutputHash)
 	if onDisk, err := cache.HashFile(r.tree.Abs(output)); err == nil {
@@ -108,7 +108,8 @@ func (r *run) publish(key cache.Key, entry cache.Entry, output, text string) err
 	return r.cache.Put(key, entry)
 }
 
-// write replaces a file of the docs atomically. It follows no link out of the repository, and none to another page.
+// write replaces a file of the docs atomically. It never writes through a symbolic link to a file outside the
+// repository, or to another page.
 func (r *run) write(name, text string) error {
 	file := r.tree.Abs(name)
 	if resolved, inside := r.tree.Inside(file); inside && strings.HasSuffix(name, ".json") {
@@ -121,7 +122,7 @@ func (r *run) write(name, text string) error {
 	if resolved, _ := r.tree.Inside(folder); resolved != folder {
 		return fmt.Errorf("%s is in a folder that is a link, so writing it could replace another file", name)
 	}
-	if err := r.Touching(file); err != nil {
+	if err := r.BeforeWrite(file); err != nil {
 		return err
 	}
 	if info, err := os.Lstat(file); err == nil && info.Mode()&os.ModeSymlink != 0 {

@@ -8,22 +8,21 @@ import (
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
-	"github.com/hookcanary/hookcanary/internal/docs/lang"
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
 	"github.com/hookcanary/hookcanary/internal/docs/prose"
 	"github.com/hookcanary/hookcanary/internal/docs/site"
 )
 
 var (
-	voidTags     = []string{"img", "br", "hr", "source", "input", "wbr", "col", "track"}
-	switcherLine = regexp.MustCompile(`(?m)^\[English\]\(.*$`)
-	notInMDX     = regexp.MustCompile(`\\.|[{<]`)
+	voidTags          = []string{"img", "br", "hr", "source", "input", "wbr", "col", "track"}
+	languageLinksLine = regexp.MustCompile(`(?m)^\[English\]\(.*$`)
+	notInMDX          = regexp.MustCompile(`\\.|[{<]`)
 )
 
 // readmeEdits fits the README to its new folder, and gives it a notice, links to the other languages and a direction.
-func (r *run) readmeEdits(doc *mdx.Document, j job) []prose.Edit {
+func (r *run) readmeEdits(doc *mdx.Document, j task) []prose.Edit {
 	at := func(offset int) mdx.Span { return mdx.Span{Start: offset, End: offset} }
-	head := "> " + j.language.Notice + "\n\n" + r.switcher(j.Lang, r.Languages) + "\n\n---\n\n"
+	head := "> " + j.language.Notice + "\n\n" + r.languageLinks(j.Lang, r.Languages) + "\n\n---\n\n"
 	var edits []prose.Edit
 	if j.language.RTL {
 		head = "<div dir=\"rtl\">\n\n" + head
@@ -41,13 +40,14 @@ func (r *run) readmeEdits(doc *mdx.Document, j job) []prose.Edit {
 			edits = append(edits, prose.Edit{Span: ref.Span, Text: rebased + suffix(doc.At(ref.Span))})
 		}
 	}
-	return append(edits, alsoMDX(doc)...)
+	return append(edits, editsForMDX(doc)...)
 }
 
-// switcher links to the README in English, and in each language that has one or is about to.
-func (r *run) switcher(code string, expected []lang.Language) string {
+// languageLinks is the line of links at the top of a README: to English, and to each language that exists or is in
+// expected.
+func (r *run) languageLinks(code string, expected []site.Language) string {
 	links := []string{"[English](" + relative(r.tree.Abs(site.ReadmeFolder), r.tree.Readme()) + ")"}
-	for _, language := range lang.All() {
+	for _, language := range site.AllLanguages() {
 		_, err := os.Stat(r.tree.Abs(ReadmePath(language.Code)))
 		if language.Code == code {
 			links = append(links, "**"+language.Native+"**")
@@ -58,14 +58,14 @@ func (r *run) switcher(code string, expected []lang.Language) string {
 	return strings.Join(links, " · ")
 }
 
-// mendSwitcher makes a README link to those of the others that exist.
-func (r *run) mendSwitcher(code string) error {
-	return r.amend(cache.Key{Source: cache.Readme, Lang: code}, ReadmePath(code), func(text string) string {
-		at := switcherLine.FindStringIndex(text)
+// updateLanguageLinks rewrites that line in one language's README, so that it lists the translations that exist.
+func (r *run) updateLanguageLinks(code string) error {
+	return r.editOutput(cache.Key{Source: cache.Readme, Lang: code}, ReadmePath(code), func(text string) string {
+		at := languageLinksLine.FindStringIndex(text)
 		if at == nil {
 			return text
 		}
-		return text[:at[0]] + r.switcher(code, nil) + text[at[1]:]
+		return text[:at[0]] + r.languageLinks(code, nil) + text[at[1]:]
 	})
 }
 
@@ -73,8 +73,9 @@ func isIndented(doc *mdx.Document, t mdx.Token) bool {
 	return t.Kind == mdx.Fence && strings.IndexByte("`~$", doc.Text[t.Start]) < 0
 }
 
-// alsoMDX respells what GitHub allows and MDX does not. The README lands among the docs, where Mintlify parses it.
-func alsoMDX(doc *mdx.Document) []prose.Edit {
+// editsForMDX rewrites what GitHub allows and MDX does not, such as <br> and indented code. The translated README is in
+// the docs folder, so Mintlify parses it too.
+func editsForMDX(doc *mdx.Document) []prose.Edit {
 	var edits []prose.Edit
 	edit := func(start, end int, text string) {
 		edits = append(edits, prose.Edit{Span: mdx.Span{Start: start, End: end}, Text: text})

@@ -15,7 +15,6 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway"
-	"github.com/hookcanary/hookcanary/internal/docs/lang"
 	"github.com/hookcanary/hookcanary/internal/docs/site"
 	"github.com/hookcanary/hookcanary/internal/excerpt"
 	"github.com/hookcanary/hookcanary/internal/usage"
@@ -24,9 +23,9 @@ import (
 // Options says what to translate, and how.
 type Options struct {
 	Dir string
-	// Cache is the cache file, in place of the tree's own.
+	// Cache is the path of the cache file. If it is empty, the cache in the repository is used.
 	Cache     string
-	Languages []lang.Language
+	Languages []site.Language
 	// Models is by language code.
 	Models map[string]string
 	// Keep lists terms that stay in English.
@@ -35,13 +34,13 @@ type Options struct {
 	gateway.Limits
 	// Spent is what an earlier attempt at the same run has used.
 	Spent gateway.Usage
-	// Force has everything that was translated before this time translated again.
+	// Force, if set, makes every translation from before this time count as stale.
 	Force  time.Time
 	DryRun bool
 	// Progress, if set, is called after each translation, one call at a time.
 	Progress func(Progress) `json:"-"`
-	// Touching, if set, is told each path on disk before it is written or removed. Calls may overlap.
-	Touching func(file string) error `json:"-"`
+	// BeforeWrite, if set, is called with each path on disk before it is written or removed. Calls may be concurrent.
+	BeforeWrite func(file string) error `json:"-"`
 }
 
 // Progress reports one translation.
@@ -58,12 +57,12 @@ func (p Progress) String() string {
 	return excerpt.Line(fmt.Sprintf("[%d/%d] %s: %s", p.Done, p.Total, p.Output, cmp.Or(p.Err, "done")))
 }
 
-// job is one source in one language.
-type job struct {
+// task is one source to translate into one language.
+type task struct {
 	cache.Key
-	language lang.Language
+	language site.Language
 	source   cache.Source
-	// page is nil for the README. From is the source on disk, and output is relative to the docs folder.
+	// page is nil for the README. from is the path of the source on disk, and output is relative to the docs folder.
 	page         *site.Page
 	from, output string
 	force        bool
@@ -76,7 +75,7 @@ type run struct {
 	// credentials must never be written into a page.
 	credentials []string
 
-	// mu guards the report, and the tree, which fills its own caches as it is asked.
+	// mu guards report and tree. Even reading the tree writes to it, since it loads some data lazily.
 	mu     sync.Mutex
 	tree   *site.Site
 	report Report
@@ -86,8 +85,8 @@ type run struct {
 // early, the report says why, and what it had done is kept.
 func Run(ctx context.Context, options Options) (report *Report, err error) {
 	r := &run{Options: options, credentials: gateway.Credentials(), report: newReport(options)}
-	if r.Touching == nil {
-		r.Touching = func(string) error { return nil }
+	if r.BeforeWrite == nil {
+		r.BeforeWrite = func(string) error { return nil }
 	}
 	if r.tree, err = site.Load(ctx, options.Dir); err != nil {
 		return nil, err
@@ -102,15 +101,15 @@ func Run(ctx context.Context, options Options) (report *Report, err error) {
 	if r.cache, err = r.readCache(file, own); err != nil {
 		return nil, err
 	}
-	jobs, err := r.plan()
+	tasks, err := r.plan()
 	if err != nil {
 		return nil, err
 	}
 	if options.DryRun {
-		r.estimate(ctx, jobs)
+		r.estimate(ctx, tasks)
 		return r.report.sorted(), nil
 	}
-	if len(jobs) > 0 {
+	if len(tasks) > 0 {
 		if _, err := r.client(); err != nil {
 			return nil, err
 		}
@@ -123,8 +122,8 @@ func Run(ctx context.Context, options Options) (report *Report, err error) {
 	if err := removeTempFiles(r.tree.Dir, file, own); err != nil {
 		return nil, err
 	}
-	r.adopt(r.cache, file, own)
-	if err := r.translateAll(ctx, jobs); err != nil {
+	r.mergeRepoCache(r.cache, file, own)
+	if err := r.translateAll(ctx, tasks); err != nil {
 		return nil, err
 	}
 	if err := r.finish(ctx); err != nil {
@@ -136,18 +135,18 @@ func Run(ctx context.Context, options Options) (report *Report, err error) {
 func (r *run) readCache(file, own string) (*cache.Cache, error) {
 	entries, err := cache.Read(file)
 	if err == nil {
-		r.adopt(entries, file, own)
+		r.mergeRepoCache(entries, file, own)
 	}
 	return entries, err
 }
 
-// adopt adds what a cache in the tree knows, such as one committed after a run by hand.
-func (r *run) adopt(entries *cache.Cache, file, own string) {
+// mergeRepoCache adds the entries of the repository's own cache file, which a manual run may have committed.
+func (r *run) mergeRepoCache(entries *cache.Cache, file, own string) {
 	if file == own {
 		return
 	}
 	if inTree, err := cache.Read(own); err == nil {
-		entries.Adopt(inTree)
+		entries.MergeNewer(inTree)
 	}
 }
 
@@ -155,16 +154,16 @@ func (r *run) adopt(entries *cache.Cache, file, own string) {
 func ReadmePath(code string) string { return path.Join(site.ReadmeFolder, "README."+code+".md") }
 
 // plan lists the translations that are due.
-func (r *run) plan() ([]job, error) {
-	var sources []job
+func (r *run) plan() ([]task, error) {
+	var sources []task
 	for _, page := range r.tree.English() {
-		sources = append(sources, job{Key: cache.Key{Source: page.Path}, page: page, from: r.tree.Abs(page.Path)})
+		sources = append(sources, task{Key: cache.Key{Source: page.Path}, page: page, from: r.tree.Abs(page.Path)})
 	}
 	if readme := r.tree.Readme(); readme != "" && r.tree.Page(cache.Readme) == nil {
-		sources = append(sources, job{Key: cache.Key{Source: cache.Readme}, from: readme})
+		sources = append(sources, task{Key: cache.Key{Source: cache.Readme}, from: readme})
 	}
 	r.report.Sources, r.report.Cached, r.report.Failed = len(sources), 0, []Failure{}
-	var jobs []job
+	var tasks []task
 	for _, j := range sources {
 		var unreadable error
 		j.source, unreadable = cache.ReadSource(j.from)
@@ -184,18 +183,18 @@ func (r *run) plan() ([]job, error) {
 			case !j.force && r.cache.State(j.Key, j.source, r.tree.Abs(j.output)) == cache.Fresh:
 				r.report.Cached++
 			default:
-				jobs = append(jobs, j)
+				tasks = append(tasks, j)
 			}
 		}
 	}
-	return jobs, nil
+	return tasks, nil
 }
 
-func (r *run) translateAll(ctx context.Context, jobs []job) error {
+func (r *run) translateAll(ctx context.Context, tasks []task) error {
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(r.MaxConcurrent)
 	done := 0
-	for _, j := range jobs {
+	for _, j := range tasks {
 		if running.Err() != nil || r.stopped() {
 			break
 		}
@@ -209,12 +208,12 @@ func (r *run) translateAll(ctx context.Context, jobs []job) error {
 			}
 			r.mu.Lock()
 			defer r.mu.Unlock()
-			// Requests that are under way go on to their end, since they are paid for.
+			// Return no error, which would cancel the requests in flight. They are already paid for.
 			if errors.Is(err, gateway.ErrStop) {
 				r.report.stop(err)
 				return nil
 			}
-			progress := Progress{Done: done + 1, Total: len(jobs), Output: j.output, Spent: r.report.Usage}
+			progress := Progress{Done: done + 1, Total: len(tasks), Output: j.output, Spent: r.report.Usage}
 			if done++; err != nil {
 				progress.Err = r.fail(j.Key, err)
 			} else {
@@ -227,7 +226,7 @@ func (r *run) translateAll(ctx context.Context, jobs []job) error {
 		})
 	}
 	err := cmp.Or(group.Wait(), ctx.Err())
-	r.report.Pending = len(jobs) - done
+	r.report.Pending = len(tasks) - done
 	return err
 }
 
@@ -237,25 +236,25 @@ func (r *run) stopped() bool {
 	return r.report.Stopped != ""
 }
 
-func (r *run) language(code string) (lang.Language, bool) {
-	i := slices.IndexFunc(r.Languages, func(l lang.Language) bool { return l.Code == code })
+func (r *run) language(code string) (site.Language, bool) {
+	i := slices.IndexFunc(r.Languages, func(l site.Language) bool { return l.Code == code })
 	if i < 0 {
-		return lang.Language{}, false
+		return site.Language{}, false
 	}
 	return r.Languages[i], true
 }
 
 // estimate is a dry run: it counts what would be asked, and changes nothing.
-func (r *run) estimate(ctx context.Context, jobs []job) {
+func (r *run) estimate(ctx context.Context, tasks []task) {
 	planned := map[string]bool{}
-	for _, j := range jobs {
+	for _, j := range tasks {
 		draft, err := r.draft(j)
 		if err != nil {
 			r.fail(j.Key, err)
 			continue
 		}
 		planned[j.output], r.report.Translated = true, append(r.report.Translated, j.output)
-		r.report.Estimate.Add(r.asker(j.Key, j.language, j.force).estimate(draft.Sections))
+		r.report.Estimate.Add(r.sectionTranslator(j.Key, j.language, j.force).estimate(draft.Sections))
 	}
 	for _, language := range r.Languages {
 		labels := r.labels(language, func(file string) bool { return planned[file] || r.tree.Page(file) != nil })

@@ -30,8 +30,8 @@ type segment struct{ source, answer string }
 
 func segmentsOf(section prose.Section, lines []string) []segment {
 	var segments []segment
-	for i, piece := range section.Pieces {
-		segments = append(segments, segment{piece.Text, lines[i]})
+	for i, source := range section.Segments {
+		segments = append(segments, segment{source.Text, lines[i]})
 	}
 	return segments
 }
@@ -49,7 +49,7 @@ func (r *run) check(section prose.Section, lines []string) error {
 func (r *run) vetAnswers(sections []prose.Section, answers []prose.Answer) {
 	var all []segment
 	for i, section := range sections {
-		if len(answers[i].Lines) == len(section.Pieces) {
+		if len(answers[i].Lines) == len(section.Segments) {
 			all = append(all, segmentsOf(section, answers[i].Lines)...)
 		}
 	}

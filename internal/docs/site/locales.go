@@ -1,5 +1,4 @@
-// Package lang lists the languages that the docs are translated into.
-package lang
+package site
 
 import (
 	"slices"
@@ -21,8 +20,8 @@ type Language struct {
 	Notice string
 }
 
-// Default is the languages that are used when none are chosen.
-var Default = []Language{
+// DefaultLanguages is the languages that are used when none are chosen.
+var DefaultLanguages = []Language{
 	{"zh", "zh", "Simplified Chinese", "简体中文", 1, false, "本文由机器翻译，内容以英文原文为准。"},
 	{"ja", "ja", "Japanese", "日本語", 1, false, "この文書は機械翻訳です。正確な内容は英語の原文をご確認ください。"},
 	{"ko", "ko", "Korean", "한국어", 1, false, "이 문서는 기계 번역본입니다. 정확한 내용은 영어 원문을 확인하세요."},
@@ -39,7 +38,7 @@ var Default = []Language{
 	{"he", "he", "Hebrew", "עברית", 3, true, "טקסט זה תורגם במכונה. במקרה של ספק, המקור באנגלית קובע."},
 }
 
-var all = slices.Concat(Default, []Language{
+var allLanguages = slices.Concat(DefaultLanguages, []Language{
 	{"zh-hant", "zh-Hant", "Traditional Chinese", "繁體中文", 1, false, "本文由機器翻譯，內容以英文原文為準。"},
 	{"pt", "pt", "European Portuguese", "Português (Portugal)", 2, false, "Este texto é uma tradução automática. Em caso de dúvida, prevalece o original em inglês."},
 	{"nl", "nl", "Dutch", "Nederlands", 2, false, "Deze tekst is machinaal vertaald. Bij twijfel geldt het Engelse origineel."},
@@ -51,37 +50,37 @@ var all = slices.Concat(Default, []Language{
 	{"id", "id", "Indonesian", "Bahasa Indonesia", 2, false, "Teks ini adalah terjemahan mesin. Jika ragu, rujuklah naskah asli berbahasa Inggris."},
 })
 
-// All is every language that can be chosen.
-func All() []Language { return all }
+// AllLanguages is every language that can be chosen.
+func AllLanguages() []Language { return allLanguages }
 
-var aliases = map[string]string{"cn": "zh", "zh-cn": "zh", "zh-hans": "zh", "zh-tw": "zh-hant", "jp": "ja", "ja-jp": "ja", "en-us": "en"}
+var localeAliases = map[string]string{"cn": "zh", "zh-cn": "zh", "zh-hans": "zh", "zh-tw": "zh-hant", "jp": "ja", "ja-jp": "ja", "en-us": "en"}
 
-// Canonical is the code for a locale, as docs.json, a folder or a user may spell it.
-func Canonical(locale string) string {
+// LanguageCode is the code for a locale, as docs.json, a folder or a user may spell it.
+func LanguageCode(locale string) string {
 	code := strings.ReplaceAll(strings.ToLower(strings.TrimSpace(locale)), "_", "-")
-	if alias, ok := aliases[code]; ok {
+	if alias, ok := localeAliases[code]; ok {
 		return alias
 	}
 	return code
 }
 
-// Find looks a language up by any spelling of its code.
-func Find(locale string) (Language, bool) {
-	code := Canonical(locale)
-	if i := slices.IndexFunc(all, func(l Language) bool { return l.Code == code }); i >= 0 {
-		return all[i], true
+// FindLanguage looks a language up by any spelling of its code.
+func FindLanguage(locale string) (Language, bool) {
+	code := LanguageCode(locale)
+	if i := slices.IndexFunc(allLanguages, func(l Language) bool { return l.Code == code }); i >= 0 {
+		return allLanguages[i], true
 	}
 	return Language{}, false
 }
 
-// Parse reads a list of codes, each of which may itself be a list. The place names it in an error.
-func Parse(place string, codes ...string) ([]Language, error) {
+// ParseLanguages reads a list of codes, each of which may itself be a list. The place names it in an error.
+func ParseLanguages(place string, codes ...string) ([]Language, error) {
 	var chosen []Language
 	for _, code := range strings.FieldsFunc(strings.Join(codes, ","), func(r rune) bool { return strings.ContainsRune(", ;\t\n", r) }) {
-		language, ok := Find(code)
+		language, ok := FindLanguage(code)
 		if !ok {
 			var choices []string
-			for _, l := range all {
+			for _, l := range allLanguages {
 				choices = append(choices, l.Code)
 			}
 			return nil, usage.Unknown(place, "language", code, choices)

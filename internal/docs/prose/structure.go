@@ -8,11 +8,12 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
 )
 
-// errShape goes to the model, so it does not quote the markup, which may be code.
-var errShape = errors.New("the translation changes the page's markup; keep a space or a word between placeholders, and add no brackets")
+// errStructure is sent to the model, so it does not quote the markup, which may be code.
+var errStructure = errors.New("the translation changes the page's markup; keep a space or a word between placeholders, and add no brackets")
 
-// shape lists what a translation must leave as it is: in order what cannot move, and sorted what can.
-func shape(doc *mdx.Document) []string {
+// structure lists the markup that a translation must not change. Headings, fences and the like come first, in order.
+// Inline markup follows, sorted, because a translation may reorder it.
+func structure(doc *mdx.Document) []string {
 	var fixed, movable []string
 	if doc.Front.Problem != "" {
 		fixed = append(fixed, doc.Front.Problem)

@@ -9,7 +9,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
 )
 
-// place says where a piece stands, which decides how its translation is escaped.
+// place says where in a page a segment is, which decides how its translation is escaped.
 type place int
 
 const (
@@ -20,20 +20,20 @@ const (
 	inLabel
 )
 
-// Piece is one line of prose: a paragraph, a heading, a cell or a value.
-type Piece struct {
-	// Text has {1} where markup stands, and {2}…{/2} round the words of a link.
+// Segment is the unit that a model translates: a paragraph, a heading, a table cell or a value, on one line.
+type Segment struct {
+	// Text has a placeholder such as {1} for each piece of markup, and {2}…{/2} around the words of a link.
 	Text string
 
-	place place
-	span  mdx.Span
-	key   string // in the frontmatter
-	holes map[string]hole
-	wordy bool
+	place        place
+	span         mdx.Span
+	key          string // in the frontmatter
+	placeholders map[string]markup
+	hasWords     bool
 }
 
-// hole is what a placeholder stands for: a span of the page, or else its own text.
-type hole struct {
+// markup is what a placeholder stands for: a span of the page or, if it is not empty, text.
+type markup struct {
 	mdx.Span
 	text string
 	url  bool
@@ -46,7 +46,8 @@ const (
 )
 
 var (
-	// Each of these has three groups: a wall, a URL, and whatever else is kept as it is.
+	// Each of these matches text that a model must not change. Group 1 ends a segment, as a hard line break does. Group
+	// 2 is a URL. Group 3 is anything else, such as an entity or inline maths.
 	keptInText = regexp.MustCompile(`((?: {2,}|\\)\n[ \t>]*|^\[[ xX]\] |^\[![A-Z]+\]|^\[\^[^\]\s]+\]:|^:::.*|\|)|(` + bareURL + `)|(` +
 		`\\[[:punct:]]|\[\^[^\]\s]+\]|\$[^\s\d$](?:[^$\n]*[^\s$])?\$|\B:[a-z_][a-z\d_+-]+:\B|` + entity + `|` + stray + `)`)
 	keptInValue = regexp.MustCompile("(\x00)|(" + bareURL + ")|(`[^`]+`|\\{[^{}]*\\}|\\{\\{[^{}]*\\}\\}|</?[\\w-]+>|\\]\\([^)]*\\)|" + entity + "|" + stray + ")")
@@ -54,14 +55,14 @@ var (
 	spaces      = regexp.MustCompile(`[ \t\r\n\f\v\x{2028}\x{2029}\x{85}]+`)
 )
 
-// words cuts a stretch without tokens at what must be kept of it.
+// words splits plain text into items, so that URLs, entities and the like become placeholders.
 func (s *splitter) words(span mdx.Span, row bool) []item {
 	var items []item
 	at := span.Start
 	for _, found := range keptInText.FindAllStringSubmatchIndex(s.doc.At(span), -1) {
-		it := item{Span: mdx.Span{Start: span.Start + found[0], End: span.Start + found[1]}, role: atom, url: found[4] >= 0}
+		it := item{Span: mdx.Span{Start: span.Start + found[0], End: span.Start + found[1]}, role: inline, url: found[4] >= 0}
 		if found[2] >= 0 && (row || s.doc.At(it.Span) != "|") {
-			it.role = wall
+			it.role = boundary
 		}
 		items, at = append(items, item{Span: mdx.Span{Start: at, End: it.Start}}, it), it.End
 	}
@@ -70,9 +71,9 @@ func (s *splitter) words(span mdx.Span, row bool) []item {
 
 func hasLetters(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
 
-// piece makes one line of the items between two walls.
-func (s *splitter) piece(where place, items []item) *Piece {
-	p := &Piece{place: where, holes: map[string]hole{}}
+// segment joins the items between two boundaries into one segment.
+func (s *splitter) segment(where place, items []item) *Segment {
+	p := &Segment{place: where, placeholders: map[string]markup{}}
 	if len(items) == 0 {
 		return p
 	}
@@ -96,8 +97,8 @@ func (s *splitter) piece(where place, items []item) *Piece {
 	for i := 0; i < len(items); i++ {
 		it := items[i]
 		if it.role == opener {
-			if last, ok := s.wordless(items, i); ok {
-				it.role, it.End, i = atom, items[last].End, last
+			if last, ok := s.findWordlessPair(items, i); ok {
+				it.role, it.End, i = inline, items[last].End, last
 			}
 		}
 		var name string
@@ -105,7 +106,7 @@ func (s *splitter) piece(where place, items []item) *Piece {
 		case words:
 			if from, to := max(it.Start, p.span.Start), min(it.End, p.span.End); from < to {
 				text.WriteString(lineBreak.ReplaceAllString(s.doc.Text[from:to], " "))
-				p.wordy = p.wordy || hasLetters(s.doc.Text[from:to])
+				p.hasWords = p.hasWords || hasLetters(s.doc.Text[from:to])
 			}
 			continue
 		case closer:
@@ -117,14 +118,15 @@ func (s *splitter) piece(where place, items []item) *Piece {
 			}
 		}
 		text.WriteString(name)
-		p.holes[name] = hole{Span: it.Span, url: it.url}
+		p.placeholders[name] = markup{Span: it.Span, url: it.url}
 	}
 	p.Text = spaces.ReplaceAllString(text.String(), " ")
 	return p
 }
 
-// wordless finds the closer of a pair with no words inside, such as a link round some code.
-func (s *splitter) wordless(items []item, open int) (last int, ok bool) {
+// findWordlessPair returns the index of the closer if the pair that opens at items[open] holds no words, as in
+// [`code`](/page).
+func (s *splitter) findWordlessPair(items []item, open int) (last int, ok bool) {
 	depth := 0
 	for i := open; i < len(items); i++ {
 		switch it := items[i]; {
@@ -141,17 +143,17 @@ func (s *splitter) wordless(items []item, open int) (last int, ok bool) {
 	return 0, false
 }
 
-// plainPiece is a piece for a value, in which nothing is a token.
-func plainPiece(where place, span mdx.Span, value string) *Piece {
-	p := &Piece{place: where, span: span, holes: map[string]hole{}}
+// plainSegment makes a segment of a value that is not Markdown, such as a title attribute.
+func plainSegment(where place, span mdx.Span, value string) *Segment {
+	p := &Segment{place: where, span: span, placeholders: map[string]markup{}}
 	var text strings.Builder
 	at := 0
 	for _, found := range keptInValue.FindAllStringSubmatchIndex(value, -1) {
-		name := "{" + strconv.Itoa(len(p.holes)+1) + "}"
+		name := "{" + strconv.Itoa(len(p.placeholders)+1) + "}"
 		text.WriteString(value[at:found[0]] + name)
-		p.holes[name], at = hole{text: value[found[0]:found[1]], url: found[4] >= 0}, found[1]
+		p.placeholders[name], at = markup{text: value[found[0]:found[1]], url: found[4] >= 0}, found[1]
 	}
 	p.Text = strings.Trim(spaces.ReplaceAllString(text.String()+value[at:], " "), " ")
-	p.wordy = hasLetters(p.Text)
+	p.hasWords = hasLetters(p.Text)
 	return p
 }
