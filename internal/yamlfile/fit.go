@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
 
 	"github.com/hookcanary/hookcanary/internal/usage"
 )
@@ -154,7 +155,7 @@ func (f *fitter) fitScalar(node ast.Node, v reflect.Value, name string) error {
 	if _, ok := node.(ast.ScalarNode); !ok {
 		return f.errorf(node, "%s takes one value; text that starts with [ or {, or holds \": \", needs quotes", name)
 	}
-	text := node.GetToken().Value
+	text := tokenText(node.GetToken())
 	if block, ok := node.(*ast.LiteralNode); ok {
 		text = block.Value.Value
 	}
@@ -188,4 +189,13 @@ func (f *fitter) fitScalar(node ast.Node, v reflect.Value, name string) error {
 		return f.errorf(node, "%s has a type that files cannot set: %s", name, v.Type())
 	}
 	return nil
+}
+
+// tokenText is a scalar's value. The lexer drops a tab between two words of an unquoted value, so such a value is
+// taken as it was written.
+func tokenText(t *token.Token) string {
+	if written := strings.TrimSpace(t.Origin); strings.Contains(written, "\t") && strings.ReplaceAll(written, "\t", "") == t.Value {
+		return written
+	}
+	return t.Value
 }

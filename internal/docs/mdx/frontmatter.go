@@ -1,12 +1,12 @@
 package mdx
 
 import (
+	"errors"
 	"regexp"
-	"sort"
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
+	"github.com/hookcanary/hookcanary/internal/yamlfile"
 )
 
 // Frontmatter is the YAML at the top of a page. Its span is empty when there is none.
@@ -37,10 +37,7 @@ func (f Frontmatter) Get(key string) string {
 	return ""
 }
 
-var (
-	keyLine   = regexp.MustCompile(`^\s*["']?[A-Za-z][\w:-]*["']?:\s`)
-	yamlPlace = regexp.MustCompile(`^yaml: (?:line \d+: )?`)
-)
+var keyLine = regexp.MustCompile(`^\s*["']?[A-Za-z][\w:-]*["']?:\s`)
 
 func isDelimiter(text string, at int) bool {
 	return strings.TrimRight(text[at:lineEnd(text, at)], " \t") == "---"
@@ -77,49 +74,37 @@ func frontmatter(text string, dialect Dialect) Frontmatter {
 	return Frontmatter{}
 }
 
+// parse reads the fields. starts holds the offset of each line of YAML, and then that of the closing --- line.
 func (f *Frontmatter) parse(text string, starts []int) {
 	fail := func(line int, problem string) {
-		f.Fields, f.Problem, f.ProblemLine = nil, problem, strings.Count(text[:starts[0]], "\n")+max(line, 1)
+		f.Fields, f.Problem, f.ProblemLine = nil, problem, strings.Count(text[:starts[0]], "\n")+min(max(line, 1), len(starts))
 	}
-	var root yaml.Node
-	if err := yaml.Unmarshal([]byte(text[starts[0]:starts[len(starts)-1]]), &root); err != nil {
-		// The parser names the line on which the mapping starts, so look for the first that brings the error about.
-		line := sort.Search(len(starts), func(n int) bool {
-			early := yaml.Unmarshal([]byte(text[starts[0]:starts[n]]), new(yaml.Node))
-			return early != nil && yamlPlace.ReplaceAllString(early.Error(), "") == yamlPlace.ReplaceAllString(err.Error(), "")
-		})
-		fail(line, "the frontmatter is not valid YAML: "+yamlPlace.ReplaceAllString(err.Error(), ""))
+	top, err := yamlfile.TopLevel(text[starts[0]:starts[len(starts)-1]])
+	if syntax := new(yamlfile.SyntaxError); errors.As(err, &syntax) {
+		fail(syntax.Line, "the frontmatter is not valid YAML: "+syntax.Message)
+		return
+	} else if err != nil {
+		fail(1, "the frontmatter is "+err.Error())
 		return
 	}
-	if len(root.Content) == 0 {
-		return
-	}
-	keys := root.Content[0]
-	if keys.Kind != yaml.MappingNode {
-		fail(1, "the frontmatter is not a set of key: value lines")
-		return
-	}
-	seen := make(map[string]bool, len(keys.Content)/2)
-	for i := 0; i < len(keys.Content); i += 2 {
-		key, next := keys.Content[i], len(starts)
-		if seen[key.Value] {
-			fail(key.Line, "the frontmatter has the key "+strconv.Quote(key.Value)+" twice")
+	seen := make(map[string]bool, len(top.Entries))
+	for i, entry := range top.Entries {
+		if seen[entry.Key] {
+			fail(entry.Line, "the frontmatter has the key "+strconv.Quote(entry.Key)+" twice")
 			return
 		}
-		seen[key.Value] = true
-		if i+2 < len(keys.Content) {
-			next = min(keys.Content[i+2].Line, next)
+		seen[entry.Key] = true
+		next := len(starts)
+		if i+1 < len(top.Entries) {
+			next = min(top.Entries[i+1].Line, next)
 		}
-		field := Field{Key: key.Value}
-		if value := keys.Content[i+1]; value.Kind == yaml.ScalarNode && value.Tag != "!!null" {
-			field.Value = value.Value
-		}
-		if keys.Style != yaml.FlowStyle && key.Line < next {
+		field := Field{Key: entry.Key, Value: entry.Value}
+		if !top.InBraces && entry.Line < next {
 			// Blank lines and comments before the next key are not part of this one.
-			for next-1 > key.Line && strings.IndexByte("#\n", text[starts[next-2]]) >= 0 {
+			for next-1 > entry.Line && strings.IndexByte("#\n", text[starts[next-2]]) >= 0 {
 				next--
 			}
-			field.Span = Span{skip(text, starts[key.Line-1], " "), starts[next-1] - 1}
+			field.Span = Span{skip(text, starts[entry.Line-1], " "), starts[next-1] - 1}
 		}
 		f.Fields = append(f.Fields, field)
 	}

@@ -9,10 +9,9 @@ import (
 	"strconv"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"github.com/hookcanary/hookcanary/internal/docs/docsjson"
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
+	"github.com/hookcanary/hookcanary/internal/yamlfile"
 )
 
 // apis describes the pages that Mintlify generates from API descriptions, such as OpenAPI files. These are large, so
@@ -33,15 +32,15 @@ type description struct {
 }
 
 type operation struct {
-	Summary string   `json:"summary" yaml:"summary"`
-	Tags    []string `json:"tags" yaml:"tags"`
+	Summary string   `json:"summary"`
+	Tags    []string `json:"tags"`
 	Mint    struct {
-		Href string `json:"href" yaml:"href"`
-	} `json:"x-mint" yaml:"x-mint"`
+		Href string `json:"href"`
+	} `json:"x-mint"`
 }
 
 type pathItem struct {
-	Ref                                                 string `json:"$ref" yaml:"$ref"`
+	Ref                                                 string `json:"$ref"`
 	Get, Put, Post, Delete, Options, Head, Patch, Trace *operation
 }
 
@@ -113,7 +112,10 @@ func (s *Site) readDescription(source description) {
 	var api openAPI
 	data, err := os.ReadFile(s.Abs(source.file))
 	if err == nil && json.Unmarshal(data, &api) != nil {
-		err = yaml.Unmarshal(data, &api)
+		var text string
+		if text, err = mdx.Read(s.Abs(source.file)); err == nil {
+			err = yamlfile.Unmarshal(text, &api)
+		}
 	}
 	known := err == nil
 	repeats := map[string]int{}
