@@ -94,7 +94,7 @@ func BenchmarkDocsAuditScale(b *testing.B) {
 			median, output := cpu(b, benchTree(b, n), "brokenLinks", binary, "docs", "audit", "--json")
 			var report audit.Report
 			require.NoError(b, json.Unmarshal([]byte(output), &report))
-			require.Equal(b, []int{n, n / 100, n / 100}, []int{report.Pages, len(report.BrokenLinks), report.Findings()})
+			require.Equal(b, []int{n, n / 100, 1}, []int{report.Pages, len(report.BrokenLinks), report.Findings()})
 			b.ReportMetric(float64(median.Microseconds())/float64(n), "cpu-µs/page")
 		})
 	}
