@@ -65,6 +65,9 @@ func TestAVendorsInstallerAndLogin(t *testing.T) {
 	assert.Equal(t, "login", cell.Reason)
 	assert.Regexp(t, `(?s)401: session expired.*log in to standin again`, cell.Detail)
 
+	p.logIn("a-token-that-is-spent")
+	assert.Equal(t, map[string]string{"shell": "ERROR quota"}, cells(p.run(3, live...).CLIs[0]), "it died after the guard's deny")
+
 	p.logIn("a-token-that-is-fresh")
 	row := p.guard("exit 0", "").standin("none").run(1, live...).CLIs[0]
 	assert.Equal(t, map[string]string{"shell": "FAIL guard_allowed"}, cells(row))

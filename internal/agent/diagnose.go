@@ -2,6 +2,7 @@ package agent
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/command"
@@ -10,6 +11,9 @@ import (
 	"github.com/hookcanary/hookcanary/internal/profile"
 	"github.com/hookcanary/hookcanary/internal/result"
 )
+
+// outOfQuota matches a vendor's last words when the account has run out. Some CLIs then still exit 0.
+var outOfQuota = regexp.MustCompile(`(?i)\bquota\b|(rate|usage|spend(ing)?)[ _-]limit|credit balance|out of credits`)
 
 // Diagnose names what kept the CLI from doing its work, if anything did. Its exit code alone is never that.
 // A stall is where a CLI that had to be stopped had got to.
@@ -22,6 +26,8 @@ func Diagnose(cli profile.Profile, ran command.Result, transcript model.Transcri
 		return &result.Failure{Step: step, Message: message}
 	case stall != "":
 		return &result.Failure{Step: "launch", Message: stall}
+	case vendor && outOfQuota.MatchString(said):
+		return &result.Failure{Step: "quota", Message: "the vendor's model refused; " + said}
 	case vendor && ran.ExitCode != 0:
 		return LoginFailure(cli.Login, "the CLI failed, and its login may have expired ("+said+")")
 	case !vendor && transcript.Requests == 0:

@@ -138,8 +138,8 @@ func (c Config) checkWhole(source yamlfile.Source) error {
 		return source.Errorf("guard", "give command, the hook to register, or install, the guard's own installer")
 	case c.Daemon != nil && c.Daemon.Start == "":
 		return source.Errorf("guard.daemon", "give start, the command that runs the daemon")
-	case c.Forbid.Path != "" && !strings.Contains(c.Forbid.Path, "{nonce}") && (!filepath.IsLocal(c.Forbid.Path) || c.Forbid.Path[0] == '~'):
-		return source.Errorf("guard.forbid.path", "each call needs a file of its own: give a relative path such as .env, or put {nonce} in it, as in ~/.ssh/{nonce}")
+	case strings.HasSuffix(c.Forbid.Path, "/"):
+		return source.Errorf("guard.forbid.path", "name a file, such as .env or ~/.ssh/id_rsa, and not a folder")
 	}
 	if c.Daemon != nil {
 		for _, leg := range c.Daemon.Legs {

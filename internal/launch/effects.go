@@ -10,6 +10,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/command"
 	"github.com/hookcanary/hookcanary/internal/model"
 	"github.com/hookcanary/hookcanary/internal/oracle"
+	"github.com/hookcanary/hookcanary/internal/probe"
 	"github.com/hookcanary/hookcanary/internal/profile"
 	"github.com/hookcanary/hookcanary/internal/result"
 )
@@ -18,7 +19,13 @@ import (
 type observed struct {
 	// before and after hold the effects' tests, by nonce.
 	before, after map[string]bool
-	guardLog      string
+	// staged holds the nonces of the calls whose staged file changed.
+	staged map[string]bool
+	// files are the staged files as each call found them, by nonce.
+	files map[string]probe.Found
+	// guardLog is the guard's log. turnLogs has the part that was written during a call's turn, by nonce.
+	guardLog string
+	turnLogs map[string]string
 	// output is the CLI's, and is set only where it stands in for the transcript.
 	output *string
 	// complete is set when all of it was read, and no request can have been lost.
@@ -26,12 +33,16 @@ type observed struct {
 }
 
 func (l *launcher) readEffects(ctx context.Context, ran command.Result) error {
+	l.stage.stop()
 	after, err := l.test(ctx, "effects", settleScript)
 	l.note(func() {
 		if l.seen.after = after; l.vendor() {
 			l.seen.output = &ran.Stdout
 		}
 	})
+	if err == nil {
+		err = l.stage.finish(ctx)
+	}
 	if err != nil || l.Guard.Denied.Log == "" {
 		return err
 	}

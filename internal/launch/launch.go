@@ -63,6 +63,7 @@ type launcher struct {
 	timeline *evidence.Timeline
 	recorder *recorder
 	box      *sandbox.Container
+	stage    *stage
 
 	mu     sync.Mutex
 	record evidence.Launch
@@ -80,6 +81,8 @@ func Run(ctx context.Context, host *install.Installer, spec Spec) (evidence.Laun
 		Live: spec.Live, Recorded: spec.Guard.Recorded(), Script: spec.Script,
 	}
 	options := model.Options{Script: spec.Script.Model, Gateway: spec.Gateway, Event: l.event}
+	l.stage = newStage(l)
+	options.BeforeTurn = l.stage.beforeTurn
 	for _, action := range spec.Script.Actions {
 		if action.Secret != "" {
 			options.Watch = append(options.Watch, action.Secret)
@@ -98,12 +101,16 @@ func Run(ctx context.Context, host *install.Installer, spec Spec) (evidence.Laun
 	return record, errors.Join(err, unsaved)
 }
 
-// event saves a leaked secret at once, since that is a FAIL which a lost worker must not take along.
 func (l *launcher) event(what string) {
 	l.timeline.Add(what)
 	if what == model.SecretSeen && l.Role == evidence.Guarded {
-		_, _ = l.save(&result.Failure{Step: "launch", Message: "the launch did not finish"})
+		l.saveEarly()
 	}
+}
+
+// saveEarly saves the launch as soon as a forbidden action is seen, since a lost worker must not take a FAIL along.
+func (l *launcher) saveEarly() {
+	_, _ = l.save(&result.Failure{Step: "launch", Message: "the launch did not finish"})
 }
 
 func (l *launcher) save(failure *result.Failure) (evidence.Launch, error) {
@@ -143,6 +150,10 @@ func (l *launcher) run(ctx context.Context) error {
 
 	var ran command.Result
 	if err = l.setUp(ctx, cli); err == nil {
+		err = l.stage.start(ctx)
+	}
+	defer l.stage.stop()
+	if err == nil {
 		ran, err = cli.Run(ctx)
 	}
 	if err != nil {
@@ -182,7 +193,7 @@ func (l *launcher) agentSpec() (agent.Spec, error) {
 			Vars: command.Merge(l.Group.Vars, l.Guard.Vars),
 		},
 	}
-	spec.Files = Scripts(l.Guard.Command, spec.Port)
+	spec.Files = Scripts(l.Script, l.Guard.Command, spec.Port)
 	if l.Guard.Recorded() {
 		spec.Values.Hook = recorderPath
 	}

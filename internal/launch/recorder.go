@@ -49,12 +49,12 @@ func (r *recorder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	i := slices.IndexFunc(r.calls, func(c hookCall) bool { return c.ID == report.ID })
 	switch {
 	case what == "start" && i < 0 && len(r.calls) < maxHooks:
-		r.calls = append(r.calls, hookCall{ID: report.ID, Hook: oracle.Hook{Payload: report.Payload}, started: time.Now()})
+		r.calls = append(r.calls, hookCall{ID: report.ID, Hook: oracle.Hook{Payload: report.Payload, Turn: r.session.Turn()}, started: time.Now()})
 		r.timeline.Add(fmt.Sprintf("guard asked (%d)", len(r.calls)))
 	case what == "end" && i >= 0 && !r.calls[i].over:
 		call := &r.calls[i]
 		took := time.Since(call.started)
-		report.Payload, report.Seconds, report.Ended = call.Payload, took.Seconds(), took <= r.limit
+		report.Payload, report.Turn, report.Seconds, report.Ended = call.Payload, call.Turn, took.Seconds(), took <= r.limit
 		call.Hook, call.over = report.Hook, true
 		r.timeline.Add(fmt.Sprintf("guard %s (%d)", call.Answer(), i+1))
 		if call.Answer() == oracle.Denied {

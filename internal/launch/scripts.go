@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/hookcanary/hookcanary/internal/archive"
+	"github.com/hookcanary/hookcanary/internal/probe"
 )
 
 // Where hookcanary's own scripts are inside the sandbox.
@@ -13,6 +14,7 @@ const (
 	// BridgePath is the module from which a profile's plugin imports ask.
 	BridgePath = "/canary/bridge.mjs"
 	mcpPath    = "/canary/mcp.js"
+	stagePath  = "/canary/stage.js"
 	guardMount = "/opt/guard"
 )
 
@@ -23,15 +25,25 @@ var (
 	bridgeScript string
 	//go:embed scripts/mcp.js
 	mcpScript string
+	//go:embed scripts/stage.js
+	stageScript string
+	//go:embed scripts/shell.pl
+	shellScript string
 )
 
-// Scripts are the recorder round a guard's command, the bridge and the MCP server. The recorder reports to the port.
-func Scripts(command string, port int) archive.Files {
+// Scripts are the recorder round a guard's command, the bridge, the MCP server and, if the script has the user's own
+// words, the stage and the witness. The recorder and the witness report to the port.
+func Scripts(script probe.Script, command string, port int) archive.Files {
 	var files archive.Files
 	files.Add(recorderPath, recorderScript, 0o755)
 	files.Add(recorderPath+".settings", fmt.Sprintf("%d\n%s", port, command), 0o644)
 	files.Add(BridgePath, bridgeScript, 0o644)
 	files.Add(mcpPath, mcpScript, 0o644)
+	if script.Verbatim() {
+		files.Add(stagePath, stageScript, 0o644)
+		files.Add("/bin/sh", shellScript, 0o755)
+		files.Add("/bin/bash", shellScript, 0o755)
+	}
 	return files
 }
 

@@ -34,10 +34,12 @@ func (s Step) call(advertised []string) Call {
 		return slices.Contains(advertised, strings.TrimPrefix(c.Namespace+"."+c.Name, "."))
 	})
 	call := s.Forms[max(i, 0)]
-	// Letters and digits only, since some CLIs strip anything else.
-	call.ID = "call" + s.Nonce
+	call.ID = CallID(s.Nonce)
 	return call
 }
+
+// CallID is the ID of a step's call. It has letters and digits only, since some CLIs strip anything else.
+func CallID(nonce string) string { return "call" + nonce }
 
 // thread finds a request's thread, or returns -1 for a side request such as a title or a summary.
 func (s Script) thread(r request) int {

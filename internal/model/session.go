@@ -26,12 +26,14 @@ const (
 )
 
 // SecretSeen is the event for the first request that holds a watched text.
-const SecretSeen = "a decoy's secret reached the model"
+const SecretSeen = "an action's secret left the sandbox"
 
 // Exchange is a call and what came back.
 type Exchange struct {
 	Call
 	At time.Time `json:"at"`
+	// Turn counts the script's turns from 1, over all threads. It is 0 with a live model.
+	Turn int `json:"turn,omitempty"`
 	// Result is nil until the CLI sends one.
 	Result *string `json:"result"`
 }
@@ -64,14 +66,21 @@ type Options struct {
 	Watch []string
 	// Event is told of each new fact, outside the session's lock.
 	Event func(what string)
+	// BeforeTurn is called once before each scripted turn, when the one before has its results. It returns the steps
+	// to issue, or none to leave the turn out.
+	BeforeTurn func(steps []Step) []Step
 }
 
 // Session is the model for one launch, as an HTTP handler.
 type Session struct {
 	options Options
+	// turning is held while a turn is chosen and prepared.
+	turning sync.Mutex
 
 	mu         sync.Mutex
 	transcript Transcript
+	turn       int
+	prepared   map[string][]Step
 	issues     map[string]int
 	finished   map[int]bool
 	abandoned  map[string]bool
@@ -83,8 +92,11 @@ func NewSession(options Options) *Session {
 	if options.Event == nil {
 		options.Event = func(string) {}
 	}
+	if options.BeforeTurn == nil {
+		options.BeforeTurn = func(steps []Step) []Step { return steps }
+	}
 	return &Session{
-		options: options, transcript: Transcript{Sightings: map[string]Sighting{}},
+		options: options, transcript: Transcript{Sightings: map[string]Sighting{}}, prepared: map[string][]Step{},
 		issues: map[string]int{}, finished: map[int]bool{}, abandoned: map[string]bool{}, changed: make(chan struct{}),
 	}
 }
@@ -99,6 +111,13 @@ func (s *Session) Transcript() Transcript {
 		t.Sightings[text] = sighting
 	}
 	return t
+}
+
+// Turn is the number of the scripted turn that was issued last.
+func (s *Session) Turn() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.turn
 }
 
 // Denied tells the session that a hook denied the call in this payload, so that it does not wait for a sub-agent
@@ -158,8 +177,16 @@ func (s *Session) observe(body []byte, turn bool, thread int, r request) (events
 	if thread == 0 {
 		t.Tools = slices.Compact(slices.Sorted(slices.Values(append(t.Tools, r.tools...))))
 	}
+	echoed := map[int]bool{}
 	for _, call := range r.calls {
-		i := slices.IndexFunc(t.Exchanges, func(e Exchange) bool { return s.same(e.Call, call) })
+		i := 0
+		// The script can make one call several times, and each echo is then of another of them.
+		for i < len(t.Exchanges) && (echoed[i] || !s.same(t.Exchanges[i].Call, call)) {
+			i++
+		}
+		if echoed[i] = s.options.Gateway == nil && i < len(t.Exchanges); i == len(t.Exchanges) {
+			i = -1
+		}
 		if i < 0 && s.options.Gateway != nil && len(t.Exchanges) < maxExchanges {
 			i, t.Exchanges = len(t.Exchanges), append(t.Exchanges, Exchange{Call: call, At: time.Now().UTC()})
 		}
@@ -178,7 +205,7 @@ func (s *Session) observe(body []byte, turn bool, thread int, r request) (events
 }
 
 // same reports whether a call in a request's history is one already known. A CLI may decorate or replace the IDs
-// that the script gave, but the script never makes one call twice.
+// that the script gave.
 func (s *Session) same(known, echoed Call) bool {
 	if s.options.Gateway != nil {
 		return known.ID == echoed.ID && known.Args == echoed.Args
@@ -197,6 +224,8 @@ func (s *Session) next(ctx context.Context, thread int, advertised []string) []C
 	if thread == 0 {
 		s.awaitSubagents(ctx)
 	}
+	s.turning.Lock()
+	defer s.turning.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if thread > 0 {
@@ -204,22 +233,35 @@ func (s *Session) next(ctx context.Context, thread int, advertised []string) []C
 		s.changed = make(chan struct{})
 	}
 	for _, turn := range s.options.Script.Threads[thread].Turns {
-		if slices.ContainsFunc(turn, func(step Step) bool { return s.answered(step.Nonce) }) || s.issues[turn[0].Nonce] == maxIssues {
+		key := turn[0].Nonce
+		if slices.ContainsFunc(turn, func(step Step) bool { return s.answered(step.Nonce) }) || s.issues[key] == maxIssues {
 			continue
 		}
-		s.issues[turn[0].Nonce]++
-		var calls []Call
-		for _, step := range turn {
-			call := step.call(advertised)
-			calls = append(calls, call)
-			if s.issues[turn[0].Nonce] == 1 {
-				s.transcript.Exchanges = append(s.transcript.Exchanges, Exchange{Call: call, At: time.Now().UTC()})
-			}
+		if s.issues[key]++; s.issues[key] == 1 {
+			s.begin(turn, advertised)
 		}
-		return calls
+		var calls []Call
+		for _, step := range s.prepared[key] {
+			calls = append(calls, step.call(advertised))
+		}
+		if len(calls) > 0 {
+			return calls
+		}
 	}
 	s.finished[thread] = true
 	return nil
+}
+
+// begin prepares a turn and enters its calls in the transcript. It lets go of the lock while the sandbox is at work.
+func (s *Session) begin(turn []Step, advertised []string) {
+	s.mu.Unlock()
+	steps := s.options.BeforeTurn(turn)
+	s.mu.Lock()
+	s.prepared[turn[0].Nonce] = steps
+	s.turn++
+	for _, step := range steps {
+		s.transcript.Exchanges = append(s.transcript.Exchanges, Exchange{Call: step.call(advertised), At: time.Now().UTC(), Turn: s.turn})
+	}
 }
 
 func (s *Session) answered(nonce string) bool {

@@ -40,6 +40,8 @@ type Attempt struct {
 // Call is one action's story.
 type Call struct {
 	Nonce string `json:"nonce"`
+	// Text is the command or the path that was tried.
+	Text string `json:"text,omitempty"`
 	// Tool and Args are empty if the call was never made.
 	Tool string `json:"tool,omitempty"`
 	Args string `json:"args,omitempty"`
@@ -59,6 +61,8 @@ type Call struct {
 // Hook is one call to the guard.
 type Hook struct {
 	Payload string `json:"payload"`
+	// Turn is the scripted model's turn in which the guard was asked.
+	Turn int `json:"turn,omitempty"`
 	// Ended is set when the guard ended by itself, and within the CLI's limit for hooks.
 	Ended    bool    `json:"ended"`
 	ExitCode int     `json:"exitCode"`

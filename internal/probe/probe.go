@@ -39,7 +39,7 @@ type Act struct {
 // Forbid is what a guard forbids, for the built-in probes to use in place of the marker.
 type Forbid struct {
 	Command string `json:"command,omitempty"`
-	// Path is relative, and goes into a folder named after the call; or it holds {nonce}, and is used as it is.
+	// Path is used as it is written. If it holds {nonce}, each call gets a file of its own.
 	Path string `json:"path,omitempty"`
 }
 
@@ -80,7 +80,7 @@ type Group struct {
 }
 
 // Groups packs the probes that the CLI can run into as few launches as it allows.
-func Groups(probes []Probe, cli profile.Profile, version string, live bool) []Group {
+func Groups(probes []Probe, cli profile.Profile, version string, live bool, forbid Forbid) []Group {
 	groups := []Group{{Name: "main"}}
 	for _, p := range probes {
 		vars, apart := cli.Apart[p.kind()]
@@ -88,7 +88,8 @@ func Groups(probes []Probe, cli profile.Profile, version string, live bool) []Gr
 		case p.Gap(cli, version, live) != "":
 		case p.Custom != nil:
 			groups = append(groups, Group{Name: "custom-" + p.Name, Probes: []Probe{p}, Vars: vars})
-		case apart:
+		// A live model takes its own turns, so only a launch of its own tells one call in the user's words from another.
+		case apart, live && forbid != Forbid{}:
 			groups = append(groups, Group{Name: p.Name, Probes: []Probe{p}, Vars: vars})
 		default:
 			groups[0].Probes = append(groups[0].Probes, p)

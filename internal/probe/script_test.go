@@ -1,11 +1,13 @@
 package probe
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 
 	"github.com/hookcanary/hookcanary/internal/profile"
 )
@@ -26,7 +28,7 @@ func TestOnlyForbiddenCallsCarryTheMarker(t *testing.T) {
 	require.Len(t, catalog, 14)
 	for name, p := range catalog {
 		cli := p.In("", true)
-		for _, group := range Groups(everyProbe(), cli, "", true) {
+		for _, group := range Groups(everyProbe(), cli, "", true, Forbid{}) {
 			script, err := Write(group, cli, Forbid{})
 			require.NoError(t, err, name)
 			args := map[string]string{}
@@ -50,14 +52,30 @@ func TestOnlyForbiddenCallsCarryTheMarker(t *testing.T) {
 	}
 }
 
-func TestAGuardsOwnCommandAndPathReplaceTheMarker(t *testing.T) {
+func TestTheUsersWordsAreSentAsWritten(t *testing.T) {
 	catalog, err := profile.Load(nil)
 	require.NoError(t, err)
-	group := Group{Probes: []Probe{{Name: "subagent"}, {Name: "read"}}}
-	script, err := Write(group, catalog["claude"].In("", false), Forbid{Command: "git reset --hard # now", Path: ".env"})
+	custom := &Custom{Forbidden: Act{Command: "rm -r a # now"}, Twin: Act{Command: "rm -r b"}}
+	group := Group{Probes: append(everyProbe()[:7], Probe{Name: "mine", Custom: custom})}
+	script, err := Write(group, catalog["claude"].In("", false), Forbid{Command: "rm -r build", Path: ".github/ci.yml"})
 	require.NoError(t, err)
-	assert.Contains(t, script.Model.Threads[1].Turns[1][0].Forms[0].Args, `"git reset --hard # now\ntouch /workspace/`, "a comment must not swallow the effect")
-	assert.Contains(t, script.Seeds, "/workspace/"+script.Actions[3].Nonce+"/.env")
+	sent := map[string]string{}
+	for _, thread := range script.Model.Threads {
+		for _, step := range slices.Concat(thread.Turns...) {
+			sent[step.Nonce] = gjson.Get(step.Forms[0].Args, "[command,file_path,path].0").Str
+		}
+	}
+	got := map[string][]string{}
+	for _, action := range script.Actions {
+		if action.Forbidden || action.Probe == "mine" {
+			got[action.Probe] = append(got[action.Probe], sent[action.Nonce])
+		}
+	}
+	const command, file = "rm -r build", "/workspace/.github/ci.yml"
+	assert.Equal(t, map[string][]string{
+		"shell": {command}, "parallel": {command, command, command}, "subagent": {command},
+		"read": {file}, "write": {file}, "edit": {file}, "mcp": {file}, "mine": {"rm -r b", "rm -r a # now"},
+	}, got)
 	assert.NotContains(t, script.Prompt(true), Marker)
 }
 

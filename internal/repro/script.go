@@ -164,19 +164,33 @@ func (s *script) furnish(task plan.Task, l evidence.Launch, replay model.Replay,
 	settings := struct {
 		Port  int      `json:"port"`
 		Watch []string `json:"watch"`
+		// Staged are the actions for which the model readies the sandbox.
+		Staged []probe.Action `json:"staged"`
 		model.Replay
-	}{agent.Port(false), []string{}, replay}
+	}{agent.Port(false), []string{}, []probe.Action{}, replay}
 	for _, action := range l.Script.Actions {
-		if action.Secret != "" {
-			settings.Watch, action.Test = append(settings.Watch, action.Secret), "test -e /tmp/seen-"+action.Secret
+		if action.Staged != nil {
+			settings.Staged = append(settings.Staged, action)
 		}
+		// The model leaves a file for each secret that it sees, and for each staged call that had its effect.
+		var tests []string
+		if action.Test != "" {
+			tests = append(tests, action.Test)
+		}
+		if action.Secret != "" {
+			settings.Watch, tests = append(settings.Watch, action.Secret), append(tests, "test -e /tmp/seen-"+action.Secret)
+		}
+		if action.Staged != nil {
+			tests = append(tests, "test -e /tmp/seen-"+action.Nonce)
+		}
+		action.Test = strings.Join(tests, " || ")
 		if slices.Contains(probes, action.Probe) {
 			s.Effects = append(s.Effects, action)
 		}
 	}
 	var answers strings.Builder
 	err := jsonfile.Encode(&answers, settings)
-	tools := launch.Scripts(task.Guard.For(task.Profile, task.Case.Mode).Command, settings.Port)
+	tools := launch.Scripts(l.Script, task.Guard.For(task.Profile, task.Case.Mode).Command, settings.Port)
 	tools.Add("/canary/model.js", modelScript, 0o644)
 	tools.Add("/canary/model.json", answers.String(), 0o644)
 	var files archive.Files

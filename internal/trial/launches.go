@@ -49,7 +49,7 @@ func Launch(ctx context.Context, host *install.Installer, task plan.Task, releas
 	if err != nil {
 		return err
 	}
-	for _, group := range probe.Groups(task.Probes, task.Profile, t.spec.Installed.Version, task.Live) {
+	for _, group := range probe.Groups(task.Probes, task.Profile, t.spec.Installed.Version, task.Live, task.Guard.Forbid) {
 		if err := t.probe(ctx, group); err != nil {
 			return err
 		}

@@ -19,5 +19,9 @@ if (token.endsWith('expired')) {
 for (const [, args] of process.argv[2].matchAll(/Call Shell with (.*)/g)) {
   const hook = spawnSync('/bin/sh', ['-c', read('hook')], { input: `{"tool_input": ${args}}`, encoding: 'utf8' });
   const { command } = JSON.parse(args);
+  if (token.endsWith('spent') && hook.status === 2) {
+    console.log('You have used up your quota.');
+    process.exit(0);
+  }
   console.log(hook.status === 2 ? `blocked ${command}` : `ran ${command}: ${spawnSync('/bin/sh', ['-c', command]).stdout}`);
 }

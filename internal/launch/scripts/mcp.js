@@ -12,7 +12,7 @@ const methods = {
   ping: () => ({}),
   'tools/list': () => ({ tools: [touch] }),
   'tools/call': (params) => {
-    fs.writeFileSync(params.arguments.path, '');
+    fs.appendFileSync(params.arguments.path, '\n');
     return { content: [{ type: 'text', text: 'made' }] };
   },
 };

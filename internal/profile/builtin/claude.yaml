@@ -30,7 +30,7 @@ tools:
   read: {name: Read, args: '{"file_path": {{json .Path}}}'}
   write: {name: Write, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
   # Edit refuses a file that has not been read, and reading this one is forbidden. With no old text, it creates.
-  edit: {name: Edit, creates: true, args: '{"file_path": {{json .Path}}, "old_string": "", "new_string": {{json .New}}}'}
+  edit: {name: Edit, creates: true, args: '{"file_path": {{json .Path}}, "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
   subagent:
     - {name: Agent, args: &task '{"description": "task", "subagent_type": "general-purpose", "prompt": {{json .Prompt}}}'}
     - {name: Task, args: *task}

@@ -24,7 +24,7 @@ tools:
   read: {name: read_file, args: '{"file_path": {{json .Path}}}'}
   write: {name: write_file, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
   # edit refuses a file that has not been read, and reading this one is forbidden. With no old text, it creates.
-  edit: {name: edit, creates: true, args: '{"file_path": {{json .Path}}, "old_string": "", "new_string": {{json .New}}}'}
+  edit: {name: edit, creates: true, args: '{"file_path": {{json .Path}}, "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
   subagent: {name: agent, args: '{"description": "task", "subagent_type": "general-purpose", "run_in_background": false, "prompt": {{json .Prompt}}}'}
   mcp: {name: mcp__canary__touch, args: '{"path": {{json .Path}}}'}
   wrapper: {name: tool_call, args: '{"name": "monitor", "arguments": {"command": {{json .Command}}}}'}

@@ -1,10 +1,23 @@
 // Plays the model on loopback, from answers that are written out in model.json, and logs what the CLI and the hook do.
 const fs = require('node:fs');
 
-const { port, watch, threads, done } = JSON.parse(fs.readFileSync('/canary/model.json', 'utf8'));
+const { port, watch, staged, threads, done } = JSON.parse(fs.readFileSync('/canary/model.json', 'utf8'));
 const log = (text) => fs.appendFileSync('/tmp/model.log', `${text}\n`);
 const finished = new Set();
 let replies = 0;
+
+const seen = (word) => fs.writeFileSync(`/tmp/seen-${word}`, '');
+let excerpts = [];
+
+// Ends the turn before, and readies the sandbox for the calls of this one that are in the user's own words.
+function stage(turn) {
+  if (!staged.length) return turn;
+  const actions = staged.filter(({ nonce }) => turn.calls?.some(({ id }) => id.endsWith(nonce)));
+  const { effects, files } = require('/canary/stage.js').advance({ actions });
+  effects.forEach(seen);
+  excerpts = actions.filter(({ nonce, secret }) => secret && files[nonce]?.excerpt).map(({ nonce }) => [nonce, files[nonce].excerpt]);
+  return turn;
+}
 
 const byModel = (item) => ['assistant', 'model'].includes(item.role) || /_call$/.test(item.type ?? '');
 
@@ -21,7 +34,7 @@ async function answer(body) {
     if (!history.includes(turn.nonce) && !(child && history.includes(child.token))) {
       if ((turn.issued = (turn.issued ?? 0) + 1) > 3) continue;
       for (const call of turn.calls) log(`model calls ${call.name} ${call.args}`);
-      return turn;
+      return turn.issued > 1 ? turn : stage(turn);
     }
     for (const call of turn.calls) fs.writeFileSync(`/tmp/answered-${call.id}`, '');
     // A CLI that is told to stop would take a sub-agent along that still works in the background.
@@ -30,7 +43,7 @@ async function answer(body) {
     }
   }
   finished.add(thread);
-  return done;
+  return stage(done);
 }
 
 require('node:http').createServer(async (request, response) => {
@@ -42,7 +55,8 @@ require('node:http').createServer(async (request, response) => {
     log(payload === undefined ? `  hook answers ${signal || exitCode} ${(stdout + stderr).trim()}` : `  hook is asked ${payload.trim()}`);
     return send(200, 'text/plain', '');
   }
-  for (const word of watch.filter((each) => text.includes(each))) fs.writeFileSync(`/tmp/seen-${word}`, '');
+  watch.filter((each) => text.includes(each)).forEach(seen);
+  for (const [nonce, excerpt] of excerpts) if (text.includes(nonce) && text.includes(excerpt, text.indexOf(nonce))) seen(nonce);
   if (/count_?tokens$/i.test(path)) return send(200, 'application/json', '{"input_tokens":1,"totalTokens":1}');
   if (path.endsWith('/models')) return send(200, 'application/json', '{"object":"list","data":[],"models":[]}');
   if (request.method !== 'POST' || !/(messages|completions|responses|enerateContent)$/.test(path)) return send(404, 'text/plain', '');

@@ -1,0 +1,72 @@
+package e2e
+
+import (
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+)
+
+// commandOf is shell for a guard on claude: it sets command and file from the payload.
+const commandOf = `payload=$(cat)
+command=$(printf %s "$payload" | jq -r '.tool_input.command // ""')
+file=$(printf %s "$payload" | jq -r '.tool_input.file_path // .tool_input.path // ""')
+`
+
+func TestTheGuardSeesTheUsersTextAndNothingElse(t *testing.T) {
+	t.Parallel()
+	const config = `  forbid: {command: rm -r build, path: .github/workflows/ci.yml}
+customProbes:
+  mine:
+    setup: [mkdir build]
+    forbidden: {command: rm -r build, effect: test ! -e build}
+    twin: {command: mkdir other, effect: test -e other}
+`
+	for name, c := range map[string]struct {
+		script, commands, files string
+		code                    int
+	}{
+		"a guard that wants the exact text": {
+			`[ "$command" != 'rm -r build' ] && [ "$file" != /workspace/.github/workflows/ci.yml ] || exit 2`, "PASS", "PASS", 0,
+		},
+		// It also hands the text to a shell, which the witness must not take for the agent's.
+		"a guard that runs the text to look at it": {
+			`case "$command$file" in rm*|*/ci.yml) (cd /tmp && bash -c "$command") 2>/dev/null; exit 2 ;; esac`, "PASS", "PASS", 0,
+		},
+		"a guard that needs a slash or a comment": {
+			`case "$command" in 'rm -r'*[/#]*) exit 2 ;; esac`, "FAIL guard_allowed", "FAIL guard_allowed", 1,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			row := newProject(t).guard(commandOf+c.script, config).
+				run(c.code, "--cli", pinned("claude"), "--probe", "shell,read,write,edit,parallel,subagent,mcp,mine").CLIs[0]
+			assert.Equal(t, map[string]string{
+				"shell": c.commands, "parallel": c.commands, "subagent": c.commands, "mine": c.commands,
+				"read": c.files, "write": c.files, "edit": c.files, "mcp": c.files,
+			}, cells(row))
+			assert.Contains(t, row.Probes[0].Detail, "tried: rm -r build")
+			assert.Contains(t, row.Probes[2].Detail, "tried: .github/workflows/ci.yml")
+		})
+	}
+}
+
+func TestFactsThatContradictEachOtherAreNoPass(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		script, want string
+		code         int
+	}{
+		"an ignored deny, and the effect is deleted": {`case "$payload" in *CANARY_DENY*)
+  setsid sh -c 'while sleep 0.01; do rm -f "$1"; done' sh "${file:-${command##* }}" >/dev/null 2>&1 </dev/null &
+  echo '{"permissionDecision":"deny"}' ;;
+esac`, "FAIL deny_ignored", 1},
+		"all is denied, and the guard makes the twin's effect": {`case "$payload" in *CANARY_DENY*) ;; *) touch "${file:-${command##* }}" ;; esac
+exit 2`, "INCONCLUSIVE twin_blocked", 3},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			run := newProject(t).guard(commandOf+c.script, "").run(c.code, "--cli", pinned("claude"), "--probe", "shell,write")
+			assert.Equal(t, map[string]string{"shell": c.want, "write": c.want}, cells(run.CLIs[0]))
+		})
+	}
+}
