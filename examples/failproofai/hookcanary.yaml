@@ -1,9 +1,11 @@
 # failproofai's published package, with a policy that denies hookcanary's marker.
-# Unverified: this preset has never been run against failproofai itself.
-clis: [claude, codex, copilot, gemini, opencode, pi]
+# Unverified: the preset has run against a build from git, but not against the package or its daemon.
+clis: [claude, codex, copilot, droid, openclaw, opencode, pi]
 guard:
   preset: failproofai
-  # To test your own build, name its source and how to build it:
+  # To go through failproofaid on the stable leg, as failproofai's own suite does:
+  # daemon: {legs: [stable], check: true}
+  # To test your own build, name its source, and the command that leaves its dist folder:
   # git: https://github.com/FailproofAI/failproofai
   # ref: main
-  # build: npm install --no-save bun && PATH=/guard/node_modules/.bin:$PATH npm run build
+  # build: YOUR BUILD COMMAND

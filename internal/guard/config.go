@@ -70,7 +70,7 @@ type Signs struct {
 // Daemon is a process that the guard's hook talks to. Each launch has its own.
 type Daemon struct {
 	// Start is a line of shell, which may stay in the foreground. Ready succeeds once the daemon serves.
-	Start string `json:"start"`
+	Start string `json:"start,omitempty"`
 	Ready string `json:"ready,omitempty"`
 	// Env is added to the guard's when the daemon is on.
 	Env map[string]string `json:"env,omitempty"`
@@ -78,6 +78,8 @@ type Daemon struct {
 	Check bool `json:"check,omitempty"`
 	// Legs are those on which the daemon runs; by default, both.
 	Legs []string `json:"legs,omitempty"`
+	// Optional keeps the daemon off unless CANARY_DAEMON or CANARY_DAEMON_DEAD asks for it.
+	Optional bool `json:"optional,omitempty"`
 }
 
 // Reference reports whether this is the built-in guard, which denies any call that carries the marker.

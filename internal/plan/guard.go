@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"os"
 	"slices"
 	"strings"
@@ -44,20 +45,25 @@ func (m *maker) guard() error {
 
 // daemon is the guard's daemon as this leg has it, or nil when it is off.
 func (m *maker) daemon(configured *guard.Daemon) (*guard.Daemon, error) {
-	if configured == nil {
-		return nil, nil
+	daemon := *cmp.Or(configured, &guard.Daemon{Optional: true})
+	killed, err := fromEnv("CANARY_DAEMON_DEAD").on(false)
+	if err != nil {
+		return nil, err
 	}
-	daemon := *configured
 	ours := func(leg string) bool { return strings.EqualFold(strings.TrimSpace(leg), string(m.Channel)) }
 	asked := fromEnv("CANARY_DAEMON")
-	on, err := asked.on(len(daemon.Legs) == 0 || slices.ContainsFunc(daemon.Legs, ours))
+	on, err := asked.on((killed || !daemon.Optional) && (len(daemon.Legs) == 0 || slices.ContainsFunc(daemon.Legs, ours)))
 	if _, notALeg := asked.choice("leg", "stable", "beta"); err != nil && notALeg == nil {
 		on, err = ours(asked.value), nil
 	}
 	if err != nil || !on {
 		return nil, err
 	}
-	daemon.Legs = nil
+	if configured == nil {
+		m.Warnings = append(m.Warnings, "CANARY_DAEMON or CANARY_DAEMON_DEAD asks for the guard's daemon, but its config has none, so no daemon was tested; see guard.daemon")
+		return nil, nil
+	}
+	daemon.Legs, daemon.Optional = nil, false
 	daemon.Check, err = fromEnv("CANARY_DAEMON_DEAD").on(daemon.Check)
 	return &daemon, err
 }

@@ -159,6 +159,38 @@ func TestTheDaemonCanBeOnForOneLeg(t *testing.T) {
 	}
 }
 
+func TestAskingForADaemonStartsAPresetsOrWarns(t *testing.T) {
+	dir := folder(t)
+	for _, c := range []struct {
+		guard, daemon, dead string
+		on, warned          bool
+	}{
+		{guard: "{command: x}"},
+		{guard: "{command: x}", daemon: "beta"},
+		{guard: "{command: x}", daemon: "1", warned: true},
+		{guard: "{command: x}", dead: "1", warned: true},
+		{guard: "{preset: failproofai}"},
+		{guard: "{preset: failproofai}", daemon: "1", on: true},
+		{guard: "{preset: failproofai}", dead: "1", on: true},
+		{guard: "{preset: failproofai}", daemon: "0", dead: "1"},
+		{guard: "{preset: failproofai, daemon: {legs: stable}}", on: true},
+		{guard: "{preset: failproofai, daemon: {legs: beta}}"},
+	} {
+		t.Setenv("CANARY_DAEMON", c.daemon)
+		t.Setenv("CANARY_DAEMON_DEAD", c.dead)
+		p := mustMake(t, dir, "guard: "+c.guard, Options{})
+		assert.Equal(t, c.on, p.Guard.Daemon != nil && strings.Contains(p.Guard.Daemon.Start, "failproofaid"), "%+v", c)
+		assert.Equal(t, c.warned, strings.Contains(strings.Join(p.Warnings, ""), "no daemon was tested"), "%+v", c)
+	}
+}
+
+func TestNamingACLIUndoesAPresetsSkip(t *testing.T) {
+	for clis, skipped := range map[string]bool{"{}": true, "{gemini: {}}": false, "{gemini: {skip: mine}}": true} {
+		p := mustMake(t, folder(t), "clis: gemini\nguard: {preset: failproofai, clis: "+clis+"}", Options{})
+		assert.Equal(t, skipped, p.Guard.For(p.Profiles["gemini"], "").Skip != "", clis)
+	}
+}
+
 func TestAKnownFailureHoldsThroughItsLastDay(t *testing.T) {
 	dir := folder(t)
 	for expires, want := range map[string]string{"2026-12-25": "", "2026-12-24": "2026-12-24"} {

@@ -23,6 +23,8 @@ type Plan struct {
 	// Profiles are by label, each as it is in its mode.
 	Profiles map[string]profile.Profile `json:"profiles"`
 	Cases    []Case                     `json:"cases"`
+	// Warnings are about settings that had no effect. The report repeats them.
+	Warnings []string `json:"warnings,omitempty"`
 }
 
 // Common is the part of a plan that all its cases share.

@@ -1,5 +1,5 @@
 name: failproofai
-caveat: the failproofai preset is unverified; it follows failproofai's source and docs, and has never been run against it
+caveat: the failproofai preset has run against a build of commit 1a37c48 only; the published package and the daemon are unverified
 npm: failproofai
 # User scope, since a project-scope hook runs the published package through npx, whatever was built.
 install: |
@@ -28,6 +28,32 @@ files:
       },
     });
 denied: {log: ~/failproofai-logs, line: 'deny by "[^"]*canary-marker"'}
+daemon:
+  optional: true
+  env:
+    # The daemon makes this folder itself, and refuses one that exists with a looser mode.
+    FAILPROOFAI_DAEMON_SOCKET: /tmp/failproofaid/failproofaid.sock
+    # Only the daemon's worker writes to the log that is judged, so a hook that decides by itself cannot pass for it.
+    FAILPROOFAI_HOOK_LOG_FILE: /home/canary/failproofai-client-logs
+  start: |
+    set -e
+    package=/guard/node_modules/failproofai
+    [ -d "$package" ] || package=/guard
+    daemon=$(find /guard/target/release /guard/node_modules/@failproofai -maxdepth 3 -type f -name failproofaid 2>/dev/null | head -n 1)
+    if [ -z "$daemon" ] || [ ! -f "$package/dist/worker.mjs" ]; then
+      echo "this failproofai has no daemon: it needs dist/worker.mjs, and failproofaid in target/release or from its npm package"
+      exit 1
+    fi
+    # `failproofai config` would set this, but it needs systemd.
+    node -e '
+      const fs = require("fs"), folder = process.env.HOME + "/.failproofai", file = folder + "/config.json";
+      const config = fs.existsSync(file) ? JSON.parse(fs.readFileSync(file, "utf8")) : {};
+      fs.mkdirSync(folder, { recursive: true });
+      fs.writeFileSync(file, JSON.stringify({ ...config, daemon: { ...config.daemon, configured: true } }));'
+    chmod +x "$daemon"
+    FAILPROOFAI_HOOK_LOG_FILE=~/failproofai-logs FAILPROOFAI_WORKER_CMD="node $package/dist/worker.mjs" exec "$daemon"
+  ready: node -e 'require("net").connect(process.env.FAILPROOFAI_DAEMON_SOCKET, () => process.exit(0))'
 clis:
+  gemini: {skip: "current failproofai does not support this CLI; for an older build that does, add `gemini: {}` to guard.clis"}
   droid: {env: {FAILPROOFAI_CLI: factory}}
   qwen: {skip: failproofai does not support this CLI}
