@@ -4,9 +4,12 @@ package activities
 import (
 	"context"
 	"errors"
+	"sync"
 
 	"go.temporal.io/sdk/temporal"
+	"golang.org/x/sync/semaphore"
 
+	"github.com/hookcanary/hookcanary/internal/alarm"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/install"
 	"github.com/hookcanary/hookcanary/internal/npm"
@@ -19,12 +22,30 @@ type Home struct {
 	Config *config.Config
 	// Delegated are the jobs that have workers of their own.
 	Delegated []string
+	// HostName is this worker's name as a Docker host. It is empty if the worker runs no sandboxes.
+	HostName string
+	Alarms   *alarm.Announcer
+	// LogRuns has the end of each run logged, as `serve` and `worker` do.
+	LogRuns bool
+
+	// judging is held for reading while evidence is judged, and for writing while a sandbox worker's is stored. So each
+	// launch is either in its case's row, or known to have come too late for it.
+	judging sync.RWMutex
+	// logged has the ID of each run whose end has been logged.
+	logged sync.Map
 }
 
 // Sandbox holds the activities that need a Docker engine. Each makes for itself what its engine lacks,
 // so any worker can serve any of them.
 type Sandbox struct {
 	Host *install.Installer
+	// HostName names the task queue that only this worker serves.
+	HostName string
+	// Slots limits the launches of all the worker's task queues together.
+	Slots  *semaphore.Weighted
+	Alarms *alarm.Announcer
+	// SendHome returns once the home worker has all the evidence written so far. It is nil on the home worker.
+	SendHome func(context.Context) error
 }
 
 // final marks an error that no retry can mend. Its type is the step that the row will name, if it has one.

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 	"net/url"
 	"slices"
 	"strings"
@@ -15,6 +16,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/build"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/evidence"
+	"github.com/hookcanary/hookcanary/internal/excerpt"
 	"github.com/hookcanary/hookcanary/internal/health"
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
 	"github.com/hookcanary/hookcanary/internal/news"
@@ -72,8 +74,8 @@ func (h *Home) Stamp(_ context.Context, d Delivery) error {
 		return h.stampDocs(d)
 	}
 	run, crash := h.ending(d)
-	if d.Manual != nil && crash == nil && len(d.Undelivered) == 0 && run.Experiment() {
-		return nil
+	if d.Manual != nil && !d.Manual.Slack {
+		h.Alarms.Release(d.Run)
 	}
 	s := stamp.Stamp{Project: h.project(d), Job: d.Job, Run: d.Run, Started: run.Started, Finished: cmp.Or(run.Finished, time.Now().UTC()), Exit: 3, Undelivered: d.Undelivered}
 	if crash != nil {
@@ -81,7 +83,20 @@ func (h *Home) Stamp(_ context.Context, d Delivery) error {
 	} else {
 		s.Summary, s.Exit = news.Summary(run), map[result.Verdict]int{result.Pass: 0, result.Fail: 1, result.Inconclusive: 3}[run.Outcome()]
 	}
+	h.logStamp(s)
+	if d.Manual != nil && crash == nil && len(d.Undelivered) == 0 && run.Experiment() {
+		return nil
+	}
 	return stamp.Write(h.Config.Work, s)
+}
+
+func (h *Home) logStamp(s stamp.Stamp) { h.logRun(s.Run, s.Summary, "job", s.Job, "exit", s.Exit) }
+
+// logRun logs the end of a run, once however often the run is stamped.
+func (h *Home) logRun(id, summary string, attributes ...any) {
+	if _, logged := h.logged.LoadOrStore(id, true); h.LogRuns && !logged {
+		slog.Info(excerpt.Line(summary), append([]any{"run", id}, attributes...)...)
+	}
 }
 
 // PostSlack posts the run's news, or the alarm for a run that has none.
@@ -94,14 +109,22 @@ func (h *Home) PostSlack(ctx context.Context, d Delivery) error {
 	}
 	run, crash := h.ending(d)
 	setting := h.setting(ctx, d)
-	message := news.Slack(run, setting)
-	if d.Findings {
-		message = news.Findings(run, setting)
+	// A workflow that was terminated cannot say which run it was. Runs of one leg never overlap, so it is the one held.
+	held, holding := h.Alarms.Held()
+	holding = holding && (held.ID == d.Run || crash != nil && crash.Step == "workflow" && d.Job == stamp.Canary)
+	var err error
+	switch {
+	case crash != nil && holding:
+		held.Failure = crash
+		err = h.Alarms.Post(ctx, held, setting)
+	case crash != nil:
+		err = notify.PostSlack(ctx, news.NoReport(news.Crash{Job: d.Job, Run: d.Run, Failure: *crash, Log: progress.Tail(h.Config.Work.Run(d.Run), 5)}, setting))
+	case d.Findings:
+		err = notify.PostSlack(ctx, news.Findings(run, setting))
+	default:
+		err = h.Alarms.Post(ctx, run, setting)
 	}
-	if crash != nil {
-		message = news.NoReport(news.Crash{Job: d.Job, Run: d.Run, Failure: *crash, Log: progress.Tail(h.Config.Work.Run(d.Run), 5)}, setting)
-	}
-	return h.attempted(ctx, d, notify.PostSlack(ctx, message))
+	return h.attempted(ctx, d, err)
 }
 
 // TrackIssues opens or refreshes the issue of each CLI that is broken, and closes that of each that is well.

@@ -99,6 +99,7 @@ func (h *Home) stampDocs(d Delivery) error {
 	if crash != nil {
 		s.Exit, s.Summary = 3, "NO REPORT: "+crash.Error()
 	}
+	h.logStamp(s)
 	return stamp.Write(h.Config.Work, s)
 }
 

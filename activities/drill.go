@@ -24,6 +24,11 @@ func (h *Home) PlanDrill(ctx context.Context, options drill.Options) (drill.Plan
 
 // DrillCase runs one case of a drill. Its steps share a container, so they cannot be activities that any worker takes.
 func (s *Sandbox) DrillCase(ctx context.Context, task drill.Task) error {
+	release, err := s.takeSlot(ctx)
+	if err != nil {
+		return err
+	}
+	defer release()
 	return classify(ctx, runner.Case(ctx, s.Host, task, int(activity.GetInfo(ctx).Attempt)))
 }
 

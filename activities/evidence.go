@@ -2,11 +2,43 @@ package activities
 
 import (
 	"context"
+	"time"
 
+	"github.com/hookcanary/hookcanary/internal/alarm"
 	"github.com/hookcanary/hookcanary/internal/courier"
+	"github.com/hookcanary/hookcanary/internal/ledger"
+	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/trial"
+	"github.com/hookcanary/hookcanary/internal/workdir"
 )
 
-// Store puts a sandbox worker's evidence into its run's folder.
-func (h *Home) Store(ctx context.Context, parcel courier.Parcel) error {
-	return classify(ctx, courier.Receive(h.Config.Work, parcel))
+// Store puts a sandbox worker's evidence into its run's folder. For each FAIL that came too late for its run, it
+// returns a case to be reported as a run of its own.
+func (h *Home) Store(ctx context.Context, parcel courier.Parcel) ([]trial.State, error) {
+	files, err := courier.Receive(h.Config.Work, parcel)
+	if err != nil {
+		return nil, classify(ctx, err)
+	}
+	h.judging.Lock()
+	defer h.judging.Unlock()
+	late, err := trial.Store(h.Config.Work, files, func(run result.Run) { keepFailures(h.Config.Work, h.Alarms, run) })
+	return late, classify(ctx, err)
+}
+
+// keepFailures has a run's FAILs posted, and the gate closed, even if the run never gets as far as its report.
+func keepFailures(work workdir.Dir, alarms *alarm.Announcer, run result.Run) {
+	alarms.Hold(run)
+	for _, row := range run.CLIs {
+		// The report notes the FAIL again, and says so if that fails.
+		_ = ledger.NoteFailure(work, run.ID, row, time.Now())
+	}
+}
+
+// Hosts names the Docker hosts on which a run may have left something.
+func (h *Home) Hosts(_ context.Context, run string) ([]string, error) {
+	hosts := append([]string{}, courier.Hosts(h.Config.Work, run)...)
+	if h.HostName != "" {
+		hosts = append(hosts, h.HostName)
+	}
+	return hosts, nil
 }

@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"time"
 
+	"go.temporal.io/sdk/activity"
+
 	"github.com/hookcanary/hookcanary/internal/health"
-	"github.com/hookcanary/hookcanary/internal/ledger"
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/progress"
+	"github.com/hookcanary/hookcanary/internal/queue"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/stamp"
 	"github.com/hookcanary/hookcanary/internal/trial"
@@ -30,14 +32,18 @@ func (h *Home) Gate(ctx context.Context, state trial.State) (*result.CLI, error)
 	if row != nil && err == nil {
 		h.announce(state, *row)
 	}
+	if row == nil && err == nil && queue.Served(activity.GetInfo(ctx).TaskQueue) {
+		err = trial.Expect(h.Config.Work, state)
+	}
 	return row, classify(ctx, err)
 }
 
 // Judge turns a case's evidence into its row.
 func (h *Home) Judge(ctx context.Context, state trial.State) (result.CLI, error) {
+	h.judging.RLock()
+	defer h.judging.RUnlock()
 	row, err := trial.Judge(h.Config.Work.Run(state.ID), state)
-	// The run may be terminated before its report. The report notes the FAIL again, and says so if that fails.
-	_ = ledger.NoteFailure(h.Config.Work, state.ID, row, time.Now())
+	keepFailures(h.Config.Work, h.Alarms, state.Alone(row))
 	if err == nil {
 		h.announce(state, row)
 	}
@@ -60,7 +66,14 @@ func (h *Home) Report(ctx context.Context, end trial.Ending) (result.Run, error)
 		end.Plan.Project, end.Plan.FormerProject = h.current().Project, h.current().FormerProject
 	}
 	end.Warnings = append(end.Warnings, health.Siblings(h.current(), stamp.Canary, time.Now())...)
+	h.judging.RLock()
+	defer h.judging.RUnlock()
 	run, err := trial.Conclude(h.Config.Work, end, time.Now())
+	h.Alarms.Hold(run)
+	// A bisect is the one run that ends here. The others are logged with their stamps.
+	if run.Bisect != nil && err == nil {
+		h.logRun(run.ID, run.Bisect.String(), "job", "bisect")
+	}
 	const detailed = 60
 	run.History = nil
 	for i := range run.CLIs {

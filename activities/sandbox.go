@@ -12,6 +12,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent"
 	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/evidence"
 	"github.com/hookcanary/hookcanary/internal/guard"
 	"github.com/hookcanary/hookcanary/internal/install"
 	"github.com/hookcanary/hookcanary/internal/plan"
@@ -108,11 +109,34 @@ func (s *Sandbox) Install(ctx context.Context, state trial.State) (Installed, er
 	return Installed{Version: installed.Version, Digest: cmp.Or(installed.Tree, installed.Digest)}, classify(ctx, err)
 }
 
+// ChooseHost returns the name of the host that will install and launch a case: this one, if its engine answers.
+func (s *Sandbox) ChooseHost(ctx context.Context) (string, error) {
+	return s.HostName, classify(ctx, s.Host.Engine.Ping(ctx))
+}
+
+// takeSlot waits until the host has room for another launch.
+func (s *Sandbox) takeSlot(ctx context.Context) (release func(), err error) {
+	defer progress.Begin(ctx, "waiting for a launch slot", progress.NoLimit)()
+	return func() { s.Slots.Release(1) }, s.Slots.Acquire(ctx, 1)
+}
+
 // Launch makes a case's launches, and returns the seconds that they took.
 func (s *Sandbox) Launch(ctx context.Context, state trial.State) (float64, error) {
+	release, err := s.takeSlot(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer release()
 	s.log(ctx, state.ID, state.Case.ID, "probing "+state.Release.Version)
 	started := time.Now()
-	err := trial.Launch(ctx, s.Host, state.Task, state.Release)
+	progress.Finish(ctx, state.Finished...)
+	err = trial.Launch(ctx, s.Host, state.Task, state.Release, func(record evidence.Launch) error {
+		if s.SendHome != nil {
+			return s.SendHome(ctx)
+		}
+		keepFailures(s.Host.Work, s.Alarms, state.Alone(state.FailedRow(record)))
+		return nil
+	})
 	return time.Since(started).Seconds(), classify(ctx, err)
 }
 

@@ -63,5 +63,11 @@ func (h *Home) Heartbeat(ctx context.Context, shift Shift) error {
 
 // End records that the schedule has done its work.
 func (h *Home) End(_ context.Context, shift Shift, undelivered []string) error {
+	// A delegated job was stamped by its own worker, and belongs in this log too.
+	if slices.Contains(h.Delegated, shift.Job) {
+		if s, _, _ := stamp.Read(h.Config.Work, h.Config.Latest().Project, shift.Job); !s.Finished.Before(shift.Started) {
+			h.logStamp(s)
+		}
+	}
 	return schedule.SaveTick(h.Config.Work, shift.Job, schedule.Tick{Ended: time.Now().UTC(), Undelivered: append(h.undelivered(shift), undelivered...)})
 }

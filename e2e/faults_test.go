@@ -206,9 +206,7 @@ func workerLost(s *station) {
 	assert.Contains(s.t, body, "no worker does the delegated sandbox work")
 	hosts := []string{s.t.TempDir(), s.t.TempDir()}
 	workers := []*process{s.worker(hosts[0]), s.worker(hosts[1])}
-	own := func(host string) *station {
-		return &station{project: &project{t: s.t, work: filepath.Join(host, "workers", "1")}}
-	}
+	own := s.folderOf
 	wait, lost := s.trigger(), -1
 	s.until("a launch", func() bool {
 		lost = slices.IndexFunc(hosts, func(host string) bool { return own(host).newest("cases/*/launch-*/timeline.jsonl", "guard asked")() })

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -89,6 +90,11 @@ func TestDaysOfTheCanarysSchedule(t *testing.T) {
 	assert.Equal(t, http.StatusServiceUnavailable, status)
 
 	assert.Contains(t, s.start("serve").exits(2).stderr.String(), "already running")
+	for _, run := range s.reports() {
+		assert.Equal(t, 1, strings.Count(serve.stderr.String(), " run="+run.ID+" "), "the log has each run once, however close together they end")
+	}
+	assert.Regexp(t, "ERROR Activity error.* from=temporal-sdk .*Slack: answered 410", serve.stderr.String())
+	assert.Contains(t, metrics, "temporal_activity_execution_failed_total{")
 	serve.stop()
 	assert.Empty(t, s.leftovers())
 	require.NoError(t, filepath.WalkDir(s.work, func(path string, _ os.DirEntry, err error) error {
@@ -207,7 +213,8 @@ func TestASandboxWorkerSendsItsEvidenceHome(t *testing.T) {
 	s := newStation(t).configure("exit 0", rarely)
 	s.env = []string{"DOCKER_HOST=unix://" + filepath.Join(s.dir, "no-engine")}
 	s.serve("--delegate", "sandbox")
-	s.worker(t.TempDir())
+	host, listen := &project{t: t, dir: s.dir, work: t.TempDir(), env: []string{"TEMPORAL_ADDRESS=" + s.address()}}, unusedPort()
+	worker := s.says(host.start("worker", "--listen", strconv.Itoa(listen)), "INFO working")
 	s.start("doctor", "--env-file", "secrets.env").exits(0)
 	byHand := s.start("run", "--json").exits(1)
 	assert.Contains(t, byHand.stderr.String(), "probing "+pins["claude"], "the worker's progress is shown")
@@ -217,6 +224,13 @@ func TestASandboxWorkerSendsItsEvidenceHome(t *testing.T) {
 
 	s.configure(workingGuard, rarely)
 	assert.True(t, strings.HasPrefix(s.trigger()()[0], ":white_check_mark:"))
+
+	assert.Contains(t, worker.stderr.String(), "from=temporal-sdk")
+	s.listen = listen
+	_, metrics := s.get("/metrics")
+	for _, step := range []string{"Install", "Launch", "CleanUp"} {
+		assert.Regexp(t, `temporal_activity_execution_latency_seconds_count{activity_type="`+step+`".*task_queue="hookcanary_host_`, metrics)
+	}
 }
 
 func TestAWedgedCanaryCostsNoTranslation(t *testing.T) {

@@ -64,8 +64,8 @@ func running(work workdir.Dir) (endpoint, bool) {
 func outside() bool { return strings.TrimSpace(os.Getenv("TEMPORAL_ADDRESS")) != "" }
 
 // dial connects to an endpoint, or to TEMPORAL_ADDRESS if that is zero, and fills it in. Only an outside server gets
-// the environment's namespace, TLS and API key.
-func dial(ctx context.Context, e *endpoint) (client.Client, error) {
+// the environment's namespace, TLS and API key. The SDK's logs and metrics are kept only if observed is set.
+func dial(ctx context.Context, e *endpoint, observed bool) (client.Client, error) {
 	var options client.Options
 	var err error
 	if outside() {
@@ -81,8 +81,11 @@ func dial(ctx context.Context, e *endpoint) (client.Client, error) {
 		options.Namespace = client.DefaultNamespace
 	}
 	e.Address, e.Namespace = options.HostPort, options.Namespace
-	// What goes wrong reaches the user through the run's report.
+	// In a command run by hand, what goes wrong reaches the user through the run's report.
 	options.Logger = log.NewStructuredLogger(slog.New(slog.DiscardHandler))
+	if observed {
+		options.Logger, options.MetricsHandler = log.NewStructuredLogger(slog.With("from", "temporal-sdk")), sdkMetrics()
+	}
 	temporal, err := client.DialContext(ctx, options)
 	if err != nil {
 		return nil, fmt.Errorf("no Temporal server answers at %s: %w", e.Address, err)
@@ -94,10 +97,10 @@ func dial(ctx context.Context, e *endpoint) (client.Client, error) {
 	return temporal, nil
 }
 
-// dialPatiently gives a server that was started at the same moment the time to come up.
+// dialPatiently connects `serve` or a worker. It gives a server that was started at the same moment the time to come up.
 func dialPatiently(ctx context.Context, e *endpoint) (client.Client, error) {
 	for deadline := time.Now().Add(15 * time.Second); ; time.Sleep(500 * time.Millisecond) {
-		if temporal, err := dial(ctx, e); err == nil || ctx.Err() != nil || time.Now().After(deadline) {
+		if temporal, err := dial(ctx, e, true); err == nil || ctx.Err() != nil || time.Now().After(deadline) {
 			return temporal, err
 		}
 	}
@@ -110,7 +113,7 @@ func CheckTemporal(ctx context.Context, c *config.Config) (string, error) {
 		path, version, err := localserver.Find(ctx, c.Temporal.Binary)
 		return fmt.Sprintf("the local server, %s, from %s", version, path), err
 	}
-	temporal, err := dial(ctx, &e)
+	temporal, err := dial(ctx, &e, false)
 	if err != nil {
 		return "", err
 	}

@@ -16,6 +16,7 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 
+	"github.com/hookcanary/hookcanary/internal/alarm"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
 	"github.com/hookcanary/hookcanary/internal/localserver"
@@ -178,11 +179,22 @@ func (v *Service) Run(ctx context.Context) error {
 	}
 }
 
+// Alarms has the FAILs that the service has seen and Slack has not been told of. It can be used after Close.
+func (v *Service) Alarms() *alarm.Announcer { return v.worker.Alarms() }
+
+// PingTemporal returns an error if the server does not answer.
+func (v *Service) PingTemporal(ctx context.Context) error {
+	if _, err := v.session.client.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
+		return fmt.Errorf("the Temporal server does not answer: %w", err)
+	}
+	return nil
+}
+
 // Faults lists what is wrong with the running service.
 func (v *Service) Faults(ctx context.Context) []error {
 	var faults []error
-	if _, err := v.session.client.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
-		faults = append(faults, fmt.Errorf("the Temporal server does not answer: %w", err))
+	if err := v.PingTemporal(ctx); err != nil {
+		faults = append(faults, err)
 	}
 	for _, what := range v.delegated {
 		name := queue.Job(what)

@@ -23,6 +23,8 @@ type janitor struct {
 	config *config.Config
 	// host is nil for a worker that runs no sandboxes.
 	host *install.Installer
+	// sender is nil for a home worker.
+	sender *sender
 }
 
 // clean may be called only while none of this worker's activities runs. No container outlives its activity,
@@ -37,11 +39,15 @@ func (j janitor) clean(ctx context.Context) error {
 			err = j.host.Prune(ctx, since)
 		}
 	}
+	// However old it is, evidence is kept until the home worker has it.
+	if j.sender != nil && !j.sender.allSent.Load() {
+		return err
+	}
 	return errors.Join(err, prune.Files(j.config.Work, since))
 }
 
 // tend cleans whenever work has been done and no run is open, and hourly, until ctx ends.
-func (j janitor) tend(ctx context.Context, temporal client.Client, running *keeper) {
+func (j janitor) tend(ctx context.Context, temporal client.Client, running *supervisor) {
 	query := fmt.Sprintf("ExecutionStatus = 'Running' AND TaskQueue = '%s'", queue.Default)
 	cleaned, complaint := time.Now(), ""
 	for ticks := time.Tick(5 * time.Second); ; {

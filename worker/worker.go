@@ -12,8 +12,10 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/worker"
+	"golang.org/x/sync/semaphore"
 
 	"github.com/hookcanary/hookcanary/activities"
+	"github.com/hookcanary/hookcanary/internal/alarm"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/courier"
 	"github.com/hookcanary/hookcanary/internal/install"
@@ -36,10 +38,11 @@ type Role struct {
 type Worker struct {
 	engine       *sandbox.Engine
 	workers      []worker.Worker
-	running      keeper
+	running      supervisor
 	interceptors []interceptor.WorkerInterceptor
 	failed       chan error
 	stopTending  func()
+	alarms       *alarm.Announcer
 }
 
 // Start sweeps what earlier workers of this work dir left behind, and then serves the role's queues.
@@ -53,23 +56,22 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, role R
 		return nil, err
 	}
 	host := install.New(engine, c.Sandbox, c.Work)
+	w := &Worker{engine: engine, failed: make(chan error, 1), stopTending: func() {}, alarms: alarm.NewAnnouncer(c.Work)}
+	w.interceptors = append(w.interceptors, &w.running)
+	slots := cmp.Or(max(0, c.Sandbox.Concurrency), runtime.GOMAXPROCS(0))
+	home := &activities.Home{Config: c, Delegated: role.Delegated, Alarms: w.alarms, LogRuns: slices.ContainsFunc(role.Home, queue.Served)}
+	box := &activities.Sandbox{Host: host, HostName: owner, Slots: semaphore.NewWeighted(int64(slots)), Alarms: w.alarms}
 	cleaner := janitor{config: c}
 	if len(role.Sandbox) > 0 {
-		cleaner.host = host
+		cleaner.host, home.HostName = host, owner
 	}
-	w := &Worker{engine: engine, failed: make(chan error, 1), stopTending: func() {}}
-	w.interceptors = append(w.interceptors, &w.running)
+	if role.Remote {
+		cleaner.sender = &sender{temporal: temporal, outbox: courier.NewOutbox(c.Work, owner)}
+		w.interceptors, box.SendHome = append(w.interceptors, cleaner.sender), cleaner.sender.send
+	}
 	// An engine that is away now is reported by the jobs that need it, and swept later.
 	w.running.worked.Store(cleaner.clean(ctx) != nil)
-	if role.Remote {
-		outbox, err := courier.NewOutbox(c.Work)
-		if err != nil {
-			return nil, err
-		}
-		w.interceptors = append(w.interceptors, &sender{temporal: temporal, outbox: outbox})
-	}
 
-	home, box := &activities.Home{Config: c, Delegated: role.Delegated}, &activities.Sandbox{Host: host}
 	for _, name := range role.Home {
 		own := w.add(temporal, name, worker.Options{})
 		own.RegisterWorkflow(workflows.Canary)
@@ -80,15 +82,18 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, role R
 		own.RegisterWorkflow(workflows.Scheduled)
 		own.RegisterWorkflow(workflows.Lock)
 		own.RegisterWorkflow(workflows.Evidence)
+		own.RegisterWorkflow(workflows.LateFailure)
 		own.RegisterWorkflow(workflows.DocsAudit)
 		own.RegisterWorkflow(workflows.Translate)
 		own.RegisterActivity(home)
 	}
 	for _, name := range role.Sandbox {
 		w.add(temporal, queue.Sandbox(name), worker.Options{DisableWorkflowWorker: true}).RegisterActivity(box)
-		w.add(temporal, queue.Launch(name), worker.Options{
-			DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: cmp.Or(max(0, c.Sandbox.Concurrency), runtime.GOMAXPROCS(0)),
-		}).RegisterActivity(box)
+		w.add(temporal, queue.Launch(name), worker.Options{DisableWorkflowWorker: true, MaxConcurrentActivityExecutionSize: slots}).RegisterActivity(box)
+	}
+	if slices.Contains(role.Sandbox, queue.Default) {
+		// It takes every task at once, and launches wait for box.Slots. So a task that is left waiting means a lost host.
+		w.add(temporal, queue.Host(owner), worker.Options{DisableWorkflowWorker: true}).RegisterActivity(box)
 	}
 	for _, each := range w.workers {
 		if err := each.Start(); err != nil {
@@ -100,9 +105,15 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, role R
 		var tending context.Context
 		tending, w.stopTending = context.WithCancel(ctx)
 		go cleaner.tend(tending, temporal, &w.running)
+		if role.Remote {
+			go cleaner.sender.resend(tending)
+		}
 	}
 	return w, nil
 }
+
+// Alarms has the FAILs that this worker has seen and Slack has not been told of.
+func (w *Worker) Alarms() *alarm.Announcer { return w.alarms }
 
 // Failed gives the error of a worker that has stopped by itself, such as when its namespace is deleted.
 func (w *Worker) Failed() <-chan error { return w.failed }

@@ -19,6 +19,7 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/hookcanary/hookcanary/activities"
+	"github.com/hookcanary/hookcanary/internal/alarm"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/evidence"
 	"github.com/hookcanary/hookcanary/internal/guard"
@@ -55,7 +56,7 @@ func newBench(t *testing.T, breaks string) *bench {
 	require.NoError(t, err)
 	var suite testsuite.WorkflowTestSuite
 	suite.SetLogger(log.NewStructuredLogger(slog.New(slog.DiscardHandler)))
-	b.env, b.home = suite.NewTestWorkflowEnvironment(), &activities.Home{Config: c}
+	b.env, b.home = suite.NewTestWorkflowEnvironment(), &activities.Home{Config: c, Alarms: alarm.NewAnnouncer(b.work)}
 	b.env.SetTestTimeout(time.Minute).SetStartWorkflowOptions(client.StartWorkflowOptions{TaskQueue: queue.Manual("test")})
 	// A busy machine can starve the workflow for longer than the default second.
 	b.env.SetWorkerOptions(worker.Options{DeadlockDetectionTimeout: time.Minute})

@@ -62,10 +62,26 @@ func eachCase(ctx workflow.Context, n int, start func(i int) workflow.Future, en
 	}
 }
 
-// cleanUp undoes every step at once, since all that they make carries the run's label. The context must outlive a cancel.
+// cleanUp undoes every step at once, since all that they make carries the run's label. It does so on each host that
+// has worked for the run. The context must outlive a cancel.
 func cleanUp(ctx workflow.Context, run string) (warnings []string) {
-	if failure := cleanUpStep.failed(workflow.ExecuteActivity(cleanUpStep.on(ctx, ""), box.CleanUp, run).Get(ctx, nil)); failure != nil {
-		return []string{"the clean-up failed, and is left to the next start: " + failure.Message}
+	warn := func(err error) {
+		if failure := cleanUpStep.failed(err); failure != nil {
+			warnings = append(warnings, "the clean-up failed, and is left to the next start: "+failure.Message)
+		}
 	}
-	return nil
+	hosts := []string{""}
+	if choosesHosts(ctx) {
+		warn(workflow.ExecuteActivity(hostsStep.on(ctx, ""), home.Hosts, run).Get(ctx, &hosts))
+	}
+	var cleaning []workflow.Future
+	for _, host := range hosts {
+		s := cleanUpStep
+		s.host = host
+		cleaning = append(cleaning, workflow.ExecuteActivity(s.on(ctx, host), box.CleanUp, run))
+	}
+	for _, each := range cleaning {
+		warn(each.Get(ctx, nil))
+	}
+	return warnings
 }

@@ -18,6 +18,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookcanary/hookcanary/activities"
+	"github.com/hookcanary/hookcanary/internal/alarm"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway/gatewaytest"
 	"github.com/hookcanary/hookcanary/internal/gitrepo/gittest"
@@ -55,7 +56,7 @@ func newDocsBench(t *testing.T, pulls ...notifytest.Pull) *docsBench {
 	c, err := config.Load(config.Flags{Work: t.TempDir()})
 	require.NoError(t, err)
 	c.Flags.Config = filepath.Join(t.TempDir(), config.DefaultFile)
-	b.home = &activities.Home{Config: c}
+	b.home = &activities.Home{Config: c, Alarms: alarm.NewAnnouncer(c.Work)}
 	return b.translating("")
 }
 

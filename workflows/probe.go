@@ -21,7 +21,8 @@ type ProbeInput struct {
 
 type prober struct {
 	ProbeInput
-	row *result.CLI
+	row  *result.CLI
+	host caseHost
 }
 
 // Probe takes one CLI through resolve, gate, install, launch and judge. If the CLI is not green, the workflow
@@ -52,7 +53,7 @@ func (p *prober) steps(ctx workflow.Context) *result.Failure {
 	}
 	known := p.Release.Version
 	var installed activities.Installed
-	if err := workflow.ExecuteActivity(installStep.on(ctx, p.Case.ID), box.Install, p.State).Get(ctx, &installed); err != nil {
+	if err := p.host.run(ctx, installStep, box.Install, p.State, &installed); err != nil {
 		return installStep.failed(err)
 	}
 	p.Release.Version, p.Release.Digest = installed.Version, installed.Digest
@@ -63,7 +64,7 @@ func (p *prober) steps(ctx workflow.Context) *result.Failure {
 	}
 	launch := launchStep
 	launch.priority = p.Priority
-	return launch.failed(workflow.ExecuteActivity(launch.on(ctx, p.Case.ID), box.Launch, p.State).Get(ctx, &p.Seconds))
+	return launch.failed(p.host.run(ctx, launch, box.Launch, p.State, &p.Seconds))
 }
 
 func (p *prober) gate(ctx workflow.Context) *result.Failure {

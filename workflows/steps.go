@@ -32,9 +32,11 @@ type step struct {
 	patience time.Duration
 	// priority is from 1, which goes first, to 5. Zero is the middle.
 	priority int
+	// host, if set, is the one Docker host that is to take the step.
+	host string
 }
 
-// The steps. Installs and launches stop their own commands sooner; their limits here are for a worker that hangs.
+// The steps. Builds, installs and launches report their stages, and are stopped much sooner if one is stuck.
 var (
 	planStep    = step{name: "plan", timeout: 10 * time.Minute, tries: 3}
 	buildStep   = step{name: "build guard", queue: queue.Sandbox, timeout: 6 * time.Hour, tries: 5}
@@ -45,7 +47,7 @@ var (
 	launchStep  = step{name: "launch", queue: queue.Launch, timeout: 6 * time.Hour, tries: 5}
 	judgeStep   = step{name: "judge", timeout: time.Minute, tries: 4}
 	cleanUpStep = step{name: "clean up", queue: queue.Sandbox, timeout: 2 * time.Minute, tries: 4, patience: 5 * time.Minute}
-	reportStep  = step{name: "report", timeout: 5 * time.Minute, tries: 4}
+	reportStep  = step{name: "report", timeout: 5 * time.Minute, tries: 6}
 )
 
 // The worker beats for every activity, so this is how long a lost worker goes unnoticed.
@@ -65,6 +67,9 @@ func (s step) on(ctx workflow.Context, subject string) workflow.Context {
 	}
 	if s.queue != nil {
 		options.TaskQueue = s.queue(options.TaskQueue)
+	}
+	if s.host != "" {
+		options.TaskQueue, options.ScheduleToStartTimeout = queue.Host(s.host), hostTimeout
 	}
 	return workflow.WithActivityOptions(ctx, options)
 }

@@ -40,11 +40,12 @@ func measure(ctx workflow.Context, s trial.State) traits.CLI {
 		measured.Skipped = s.Skip()
 		return measured
 	}
+	var host caseHost
 	if failure == nil {
-		failure = installStep.failed(workflow.ExecuteActivity(installStep.on(ctx, s.Case.ID), box.Install, s).Get(ctx, nil))
+		failure = installStep.failed(host.run(ctx, installStep, box.Install, s, nil))
 	}
 	if failure == nil {
-		failure = launchStep.failed(workflow.ExecuteActivity(launchStep.on(ctx, s.Case.ID), box.Measure, s).Get(ctx, &measured))
+		failure = launchStep.failed(host.run(ctx, launchStep, box.Measure, s, &measured))
 	}
 	if failure != nil {
 		measured.Failure = failure

@@ -13,9 +13,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookcanary/hookcanary/internal/alarm"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/doctor"
 	"github.com/hookcanary/hookcanary/internal/health"
+	"github.com/hookcanary/hookcanary/internal/news"
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/report"
 	"github.com/hookcanary/hookcanary/internal/schedule"
@@ -80,14 +82,36 @@ func serve(ctx context.Context, g *globals, options serveOptions) error {
 	} else if err != nil {
 		return c.Source.Errorf("listen", "%w", err)
 	}
+	redactLog()
+	watchdog := alarm.NewWatchdog(c.Work, func() news.Setting { return settingOf(c) })
+	watching, stopWatching := context.WithCancel(ctx)
+	defer stopWatching()
+	go watchdog.Run(watching)
+	for {
+		err := serveUntilError(ctx, c, site{address: address, chosen: options.listen+c.Listen != ""}, delegated, checks, watchdog)
+		// To exit on a full disk would have a supervisor start it again and again, each time with another post.
+		if err == nil || usage.Is(err) || !watchdog.WaitForRoom(ctx, err) {
+			return err
+		}
+	}
+}
+
+// site is where `serve` answers HTTP. An address that the user chose must be free, while the default may be taken.
+type site struct {
+	address string
+	chosen  bool
+}
+
+func serveUntilError(ctx context.Context, c *config.Config, at site, delegated []string, checks doctor.Options, watchdog *alarm.Watchdog) error {
 	service, err := starter.Serve(ctx, c, delegated)
 	if err != nil {
 		return err
 	}
 	defer service.Close()
+	watchdog.Follow(service.Alarms(), service.PingTemporal)
 
 	monitor := health.Monitor{Config: c, Live: func(ctx context.Context) []error {
-		faults := append(service.Faults(ctx), c.Work.Writable())
+		faults := append(service.Faults(ctx), alarm.CheckDisk(c.Work))
 		if checks.Sandboxes {
 			faults = append(faults, pingEngine(ctx))
 		}
@@ -96,24 +120,29 @@ func serve(ctx context.Context, g *globals, options serveOptions) error {
 	mux := http.NewServeMux()
 	monitor.Register(mux)
 	report.Register(mux, c.Work)
-	if listener, err := net.Listen("tcp", address); err == nil {
+	if listener, err := net.Listen("tcp", at.address); err == nil {
 		web := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 		defer func() { _ = web.Close() }()
 		go func() { _ = web.Serve(listener) }()
 		slog.Info("answering /healthz and /metrics", "url", "http://"+listener.Addr().String())
-	} else if options.listen+c.Listen != "" {
+	} else if at.chosen {
 		return err
 	} else {
 		slog.Warn("no /healthz and no /metrics; choose another address with --listen", "cause", err)
 	}
 
 	// What a check finds may mend itself, and concerns one job, so the others go on.
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
 	go func() {
 		logChecks(ctx, c, checks)
 		slog.Info("serving", "jobs", strings.Join(checks.Scheduled, ","), "work", c.Work)
 		monitor.Watch(ctx)
 	}()
-	return service.Run(ctx)
+	if err = service.Run(ctx); err != nil {
+		watchdog.Stopped(ctx, err)
+	}
+	return err
 }
 
 // checksFor refuses a config with which a scheduled job could never run, and says what else `serve` is to check.

@@ -27,7 +27,7 @@ func unreported(ctx context.Context, c *config.Config, job, id, step string, cau
 	exit := stamp.Stamp{Project: c.Project, Job: job, Run: crash.Run, Finished: now.UTC(), Exit: 3, Summary: "NO REPORT: " + crash.Error()}
 	if notify.HasSlack() {
 		crash.Log = progress.Tail(c.Work.Run(crash.Run), 5)
-		message := news.NoReport(crash, news.Setting{Now: now, Build: build.Version(), Built: build.Date(), StaleAfter: c.StaleAfter()})
+		message := news.NoReport(crash, settingOf(c))
 		if err := postPatiently(ctx, message); err != nil {
 			exit.Undelivered, cause = []string{err.Error()}, errors.Join(cause, err)
 		}
@@ -35,6 +35,11 @@ func unreported(ctx context.Context, c *config.Config, job, id, step string, cau
 	// The work dir may be the very thing that failed.
 	_ = stamp.Write(c.Work, exit)
 	return cause
+}
+
+// settingOf is the footer of a message that is posted outside any workflow.
+func settingOf(c *config.Config) news.Setting {
+	return news.Setting{Now: time.Now(), Build: build.Version(), Built: build.Date(), StaleAfter: c.StaleAfter()}
 }
 
 func postPatiently(ctx context.Context, message notify.Message) error {

@@ -1,12 +1,18 @@
 package main
 
 import (
+	"log/slog"
+	"net"
+	"net/http"
 	"slices"
 	"strings"
+	"time"
 
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/doctor"
+	"github.com/hookcanary/hookcanary/internal/health"
 	"github.com/hookcanary/hookcanary/internal/schedule"
 	"github.com/hookcanary/hookcanary/internal/stamp"
 	"github.com/hookcanary/hookcanary/internal/usage"
@@ -19,7 +25,7 @@ var delegable = []string{starter.Sandboxes, stamp.Translate, stamp.DocsAudit}
 func init() { commands = append(commands, newWorkerCommand) }
 
 func newWorkerCommand(g *globals) *cobra.Command {
-	var what string
+	var what, listen string
 	cmd := &cobra.Command{
 		Use:   "worker",
 		Short: "Add this Docker host to a running `hookcanary serve`",
@@ -37,6 +43,14 @@ func newWorkerCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
+			redactLog()
+			if listen != "" {
+				stop, err := serveMetrics(listen)
+				if err != nil {
+					return err
+				}
+				defer stop()
+			}
 			checks := doctor.Options{Temporal: starter.CheckTemporal, Sandboxes: what == starter.Sandboxes}
 			if checks.Sandboxes {
 				// Without an engine it would take work from those that have one, only to fail it.
@@ -50,5 +64,23 @@ func newWorkerCommand(g *globals) *cobra.Command {
 		},
 	}
 	cmd.Flags().StringVar(&what, "for", starter.Sandboxes, "the `WORK` to do: "+strings.Join(delegable, ", "))
+	cmd.Flags().StringVar(&listen, "listen", "", "loopback `ADDRESS` of /metrics (default none)")
 	return cmd
+}
+
+func serveMetrics(listen string) (stop func(), err error) {
+	address, err := health.Loopback(listen)
+	if err != nil {
+		return nil, usage.Errorf("--listen: %w", err)
+	}
+	listener, err := net.Listen("tcp", address)
+	if err != nil {
+		return nil, err
+	}
+	mux := http.NewServeMux()
+	mux.Handle("GET /metrics", promhttp.Handler())
+	web := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
+	go func() { _ = web.Serve(listener) }()
+	slog.Info("answering /metrics", "url", "http://"+listener.Addr().String())
+	return func() { _ = web.Close() }, nil
 }

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 	"path/filepath"
 	"slices"
 	"time"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/excerpt"
 	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/progress"
 	"github.com/hookcanary/hookcanary/internal/secret"
 	"github.com/hookcanary/hookcanary/sandbox"
 )
@@ -116,6 +118,7 @@ func Run(ctx context.Context, box *sandbox.Container, spec Spec) (Result, error)
 	timeout := cmp.Or(spec.Timeout, 10*time.Minute)
 	limited, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("timed out after %s", timeout))
 	defer cancel()
+	defer progress.Begin(ctx, "running "+path.Base(cmp.Or(spec.Folder, spec.Argv[0])), timeout)()
 	stdout, stderr := &capture{watch: spec.Watch}, &capture{watch: spec.Watch}
 	code, err := box.Exec(limited, sandbox.Exec{
 		Argv: record.Spawned(), Env: Merge(spec.Env, spec.Hidden), Dir: spec.Dir, User: spec.User, TTY: spec.PTY,

@@ -14,14 +14,12 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
-	"time"
-
-	"github.com/moby/sys/atomicwriter"
 
 	"github.com/hookcanary/hookcanary/internal/archive"
-	"github.com/hookcanary/hookcanary/internal/evidence"
+	"github.com/hookcanary/hookcanary/internal/jsonfile"
 	"github.com/hookcanary/hookcanary/internal/progress"
 	"github.com/hookcanary/hookcanary/internal/secret"
 	"github.com/hookcanary/hookcanary/internal/workdir"
@@ -43,55 +41,73 @@ type Parcel struct {
 	Data     []byte `json:"data"`
 }
 
-// Outbox is a sandbox worker's runs/ folder.
+// Outbox is a sandbox worker's runs/ folder. Each run's folder lists the files that the home worker has acknowledged,
+// so a worker that is started again sends the rest.
 type Outbox struct {
 	work workdir.Dir
-	// sender differs with each start, as each numbers its folders from 1.
-	sender string
-
+	// host is the worker's name, which is the same at each start.
+	host string
 	mu   sync.Mutex
-	sent map[string]version
 }
+
+// Names that start with a dot are never sent.
+const acknowledgedFile = ".acknowledged.json"
 
 type version struct {
-	size    int64
-	changed time.Time
+	Size    int64 `json:"size"`
+	Changed int64 `json:"changed"`
 }
 
-// NewOutbox empties the folder: whatever an earlier process left there has since been done again by another.
-func NewOutbox(work workdir.Dir) (*Outbox, error) {
-	return &Outbox{work: work, sender: strings.ToLower(rand.Text()[:6])}, os.RemoveAll(work.Path("runs"))
-}
+// NewOutbox opens the outbox of the sandbox worker with this name.
+func NewOutbox(work workdir.Dir, host string) *Outbox { return &Outbox{work: work, host: host} }
 
-// Flush sends, in order, what has changed since the last flush that succeeded.
+// Flush sends every file that the home worker has not acknowledged. Send acknowledges a parcel by returning nil.
 func (o *Outbox) Flush(send func(Parcel) error) error {
 	o.mu.Lock()
 	defer o.mu.Unlock()
+	runs, err := os.ReadDir(o.work.Path("runs"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	// The newest run goes first, and an old one that cannot be sent does not hold up the others.
+	for _, run := range slices.Backward(runs) {
+		if run.IsDir() {
+			err = errors.Join(err, o.flushRun(run.Name(), send))
+		}
+	}
+	return err
+}
+
+func (o *Outbox) flushRun(run string, send func(Parcel) error) error {
+	list := o.work.Run(run, acknowledgedFile)
+	// Without a readable list, all is sent again, which does no harm.
+	acknowledged, _ := jsonfile.Read[map[string]version](list)
 	for {
-		files, seen, more, err := o.collect()
+		files, seen, more, err := o.collect(run, acknowledged)
 		if err != nil || len(files) == 0 {
 			return err
 		}
 		if err := o.ship(files, send); err != nil {
 			return err
 		}
-		if o.sent = seen; !more {
+		acknowledged = seen
+		if _ = jsonfile.Write(list, acknowledged); !more {
 			return nil
 		}
 	}
 }
 
-// collect reads one shipment's worth of changed files. Other launches may be writing and renaming meanwhile.
-func (o *Outbox) collect() (files archive.Files, seen map[string]version, more bool, err error) {
+// collect reads one shipment's worth of a run's changed files. Other launches may be writing and renaming meanwhile.
+func (o *Outbox) collect(run string, acknowledged map[string]version) (files archive.Files, seen map[string]version, more bool, err error) {
 	runs, seen, size := os.DirFS(o.work.Path("runs")), map[string]version{}, 0
 	visit := func(name string, entry fs.DirEntry) error {
 		info, err := entry.Info()
 		if err != nil || !info.Mode().IsRegular() || strings.HasPrefix(entry.Name(), ".") {
 			return err
 		}
-		now := version{info.Size(), info.ModTime()}
-		if o.sent[name] != now {
-			if more = more || len(files) > 0 && size+int(now.size) > maxShipment/2; more {
+		now := version{info.Size(), info.ModTime().UnixNano()}
+		if acknowledged[name] != now {
+			if more = more || len(files) > 0 && size+int(now.Size) > maxShipment/2; more {
 				return nil
 			}
 			content, err := fs.ReadFile(runs, name)
@@ -108,7 +124,7 @@ func (o *Outbox) collect() (files archive.Files, seen map[string]version, more b
 		seen[name] = now
 		return nil
 	}
-	err = fs.WalkDir(runs, ".", func(name string, entry fs.DirEntry, err error) error {
+	err = fs.WalkDir(runs, run, func(name string, entry fs.DirEntry, err error) error {
 		if err == nil {
 			err = visit(name, entry)
 		}
@@ -123,13 +139,13 @@ func (o *Outbox) collect() (files archive.Files, seen map[string]version, more b
 // numbered matches a path as far as its first folder of one try, such as launch-main-1. A case's ID can look like one.
 var numbered = regexp.MustCompile(`^[^/]+/(?:cases/[^/]+/|guard/)[^/]+-\d+/`)
 
-// rename marks a try's folder with its sender, so that another worker's try, which may hold a FAIL, is not overwritten.
+// rename marks a try's folder with its host, so that another worker's try, which may hold a FAIL, is not overwritten.
 func (o *Outbox) rename(name string) string {
 	if run, rest, _ := strings.Cut(name, "/"); rest == progress.File {
-		return run + "/" + o.sender + "." + rest
+		return run + "/" + o.host + "." + rest
 	}
 	if try := numbered.FindString(name); try != "" {
-		return strings.TrimSuffix(try, "/") + "." + o.sender + "/" + name[len(try):]
+		return strings.TrimSuffix(try, "/") + "." + o.host + "/" + name[len(try):]
 	}
 	return name
 }
@@ -140,7 +156,7 @@ func (o *Outbox) ship(files archive.Files, send func(Parcel) error) error {
 	if _, err := io.Copy(zip, files.Tar()); errors.Join(err, zip.Close()) != nil {
 		return fmt.Errorf("packing the evidence: %w", err)
 	}
-	parcel := Parcel{Shipment: o.sender + "-" + strings.ToLower(rand.Text()[:8])}
+	parcel := Parcel{Shipment: o.host + "-" + strings.ToLower(rand.Text()[:8])}
 	for packed.Len() > 0 {
 		parcel.Offset += int64(len(parcel.Data))
 		parcel.Data = packed.Next(maxParcel)
@@ -152,35 +168,42 @@ func (o *Outbox) ship(files archive.Files, send func(Parcel) error) error {
 	return nil
 }
 
-// Receive stores a parcel, and with the last one unpacks the shipment into the work dir's runs. It may be repeated.
-func Receive(work workdir.Dir, p Parcel) error {
+// Hosts names the sandbox workers that have worked for a run, going by the logs that they have sent.
+func Hosts(work workdir.Dir, run string) []string {
+	logs, _ := fs.Glob(os.DirFS(work.Run(run)), "*."+progress.File)
+	for i, name := range logs {
+		logs[i] = strings.TrimSuffix(name, "."+progress.File)
+	}
+	return logs
+}
+
+// Receive takes a parcel, and with a shipment's last one returns its files, by their paths under runs/. It may be
+// repeated. A shipment of one parcel, as most are, is read without the disk, which may be full.
+func Receive(work workdir.Dir, p Parcel) (archive.Files, error) {
 	if p.Shipment != filepath.Base(p.Shipment) || p.Offset > maxShipment {
-		return fmt.Errorf("the shipment %q is misnamed, or larger than %d MiB", p.Shipment, maxShipment>>20)
+		return nil, fmt.Errorf("the shipment %q is misnamed, or larger than %d MiB", p.Shipment, maxShipment>>20)
+	}
+	if p.Offset == 0 && p.Last {
+		return unpack(bytes.NewReader(p.Data))
 	}
 	if err := os.MkdirAll(work.Cache("incoming"), 0o700); err != nil {
-		return err
+		return nil, err
 	}
 	file, err := os.OpenFile(work.Cache("incoming", p.Shipment), os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer func() { _ = file.Close() }()
 	if _, err := file.WriteAt(p.Data, p.Offset); err != nil || !p.Last {
-		return err
+		return nil, err
 	}
-	zip, err := gzip.NewReader(file)
+	return unpack(file)
+}
+
+func unpack(shipment io.Reader) (archive.Files, error) {
+	zip, err := gzip.NewReader(shipment)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	files, err := archive.Read(zip, maxShipment)
-	for name, file := range files {
-		// A run that has been reported is closed.
-		run, _, _ := strings.Cut(name, "/")
-		if _, open := os.Stat(work.Run(run, evidence.ReportFile)); open == nil {
-			continue
-		}
-		target := work.Path("runs", name)
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(target), 0o700), atomicwriter.WriteFile(target, []byte(file.Content), 0o600))
-	}
-	return err
+	return archive.Read(zip, maxShipment)
 }

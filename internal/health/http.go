@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
-	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/hookcanary/hookcanary/internal/build"
@@ -47,8 +46,9 @@ func Loopback(address string) (string, error) {
 // Register adds the two routes.
 func (m Monitor) Register(mux *http.ServeMux) {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(prometheus.CollectorFunc(m.collect), collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
-	mux.Handle("GET /metrics", promhttp.HandlerFor(registry, promhttp.HandlerOpts{}))
+	registry.MustRegister(prometheus.CollectorFunc(m.collect))
+	// The default registry has the metrics of the process and of the Temporal SDK.
+	mux.Handle("GET /metrics", promhttp.HandlerFor(prometheus.Gatherers{registry, prometheus.DefaultGatherer}, promhttp.HandlerOpts{}))
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, r *http.Request) {
 		report := m.check(r.Context())
 		w.Header().Set("Content-Type", "application/json")

@@ -1,5 +1,5 @@
 // Package progress carries a run's progress from whichever process does the work to whichever shows it, through
-// a log in the run's folder.
+// a log in the run's folder. It also tracks the stages of a step, for the step's heartbeats.
 package progress
 
 import (

@@ -15,6 +15,9 @@ func Sandbox(home string) string { return home + "-sandbox" }
 // Launch is the queue for a home queue's launches, of which a worker takes as many as it has cores.
 func Launch(home string) string { return home + "-launch" }
 
+// Host is the queue that only one Docker host serves. The name is its work dir's owner, and so survives a restart.
+func Host(name string) string { return Default + "-host-" + name }
+
 // Job is the queue of a docs job that has a worker of its own.
 func Job(name string) string { return Default + "-" + name }
 

@@ -2,14 +2,17 @@
 package trial
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
+	"github.com/hookcanary/hookcanary/internal/agent"
 	"github.com/hookcanary/hookcanary/internal/build"
 	"github.com/hookcanary/hookcanary/internal/digest"
 	"github.com/hookcanary/hookcanary/internal/evidence"
@@ -21,6 +24,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/plan"
 	"github.com/hookcanary/hookcanary/internal/probe"
 	"github.com/hookcanary/hookcanary/internal/profile"
+	"github.com/hookcanary/hookcanary/internal/progress"
 	"github.com/hookcanary/hookcanary/internal/result"
 	"github.com/hookcanary/hookcanary/internal/workdir"
 )
@@ -40,15 +44,20 @@ type trial struct {
 	// spec is what the guarded launches share, and folder is the case's.
 	spec   launch.Spec
 	folder string
+	// launched, if set, is called after each launch.
+	launched func(evidence.Launch) error
 }
 
 // Launch makes all the launches that a case needs, and leaves their evidence in its folder. It installs and builds
-// whatever this engine lacks. Doing it again adds launches, and removes none.
-func Launch(ctx context.Context, host *install.Installer, task plan.Task, release install.Release) error {
+// whatever this engine lacks. Doing it again skips the launches that the context's tracker has as finished, and removes none.
+//
+// It calls launched after each launch, even one that broke off. A launch is finished only if that returns nil.
+func Launch(ctx context.Context, host *install.Installer, task plan.Task, release install.Release, launched func(evidence.Launch) error) error {
 	t, err := prepare(ctx, host, task, release)
 	if err != nil {
 		return err
 	}
+	t.launched = launched
 	for _, group := range probe.Groups(task.Probes, task.Profile, t.spec.Installed.Version, task.Live, task.Guard.Forbid) {
 		if err := t.probe(ctx, group); err != nil {
 			return err
@@ -82,23 +91,44 @@ func prepare(ctx context.Context, host *install.Installer, task plan.Task, relea
 	return &trial{host: host, task: task, spec: spec, folder: order.Folder}, err
 }
 
+// probe makes a group's guarded launch and its control, unless an earlier try has.
 func (t *trial) probe(ctx context.Context, group probe.Group) error {
-	for attempt := 1; ; attempt++ {
-		record, _, err := t.launch(ctx, evidence.Guarded, group)
+	guarded, control := launchName(evidence.Guarded, group), launchName(evidence.Control, group)
+	if !progress.Finished(ctx, guarded) {
+		needsControl, err := t.guarded(ctx, group)
 		if err != nil {
 			return err
 		}
+		if progress.Finish(ctx, guarded); !needsControl {
+			progress.Finish(ctx, control)
+		}
+	}
+	if progress.Finished(ctx, control) {
+		return nil
+	}
+	err := t.control(ctx, group)
+	if err == nil {
+		progress.Finish(ctx, control)
+	}
+	return err
+}
+
+// guarded launches the CLI with the guard, and again for the calls that a live model did not make.
+func (t *trial) guarded(ctx context.Context, group probe.Group) (needsControl bool, err error) {
+	for attempt := 1; ; attempt++ {
+		record, _, err := t.launch(ctx, evidence.Guarded, group)
+		if err != nil {
+			return false, err
+		}
 		pending := func(reason string) []probe.Probe {
-			return slices.DeleteFunc(slices.Clone(group.Probes), func(p probe.Probe) bool {
-				return oracle.Judge(evidence.Gather(p.Name, []evidence.Launch{record})).Reason != reason
-			})
+			return slices.DeleteFunc(slices.Clone(group.Probes), func(p probe.Probe) bool { return judgeAlone(p.Name, record).Reason != reason })
 		}
 		// Only a PASS needs the control.
 		if len(pending(oracle.ControlFailed)) > 0 {
-			return t.control(ctx, group)
+			return true, nil
 		}
 		if group.Probes = pending(oracle.NotAttempted); !t.task.Live || len(group.Probes) == 0 || attempt == LiveAttempts {
-			return nil
+			return false, nil
 		}
 	}
 }
@@ -114,12 +144,29 @@ func (t *trial) launch(ctx context.Context, role evidence.Role, group probe.Grou
 	if spec.Folder, err = t.nextFolder(role, group); err != nil {
 		return record, "", err
 	}
+	end := progress.Begin(ctx, filepath.Base(spec.Folder), cmp.Or(spec.Timeout, agent.DefaultTimeout))
 	record, err = launch.Run(ctx, t.host, spec)
-	return record, spec.Folder, err
+	end()
+	if failed := failedProbes(t.task.Probes, record); err != nil && len(failed) > 0 {
+		// A Failure is not retried. A retry could pass, and nothing on disk would contradict it.
+		if unsaved := record.Save(spec.Folder); unsaved != nil {
+			err = &result.Failure{Step: "evidence", Message: fmt.Sprintf("the probe %s was a FAIL, whose record could not be saved: %v", failed[0].Name, unsaved)}
+		}
+	}
+	return record, spec.Folder, errors.Join(err, t.report(record))
 }
 
+func (t *trial) report(record evidence.Launch) error {
+	if t.launched == nil {
+		return nil
+	}
+	return t.launched(record)
+}
+
+func launchName(role evidence.Role, group probe.Group) string { return string(role) + "-" + group.Name }
+
 func (t *trial) nextFolder(role evidence.Role, group probe.Group) (string, error) {
-	return workdir.NextFolder(t.folder, string(role)+"-"+group.Name)
+	return workdir.NextFolder(t.folder, launchName(role, group))
 }
 
 // control gives the case the same script's launch without a guard. One that showed every effect is kept for later runs.
@@ -135,7 +182,7 @@ func (t *trial) control(ctx context.Context, group probe.Group) error {
 			return err
 		}
 		record.Reused = true
-		return errors.Join(os.CopyFS(folder, os.DirFS(kept)), record.Save(folder), os.Chtimes(kept, time.Now(), time.Now()))
+		return errors.Join(os.CopyFS(folder, os.DirFS(kept)), record.Save(folder), os.Chtimes(kept, time.Now(), time.Now()), t.report(record))
 	}
 	record, folder, err := t.launch(ctx, evidence.Control, group)
 	if err != nil || !showsAll(record) {

@@ -29,6 +29,8 @@ type State struct {
 	// Failure is the step that stopped the case, if one did.
 	Failure *result.Failure `json:"failure,omitempty"`
 	Seconds float64         `json:"seconds,omitempty"`
+	// Finished names the launches whose evidence a host sent home before it was lost.
+	Finished []string `json:"finished,omitempty"`
 }
 
 // Skip is the reason for which the whole case is not probed, or empty if it is.
