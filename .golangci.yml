@@ -15,7 +15,7 @@ linters:
             - pkg: github.com/docker/
               desc: only the sandbox package talks to Docker
         temporal-stays-at-the-top:
-          files: ["**/internal/**", "**/sandbox/*.go", "**/cmd/**", "!**/internal/localserver/*.go", "!$test"]
+          files: ["**/internal/**", "**/sandbox/*.go", "**/cmd/**", "!**/internal/ops/localserver/*.go", "!$test"]
           deny:
             - pkg: go.temporal.io/
               desc: only workflows, activities, worker, starter and localserver import Temporal

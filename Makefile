@@ -1,5 +1,5 @@
 commit := $(shell git rev-parse --short=12 HEAD 2>/dev/null)
-stamp := github.com/hookcanary/hookcanary/internal/build
+stamp := github.com/hookcanary/hookcanary/internal/platform/build
 ldflags := -X $(stamp).commit=$(commit) -X $(stamp).date=$(shell git log -1 --format=%cI 2>/dev/null)
 
 .PHONY: run setup build dist lint test-setup test test-full bench
@@ -29,4 +29,4 @@ test-full: test-setup
 	go test -tags full -parallel 3 -timeout 120m ./...
 
 bench: setup build
-	@go run ./internal/bench $(ARGS) bin/hookcanary
+	@go run ./tools/bench $(ARGS) bin/hookcanary

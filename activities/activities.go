@@ -9,12 +9,12 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"golang.org/x/sync/semaphore"
 
-	"github.com/hookcanary/hookcanary/internal/alarm"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/install"
-	"github.com/hookcanary/hookcanary/internal/npm"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/ops/alarm"
+	"github.com/hookcanary/hookcanary/internal/platform/npm"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // Home holds the activities that need the work dir's ledger and runs. One worker serves them.

@@ -5,13 +5,13 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/bisect"
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/install"
-	"github.com/hookcanary/hookcanary/internal/plan"
-	"github.com/hookcanary/hookcanary/internal/progress"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/canary/bisect"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/report"
-	"github.com/hookcanary/hookcanary/internal/result"
 )
 
 // PlanBisect resolves a bisect from this worker's own config.

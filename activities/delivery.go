@@ -13,18 +13,18 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/hookcanary/hookcanary/internal/build"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/health"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/news"
-	"github.com/hookcanary/hookcanary/internal/notify"
-	"github.com/hookcanary/hookcanary/internal/progress"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/secret"
-	"github.com/hookcanary/hookcanary/internal/stamp"
+	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/ops/health"
+	"github.com/hookcanary/hookcanary/internal/platform/build"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
 // Delivery is a run to be told of.
@@ -58,7 +58,7 @@ func (h *Home) ending(d Delivery) (run result.Run, crash *result.Failure) {
 	if d.Crash != nil {
 		return run, d.Crash
 	}
-	run, err := jsonfile.Read[result.Run](h.Config.Work.Run(d.Run, evidence.ReportFile))
+	run, err := disk.ReadJSON[result.Run](h.Config.Work.Run(d.Run, evidence.ReportFile))
 	switch {
 	case err != nil:
 		return run, &result.Failure{Step: "report", Message: err.Error()}

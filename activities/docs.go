@@ -6,15 +6,15 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/docs/job"
-	"github.com/hookcanary/hookcanary/internal/news"
-	"github.com/hookcanary/hookcanary/internal/notify"
-	"github.com/hookcanary/hookcanary/internal/progress"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/schedule"
-	"github.com/hookcanary/hookcanary/internal/secret"
-	"github.com/hookcanary/hookcanary/internal/stamp"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
 // DocsRun is all that a workflow knows of a docs job's run. The rest is in the run's folder.

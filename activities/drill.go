@@ -8,7 +8,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/runner"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // PlanDrill resolves a drill with this worker's own config, as the files stand now.

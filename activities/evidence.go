@@ -4,18 +4,18 @@ import (
 	"context"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/alarm"
-	"github.com/hookcanary/hookcanary/internal/courier"
-	"github.com/hookcanary/hookcanary/internal/ledger"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/trial"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/canary/trial"
+	"github.com/hookcanary/hookcanary/internal/ops/alarm"
+	"github.com/hookcanary/hookcanary/internal/record/ledger"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/transfer"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // Store puts a sandbox worker's evidence into its run's folder. For each FAIL that came too late for its run, it
 // returns a case to be reported as a run of its own.
-func (h *Home) Store(ctx context.Context, parcel courier.Parcel) ([]trial.State, error) {
-	files, err := courier.Receive(h.Config.Work, parcel)
+func (h *Home) Store(ctx context.Context, parcel transfer.Parcel) ([]trial.State, error) {
+	files, err := transfer.Receive(h.Config.Work, parcel)
 	if err != nil {
 		return nil, classify(ctx, err)
 	}
@@ -36,7 +36,7 @@ func keepFailures(work workdir.Dir, alarms *alarm.Announcer, run result.Run) {
 
 // Hosts names the Docker hosts on which a run may have left something.
 func (h *Home) Hosts(_ context.Context, run string) ([]string, error) {
-	hosts := append([]string{}, courier.Hosts(h.Config.Work, run)...)
+	hosts := append([]string{}, transfer.Hosts(h.Config.Work, run)...)
 	if h.HostName != "" {
 		hosts = append(hosts, h.HostName)
 	}

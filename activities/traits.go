@@ -3,8 +3,8 @@ package activities
 import (
 	"context"
 
-	"github.com/hookcanary/hookcanary/internal/traits"
-	"github.com/hookcanary/hookcanary/internal/trial"
+	"github.com/hookcanary/hookcanary/internal/canary/traits"
+	"github.com/hookcanary/hookcanary/internal/canary/trial"
 )
 
 // Measure measures one CLI's traits.

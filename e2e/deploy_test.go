@@ -22,8 +22,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/doctor"
-	"github.com/hookcanary/hookcanary/internal/health"
+	"github.com/hookcanary/hookcanary/internal/ops/doctor"
+	"github.com/hookcanary/hookcanary/internal/ops/health"
 )
 
 var installingTool sync.Mutex

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/stamp"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
 func TestTenThousandTranslationsKeepTheHistoryShort(t *testing.T) {

@@ -11,14 +11,14 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookcanary/hookcanary/internal/deliver/notify/notifytest"
 	"github.com/hookcanary/hookcanary/internal/docs/audit"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway/gatewaytest"
 	"github.com/hookcanary/hookcanary/internal/docs/translate"
-	"github.com/hookcanary/hookcanary/internal/gitrepo/gittest"
-	"github.com/hookcanary/hookcanary/internal/notify/notifytest"
-	"github.com/hookcanary/hookcanary/internal/schedule"
-	"github.com/hookcanary/hookcanary/internal/stamp"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo/gittest"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // docsTree has n pages in docs/, each with a link to the next.

@@ -10,11 +10,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/command"
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/summary"
+	"github.com/hookcanary/hookcanary/internal/agent/command"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/report/summary"
 )
 
 func contentOf(t *testing.T, names ...string) string {
@@ -26,7 +26,7 @@ func contentOf(t *testing.T, names ...string) string {
 
 func recordOf[T any](t *testing.T, names ...string) T {
 	t.Helper()
-	record, err := jsonfile.Read[T](filepath.Join(names...))
+	record, err := disk.ReadJSON[T](filepath.Join(names...))
 	require.NoError(t, err)
 	return record
 }

@@ -20,13 +20,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/ledger"
-	"github.com/hookcanary/hookcanary/internal/localserver"
-	"github.com/hookcanary/hookcanary/internal/notify/notifytest"
-	"github.com/hookcanary/hookcanary/internal/progress"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify/notifytest"
+	"github.com/hookcanary/hookcanary/internal/ops/localserver"
+	"github.com/hookcanary/hookcanary/internal/record/ledger"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // slow keeps a launch going for long enough to be interrupted.

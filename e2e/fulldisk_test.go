@@ -17,7 +17,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/localserver"
+	"github.com/hookcanary/hookcanary/internal/ops/localserver"
 )
 
 // smallDisk is a tmpfs that holds a station's work dir.

@@ -17,9 +17,9 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/profile"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // The versions that the tests' known answers belong to.

@@ -9,8 +9,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/health"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/ops/health"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // name is what the work dir calls a project whose config has no name.

@@ -13,8 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 	"github.com/tidwall/gjson"
 
-	"github.com/hookcanary/hookcanary/internal/gitrepo/gittest"
-	"github.com/hookcanary/hookcanary/internal/stamp"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo/gittest"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
 // saveHistories writes the history of each of the station's workflows, but only one of the many that carry evidence.

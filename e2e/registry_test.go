@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // tagger is an npm registry whose dist-tags the test sets. It sends all else to the machine's real one. Its address is

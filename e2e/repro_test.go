@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // replay runs a bundle's script with this machine's settings for installs, and requires this exit code.

@@ -20,14 +20,14 @@ import (
 	"go.temporal.io/sdk/worker"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify/notifytest"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway/gatewaytest"
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/health"
-	"github.com/hookcanary/hookcanary/internal/localserver"
-	"github.com/hookcanary/hookcanary/internal/notify/notifytest"
-	"github.com/hookcanary/hookcanary/internal/queue"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/ops/health"
+	"github.com/hookcanary/hookcanary/internal/ops/localserver"
+	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 func temporalBinary(t *testing.T) string {

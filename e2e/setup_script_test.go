@@ -9,7 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/yamlfile"
+	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
 )
 
 // The docker command is a stand-in that always succeeds, as on a machine whose engine has a bridge. npm is real.

@@ -11,9 +11,9 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/doctor"
-	"github.com/hookcanary/hookcanary/internal/health"
-	"github.com/hookcanary/hookcanary/internal/notify/notifytest"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify/notifytest"
+	"github.com/hookcanary/hookcanary/internal/ops/doctor"
+	"github.com/hookcanary/hookcanary/internal/ops/health"
 )
 
 func failedChecks(report doctor.Report) (failed []string) {

@@ -19,12 +19,12 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/notify/notifytest"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/schedule"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify/notifytest"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 const (
@@ -184,7 +184,7 @@ func (s *station) reports() []result.Run {
 	require.NoError(s.t, err)
 	var runs []result.Run
 	for _, path := range paths {
-		run, err := jsonfile.Read[result.Run](path)
+		run, err := disk.ReadJSON[result.Run](path)
 		require.NoError(s.t, err)
 		runs = append(runs, run)
 	}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/hookcanary/hookcanary/internal/traits"
+	"github.com/hookcanary/hookcanary/internal/canary/traits"
 )
 
 // measure gives each CLI's traits in one line, in the order of the table.

@@ -13,9 +13,9 @@ import (
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/build"
 
-	"github.com/hookcanary/hookcanary/internal/archive"
-	"github.com/hookcanary/hookcanary/internal/digest"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/platform/archive"
+	"github.com/hookcanary/hookcanary/internal/platform/digest"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 )
 
 //go:embed Dockerfile

@@ -16,7 +16,7 @@ import (
 	"github.com/docker/docker/api/types/image"
 	"github.com/docker/docker/api/types/registry"
 
-	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
 )
 
 // pull returns an image's ID, and downloads the image if the engine lacks it.

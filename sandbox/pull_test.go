@@ -12,7 +12,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/testserver"
+	"github.com/hookcanary/hookcanary/internal/platform/testserver"
 	"github.com/hookcanary/hookcanary/sandbox"
 )
 

@@ -5,9 +5,9 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hookcanary/hookcanary/internal/bisect"
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/canary/bisect"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/workflows"
 )
 

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/hookcanary/hookcanary/internal/deliver/news"
 	"github.com/hookcanary/hookcanary/internal/drill"
-	"github.com/hookcanary/hookcanary/internal/news"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/workflows"
 )
 

@@ -16,10 +16,10 @@ import (
 	"go.temporal.io/sdk/log"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/localserver"
-	"github.com/hookcanary/hookcanary/internal/secret"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/ops/localserver"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // `serve` holds the lock while it lives, and writes the file once it is ready.
@@ -57,7 +57,7 @@ func running(work workdir.Dir) (endpoint, bool) {
 	if !served(work) {
 		return endpoint{}, false
 	}
-	e, err := jsonfile.Read[endpoint](work.Path(serveFile))
+	e, err := disk.ReadJSON[endpoint](work.Path(serveFile))
 	return e, err == nil
 }
 

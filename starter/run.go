@@ -14,13 +14,13 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/news"
-	"github.com/hookcanary/hookcanary/internal/plan"
-	"github.com/hookcanary/hookcanary/internal/progress"
-	"github.com/hookcanary/hookcanary/internal/queue"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/workflows"
 )
 
@@ -37,7 +37,7 @@ func (s *Session) Canary(ctx context.Context, p plan.Plan) (result.Run, error) {
 
 // report reads the report of a run whose workflow ended with err.
 func (s *Session) report(id string, err error) (result.Run, error) {
-	run, unread := jsonfile.Read[result.Run](s.config.Work.Run(id, evidence.ReportFile))
+	run, unread := disk.ReadJSON[result.Run](s.config.Work.Run(id, evidence.ReportFile))
 	if unread != nil {
 		return run, fmt.Errorf("the run ended with no report: %w", cmp.Or(err, unread))
 	}

@@ -16,13 +16,13 @@ import (
 	"go.temporal.io/api/enums/v1"
 	"go.temporal.io/sdk/client"
 
-	"github.com/hookcanary/hookcanary/internal/alarm"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/localserver"
-	"github.com/hookcanary/hookcanary/internal/queue"
-	"github.com/hookcanary/hookcanary/internal/schedule"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/ops/alarm"
+	"github.com/hookcanary/hookcanary/internal/ops/localserver"
+	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 	"github.com/hookcanary/hookcanary/worker"
 )
 
@@ -96,7 +96,7 @@ func Serve(ctx context.Context, c *config.Config, delegated []string) (_ *Servic
 	}
 	e.UI = c.WebUI()
 	slog.Info("Temporal is ready", "address", e.Address, "namespace", e.Namespace, "ui", e.UI)
-	return v, jsonfile.Write(c.Work.Path(serveFile), e)
+	return v, disk.WriteJSON(c.Work.Path(serveFile), e)
 }
 
 func (v *Service) claim(ctx context.Context) error {

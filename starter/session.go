@@ -12,8 +12,8 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/localserver"
-	"github.com/hookcanary/hookcanary/internal/queue"
+	"github.com/hookcanary/hookcanary/internal/ops/localserver"
+	"github.com/hookcanary/hookcanary/internal/ops/queue"
 	"github.com/hookcanary/hookcanary/worker"
 )
 

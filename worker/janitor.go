@@ -10,11 +10,11 @@ import (
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 
+	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/install"
-	"github.com/hookcanary/hookcanary/internal/prune"
-	"github.com/hookcanary/hookcanary/internal/queue"
+	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // janitor removes what no run needs: strays that a run's own clean-up could not reach, because it was terminated,
@@ -43,7 +43,7 @@ func (j janitor) clean(ctx context.Context) error {
 	if j.sender != nil && !j.sender.allSent.Load() {
 		return err
 	}
-	return errors.Join(err, prune.Files(j.config.Work, since))
+	return errors.Join(err, workdir.Prune(j.config.Work, since))
 }
 
 // tend cleans whenever work has been done and no run is open, and hourly, until ctx ends.

@@ -11,10 +11,10 @@ import (
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/hookcanary/hookcanary/internal/courier"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/progress"
-	"github.com/hookcanary/hookcanary/internal/queue"
+	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
+	"github.com/hookcanary/hookcanary/internal/record/transfer"
 	"github.com/hookcanary/hookcanary/workflows"
 )
 
@@ -29,7 +29,7 @@ const (
 type sender struct {
 	interceptor.WorkerInterceptorBase
 	temporal client.Client
-	outbox   *courier.Outbox
+	outbox   *transfer.Outbox
 	// allSent is set while the last send left nothing behind.
 	allSent atomic.Bool
 }
@@ -40,7 +40,7 @@ func (s *sender) send(ctx context.Context) error {
 	patient, giveUp := context.WithCancel(context.Background())
 	defer giveUp()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(sendAfterCancel, giveUp) })()
-	err := s.outbox.Flush(func(parcel courier.Parcel) error {
+	err := s.outbox.Flush(func(parcel transfer.Parcel) error {
 		run, err := s.temporal.ExecuteWorkflow(patient, client.StartWorkflowOptions{
 			ID: fmt.Sprintf("evidence-%s-%d", parcel.Shipment, parcel.Offset), TaskQueue: queue.Default, StaticSummary: "evidence from a sandbox worker",
 		}, workflows.Evidence, parcel)

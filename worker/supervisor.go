@@ -12,8 +12,8 @@ import (
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/hookcanary/hookcanary/internal/progress"
-	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
 )
 
 const beat = time.Second

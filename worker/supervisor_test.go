@@ -8,7 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 
-	"github.com/hookcanary/hookcanary/internal/progress"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
 )
 
 func TestAStepIsStoppedOnlyWhenItMakesNoProgress(t *testing.T) {

@@ -15,11 +15,11 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/hookcanary/hookcanary/activities"
-	"github.com/hookcanary/hookcanary/internal/alarm"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/courier"
-	"github.com/hookcanary/hookcanary/internal/install"
-	"github.com/hookcanary/hookcanary/internal/queue"
+	"github.com/hookcanary/hookcanary/internal/ops/alarm"
+	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/record/transfer"
 	"github.com/hookcanary/hookcanary/sandbox"
 	"github.com/hookcanary/hookcanary/workflows"
 )
@@ -66,7 +66,7 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, role R
 		cleaner.host, home.HostName = host, owner
 	}
 	if role.Remote {
-		cleaner.sender = &sender{temporal: temporal, outbox: courier.NewOutbox(c.Work, owner)}
+		cleaner.sender = &sender{temporal: temporal, outbox: transfer.NewOutbox(c.Work, owner)}
 		w.interceptors, box.SendHome = append(w.interceptors, cleaner.sender), cleaner.sender.send
 	}
 	// An engine that is away now is reported by the jobs that need it, and swept later.

@@ -10,13 +10,13 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/news"
-	"github.com/hookcanary/hookcanary/internal/plan"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/schedule"
-	"github.com/hookcanary/hookcanary/internal/stamp"
-	"github.com/hookcanary/hookcanary/internal/trial"
+	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
 // CanaryInput starts one leg. With no Plan, the worker makes one from its own config and the options, all of

@@ -19,18 +19,18 @@ import (
 	"go.temporal.io/sdk/worker"
 
 	"github.com/hookcanary/hookcanary/activities"
-	"github.com/hookcanary/hookcanary/internal/alarm"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/guard"
-	"github.com/hookcanary/hookcanary/internal/install"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/oracle"
-	"github.com/hookcanary/hookcanary/internal/plan"
-	"github.com/hookcanary/hookcanary/internal/queue"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/trial"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/ops/alarm"
+	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/record/oracle"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // bench runs Canary for claude and pi with the real home activities, and with sandbox activities that need no Docker.
@@ -120,7 +120,7 @@ func (b *bench) launch(s trial.State) (float64, error) {
 
 func (b *bench) run() (result.Run, error) {
 	b.env.ExecuteWorkflow(Canary, CanaryInput{Plan: &b.plan})
-	return jsonfile.Read[result.Run](b.work.Run(b.plan.ID, evidence.ReportFile))
+	return disk.ReadJSON[result.Run](b.work.Run(b.plan.ID, evidence.ReportFile))
 }
 
 func (b *bench) cleanedUpLast(t *testing.T) {

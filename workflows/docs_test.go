@@ -18,14 +18,14 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookcanary/hookcanary/activities"
-	"github.com/hookcanary/hookcanary/internal/alarm"
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify/notifytest"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway/gatewaytest"
-	"github.com/hookcanary/hookcanary/internal/gitrepo/gittest"
-	"github.com/hookcanary/hookcanary/internal/notify"
-	"github.com/hookcanary/hookcanary/internal/notify/notifytest"
-	"github.com/hookcanary/hookcanary/internal/queue"
-	"github.com/hookcanary/hookcanary/internal/stamp"
+	"github.com/hookcanary/hookcanary/internal/ops/alarm"
+	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo/gittest"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
 type docsFiles = map[string]string

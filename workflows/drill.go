@@ -7,12 +7,12 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookcanary/hookcanary/activities"
+	"github.com/hookcanary/hookcanary/internal/deliver/news"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/runner"
-	"github.com/hookcanary/hookcanary/internal/news"
-	"github.com/hookcanary/hookcanary/internal/queue"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/stamp"
+	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
 // A case that is tried again starts from its first step, in a new sandbox.

@@ -8,11 +8,11 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookcanary/hookcanary/activities"
-	"github.com/hookcanary/hookcanary/internal/courier"
-	"github.com/hookcanary/hookcanary/internal/news"
-	"github.com/hookcanary/hookcanary/internal/schedule"
-	"github.com/hookcanary/hookcanary/internal/stamp"
-	"github.com/hookcanary/hookcanary/internal/trial"
+	"github.com/hookcanary/hookcanary/internal/canary/trial"
+	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
+	"github.com/hookcanary/hookcanary/internal/record/transfer"
 )
 
 var storeStep = step{name: "store evidence", timeout: 2 * time.Minute, tries: 4}
@@ -20,7 +20,7 @@ var storeStep = step{name: "store evidence", timeout: 2 * time.Minute, tries: 4}
 // Evidence hands one parcel from a sandbox worker to the home worker. It is a workflow of its own, and not a step's
 // result, so that the evidence of a try that fails arrives too, and so that a run's history stays small.
 // Its success is the acknowledgement that the sandbox worker waits for.
-func Evidence(ctx workflow.Context, parcel courier.Parcel) error {
+func Evidence(ctx workflow.Context, parcel transfer.Parcel) error {
 	var late []trial.State
 	if err := workflow.ExecuteActivity(storeStep.on(ctx, ""), home.Store, parcel).Get(ctx, &late); err != nil {
 		return err

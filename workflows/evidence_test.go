@@ -9,23 +9,23 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/hookcanary/hookcanary/internal/courier"
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/evidence/evidencetest"
-	"github.com/hookcanary/hookcanary/internal/install"
-	"github.com/hookcanary/hookcanary/internal/notify"
-	"github.com/hookcanary/hookcanary/internal/notify/notifytest"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/trial"
-	"github.com/hookcanary/hookcanary/internal/verify"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence/evidencetest"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/canary/trial"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify/notifytest"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/transfer"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
+	"github.com/hookcanary/hookcanary/internal/report/verify"
 )
 
 // parcelOf is what a sandbox worker sends after it has launched a case.
-func parcelOf(t *testing.T, state trial.State, host string, behaviour evidencetest.Behaviour) (parcel courier.Parcel) {
+func parcelOf(t *testing.T, state trial.State, host string, behaviour evidencetest.Behaviour) (parcel transfer.Parcel) {
 	remote := workdir.Dir(t.TempDir())
 	require.NoError(t, evidencetest.Launch(remote, state, behaviour))
-	require.NoError(t, courier.NewOutbox(remote, host).Flush(func(p courier.Parcel) error {
+	require.NoError(t, transfer.NewOutbox(remote, host).Flush(func(p transfer.Parcel) error {
 		parcel = p
 		return nil
 	}))
@@ -40,7 +40,7 @@ func TestAFailFromALostWorkerIsReportedWheneverItArrives(t *testing.T) {
 			b.plan.Cases = b.plan.Cases[1:]
 			state := trial.State{Task: b.plan.Task(b.plan.Cases[0]), Release: install.Release{Version: "1.0.0"}}
 			require.NoError(t, trial.Expect(b.work, state))
-			send := func(parcel courier.Parcel) {
+			send := func(parcel transfer.Parcel) {
 				other := newBench(t, "")
 				other.home.Config, other.home.Alarms = b.home.Config, b.home.Alarms
 				other.env.RegisterWorkflow(LateFailure)

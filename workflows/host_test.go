@@ -14,9 +14,9 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/hookcanary/hookcanary/internal/progress"
-	"github.com/hookcanary/hookcanary/internal/queue"
-	"github.com/hookcanary/hookcanary/internal/trial"
+	"github.com/hookcanary/hookcanary/internal/canary/trial"
+	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
 )
 
 func TestACaseStaysOnItsHostUntilThatIsOfNoUse(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/hookcanary/hookcanary/internal/queue"
+	"github.com/hookcanary/hookcanary/internal/ops/queue"
 )
 
 // Lock is held by its parent. Temporal allows one open workflow an ID, and cancels this one however the parent ends.

@@ -10,11 +10,11 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookcanary/hookcanary/activities"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/drill"
-	"github.com/hookcanary/hookcanary/internal/plan"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/schedule"
-	"github.com/hookcanary/hookcanary/internal/stamp"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
 var (

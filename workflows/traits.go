@@ -3,11 +3,11 @@ package workflows
 import (
 	"go.temporal.io/sdk/workflow"
 
-	"github.com/hookcanary/hookcanary/internal/plan"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/schedule"
-	"github.com/hookcanary/hookcanary/internal/traits"
-	"github.com/hookcanary/hookcanary/internal/trial"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/canary/traits"
+	"github.com/hookcanary/hookcanary/internal/canary/trial"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // Traits measures how each CLI of a plan treats each deny form and each fault of a hook.

@@ -1,8 +1,8 @@
 # What workflowcheck takes for non-deterministic, and is not.
 decls:
   # It encodes JSON, which sorts a map's keys.
-  github.com/hookcanary/hookcanary/internal/digest.Of: false
+  github.com/hookcanary/hookcanary/internal/platform/digest.Of: false
   # It copies one map into another, in which order does not matter.
-  github.com/hookcanary/hookcanary/internal/guard.merge: false
+  github.com/hookcanary/hookcanary/internal/agent/guard.merge: false
   # It asks whether any entry of a map has a command.
-  (github.com/hookcanary/hookcanary/internal/guard.Config).registersPerCLI: false
+  (github.com/hookcanary/hookcanary/internal/agent/guard.Config).registersPerCLI: false

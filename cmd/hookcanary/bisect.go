@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookcanary/hookcanary/internal/bisect"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/canary/bisect"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/report"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/usage"
 )
 
 func init() { commands = append(commands, newBisectCommand) }
@@ -60,7 +60,7 @@ func runBisect(ctx context.Context, g *globals, options bisect.Options) error {
 		return err
 	}
 	if g.json {
-		err = jsonfile.Encode(os.Stdout, struct {
+		err = disk.EncodeJSON(os.Stdout, struct {
 			Schema int `json:"schema"`
 			result.Bisect
 			Exact       bool         `json:"exact"`

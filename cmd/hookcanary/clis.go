@@ -9,10 +9,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/plan"
-	"github.com/hookcanary/hookcanary/internal/probe"
-	"github.com/hookcanary/hookcanary/internal/profile"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
 )
 
 func init() { commands = append(commands, newCLIsCommand) }
@@ -70,7 +70,7 @@ func runCLIs(g *globals) error {
 		}, "\t"))
 	}
 	if g.json {
-		return jsonfile.Encode(os.Stdout, struct {
+		return disk.EncodeJSON(os.Stdout, struct {
 			CLIs []listedCLI `json:"clis"`
 		}{listed})
 	}

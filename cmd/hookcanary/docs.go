@@ -5,7 +5,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/hookcanary/hookcanary/internal/docs/settings"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 func init() { commands = append(commands, newDocsCommand) }

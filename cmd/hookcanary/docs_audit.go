@@ -6,7 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/docs/audit"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
 )
 
 func newDocsAuditCommand(g *globals) *cobra.Command {
@@ -33,7 +33,7 @@ func newDocsAuditCommand(g *globals) *cobra.Command {
 				return err
 			}
 			if g.json {
-				err = jsonfile.Encode(cmd.OutOrStdout(), report)
+				err = disk.EncodeJSON(cmd.OutOrStdout(), report)
 			} else {
 				err = report.WriteText(cmd.OutOrStdout())
 			}

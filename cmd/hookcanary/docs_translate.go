@@ -4,7 +4,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/docs/translate"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
 )
 
 func newDocsTranslateCommand(g *globals) *cobra.Command {
@@ -30,7 +30,7 @@ func newDocsTranslateCommand(g *globals) *cobra.Command {
 				return err
 			}
 			if g.json {
-				err = jsonfile.Encode(cmd.OutOrStdout(), report)
+				err = disk.EncodeJSON(cmd.OutOrStdout(), report)
 			} else {
 				err = report.WriteText(cmd.OutOrStdout())
 			}

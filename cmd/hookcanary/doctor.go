@@ -10,10 +10,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/doctor"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/schedule"
-	"github.com/hookcanary/hookcanary/internal/stamp"
+	"github.com/hookcanary/hookcanary/internal/ops/doctor"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
 	"github.com/hookcanary/hookcanary/starter"
 )
 
@@ -39,7 +39,7 @@ func newDoctorCommand(g *globals) *cobra.Command {
 			}
 			report := doctor.Run(cmd.Context(), c, options)
 			if g.json {
-				err = jsonfile.Encode(cmd.OutOrStdout(), report)
+				err = disk.EncodeJSON(cmd.OutOrStdout(), report)
 			} else {
 				err = printChecks(cmd.OutOrStdout(), report)
 			}

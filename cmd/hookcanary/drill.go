@@ -9,10 +9,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/drill"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 	"github.com/hookcanary/hookcanary/internal/report"
-	"github.com/hookcanary/hookcanary/internal/usage"
 )
 
 func init() { commands = append(commands, newDrillCommand) }
@@ -98,7 +98,7 @@ func runDrill(ctx context.Context, g *globals, options drillOptions) error {
 
 func listSteps(g *globals, p drill.Plan) error {
 	if g.json {
-		return jsonfile.Encode(os.Stdout, p.File)
+		return disk.EncodeJSON(os.Stdout, p.File)
 	}
 	fmt.Printf("The drill %s has no mistakes. Cases: %d. Steps:\n", p.Drill.Name, len(p.Cases))
 	for i, name := range p.StepNames() {

@@ -11,8 +11,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 //go:embed init.yaml
@@ -40,7 +40,7 @@ func newInitCommand(g *globals) *cobra.Command {
 				return err
 			}
 			if g.json {
-				return jsonfile.Encode(cmd.OutOrStdout(), map[string]string{"config": path})
+				return disk.EncodeJSON(cmd.OutOrStdout(), map[string]string{"config": path})
 			}
 			_, err = fmt.Fprintf(cmd.OutOrStdout(), "Wrote %s. Edit it, check it with `hookcanary doctor`, then try `hookcanary run`.\n", path)
 			return err

@@ -5,7 +5,7 @@ import (
 	"log"
 	"os"
 
-	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
 )
 
 // redactLog keeps secrets out of the process's log. The Temporal SDK writes there too, and quotes panics and errors.

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	_ "time/tzdata"
 
-	"github.com/hookcanary/hookcanary/internal/secret"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 // A command that has already printed its result returns one of these, to choose the exit code.

@@ -9,9 +9,9 @@ import (
 	"github.com/kballard/go-shellquote"
 	"github.com/spf13/cobra"
 
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/repro"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/canary/repro"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 func init() { commands = append(commands, newReproCommand) }
@@ -48,7 +48,7 @@ func runRepro(g *globals, name string, options repro.Options) error {
 		return err
 	}
 	if g.json {
-		return jsonfile.Encode(os.Stdout, made)
+		return disk.EncodeJSON(os.Stdout, made)
 	}
 	lines := append([]string{"Bug report: " + filepath.Join(made.Dir, "BUG_REPORT.md")}, made.Notes...)
 	for _, script := range made.Scripts {

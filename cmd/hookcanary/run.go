@@ -8,14 +8,14 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
 	"github.com/hookcanary/hookcanary/internal/report"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/schedule"
-	"github.com/hookcanary/hookcanary/internal/stamp"
-	"github.com/hookcanary/hookcanary/internal/usage"
 	"github.com/hookcanary/hookcanary/starter"
 )
 
@@ -78,7 +78,7 @@ func printRun(g *globals, run result.Run) (err error) {
 		if run.Failure != nil {
 			fmt.Fprintln(os.Stderr, "hookcanary:", run.Failure)
 		}
-		err = jsonfile.Encode(os.Stdout, run)
+		err = disk.EncodeJSON(os.Stdout, run)
 	} else {
 		_, err = fmt.Print("\n" + report.Terminal(run, report.Colourful(os.Stdout)))
 	}

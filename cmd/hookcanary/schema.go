@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookcanary/hookcanary/internal/schema"
+	"github.com/hookcanary/hookcanary/internal/config/schema"
 )
 
 func init() { commands = append(commands, newSchemaCommand) }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/health"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/schedule"
+	"github.com/hookcanary/hookcanary/internal/ops/health"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/starter"
 )
 
@@ -42,7 +42,7 @@ func newStatusCommand(g *globals) *cobra.Command {
 			switch {
 			case err != nil:
 			case g.json:
-				err = jsonfile.Encode(cmd.OutOrStdout(), report)
+				err = disk.EncodeJSON(cmd.OutOrStdout(), report)
 			case len(report.Jobs) == 0 && report.Healthy:
 				_, err = fmt.Fprintf(cmd.OutOrStdout(), "No job has run in %s, and none is scheduled; `hookcanary serve` schedules them.\n", c.Work)
 			default:

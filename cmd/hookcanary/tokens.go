@@ -7,9 +7,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/agent"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/plan"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 func init() { commands = append(commands, newTokensCommand) }
@@ -60,7 +60,7 @@ func runCapture(g *globals, name string) error {
 		return usage.Errorf("%w", err)
 	}
 	if g.json {
-		return jsonfile.Encode(os.Stdout, struct {
+		return disk.EncodeJSON(os.Stdout, struct {
 			Name  string `json:"name"`
 			Value string `json:"value"`
 		}{login.Var, value})

@@ -9,13 +9,13 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/canary/traits"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/guard"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/plan"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 	"github.com/hookcanary/hookcanary/internal/report"
-	"github.com/hookcanary/hookcanary/internal/traits"
-	"github.com/hookcanary/hookcanary/internal/workdir"
 )
 
 func init() { commands = append(commands, newTraitsCommand) }
@@ -56,7 +56,7 @@ func runTraits(ctx context.Context, g *globals, options plan.Options) error {
 		return err
 	}
 	if g.json {
-		err = jsonfile.Encode(os.Stdout, measured)
+		err = disk.EncodeJSON(os.Stdout, measured)
 	} else {
 		_, err = fmt.Print("\n" + report.Traits(measured))
 	}

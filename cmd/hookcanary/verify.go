@@ -7,10 +7,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/usage"
-	"github.com/hookcanary/hookcanary/internal/verify"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/report/verify"
 )
 
 func init() { commands = append(commands, newVerifyCommand) }
@@ -50,7 +50,7 @@ func runVerify(g *globals, name string, patterns []string) error {
 	}
 	checked := verify.Folder(dir, forbidden)
 	if g.json {
-		err = jsonfile.Encode(os.Stdout, checked)
+		err = disk.EncodeJSON(os.Stdout, checked)
 	} else {
 		for _, fault := range checked.Faults {
 			fmt.Printf("%s: %s\n", fault.Path, fault.Problem)

@@ -12,8 +12,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/profile"
-	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
 )
 
 var login = profile.Login{Var: "TEST_TOKEN_TGZ_B64", Files: []string{"auth.json"}, Remedy: "log in again"}

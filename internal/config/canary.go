@@ -5,9 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hookcanary/hookcanary/internal/guard"
-	"github.com/hookcanary/hookcanary/internal/probe"
-	"github.com/hookcanary/hookcanary/internal/yamlfile"
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
 )
 
 // Canary holds the settings of the main job.

@@ -12,10 +12,10 @@ import (
 
 	"github.com/joho/godotenv"
 
-	"github.com/hookcanary/hookcanary/internal/textfile"
-	"github.com/hookcanary/hookcanary/internal/usage"
-	"github.com/hookcanary/hookcanary/internal/workdir"
-	"github.com/hookcanary/hookcanary/internal/yamlfile"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // DefaultFile is read from the current folder when no file is named.
@@ -112,7 +112,7 @@ func loadEnv(path string) error {
 	if path == "" {
 		return nil
 	}
-	text, err := textfile.Read(path)
+	text, err := disk.ReadText(path)
 	if err != nil {
 		return err
 	}

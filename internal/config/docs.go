@@ -1,6 +1,6 @@
 package config
 
-import "github.com/hookcanary/hookcanary/internal/yamlfile"
+import "github.com/hookcanary/hookcanary/internal/platform/yamlfile"
 
 // The credentials of the docs jobs.
 const (

@@ -5,7 +5,7 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/hookcanary/hookcanary/internal/digest"
+	"github.com/hookcanary/hookcanary/internal/platform/digest"
 )
 
 // DefaultProject is the project of a command that has no config file. It is the same in every folder.

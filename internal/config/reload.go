@@ -1,6 +1,6 @@
 package config
 
-import "github.com/hookcanary/hookcanary/internal/usage"
+import "github.com/hookcanary/hookcanary/internal/platform/usage"
 
 // Reload reads the config as its files stand now, for a process that outlives edits to them. The work dir stays.
 // A file that had settings and is now missing or empty is an error: the defaults would replace the user's guard with

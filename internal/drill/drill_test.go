@@ -16,8 +16,8 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/usage"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // The property tests are seeded, unless -rapid.seed says otherwise.

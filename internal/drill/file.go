@@ -3,7 +3,7 @@ package drill
 
 import (
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/yamlfile"
+	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
 )
 
 // File is the content of a drill's file. Paths on this machine are relative to it.

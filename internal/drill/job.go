@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/stamp"
-	"github.com/hookcanary/hookcanary/internal/yamlfile"
+	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
 const defaultDeadline = 2 * time.Hour

@@ -15,13 +15,13 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/digest"
-	"github.com/hookcanary/hookcanary/internal/plan"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/usage"
-	"github.com/hookcanary/hookcanary/internal/workdir"
-	"github.com/hookcanary/hookcanary/internal/yamlfile"
+	"github.com/hookcanary/hookcanary/internal/platform/digest"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 const (

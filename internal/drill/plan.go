@@ -3,9 +3,9 @@ package drill
 import (
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/plan"
-	"github.com/hookcanary/hookcanary/internal/profile"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // Plan is one run of a drill. It travels in a workflow's input, so it holds no secret.

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/digest"
-	"github.com/hookcanary/hookcanary/internal/guard"
-	"github.com/hookcanary/hookcanary/internal/plan"
-	"github.com/hookcanary/hookcanary/internal/profile"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/digest"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 // stages gives each step its network, and each agent step its mode and its CLI.

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // The variables that hookcanary sets. The last two are for a service alone.

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 //go:embed templates

@@ -11,12 +11,12 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/manifest"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/summary"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/record/manifest"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/report/summary"
 )
 
 // PageFile is the HTML page's name in a run's folder.
@@ -33,12 +33,12 @@ func plain(render func(result.Run) string) renderer {
 
 var formats = map[string]renderer{
 	"text": plain(func(run result.Run) string { return Terminal(run, false) }),
-	"html": page, "md": plain(markdown), "junit": junit, "json": jsonfile.Encode[result.Run],
+	"html": page, "md": plain(markdown), "junit": junit, "json": disk.EncodeJSON[result.Run],
 }
 
 var files = map[string]renderer{
 	evidence.ReportFile: formats["json"], PageFile: page, "report.md": formats["md"], "junit.xml": junit,
-	summary.File: func(w io.Writer, run result.Run) error { return jsonfile.Encode(w, summary.Of(run)) },
+	summary.File: func(w io.Writer, run result.Run) error { return disk.EncodeJSON(w, summary.Of(run)) },
 	"summary.md": plain(summaryMarkdown),
 }
 

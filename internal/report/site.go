@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // Register adds the list of the work dir's runs at /, and each run's page at /runs/ID/.

@@ -13,12 +13,12 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hookcanary/hookcanary/internal/command"
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/oracle"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/agent/command"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/oracle"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // A text in a story keeps this much of its start, and as much of its end. The evidence has it whole.
@@ -154,7 +154,7 @@ func commandStories(runDir, folder string) (chapters []Chapter) {
 }
 
 func commandBeats(runDir, folder string) ([]Beat, bool) {
-	record, err := jsonfile.Read[command.Record](filepath.Join(runDir, folder, command.RecordFile))
+	record, err := disk.ReadJSON[command.Record](filepath.Join(runDir, folder, command.RecordFile))
 	if err != nil {
 		return nil, false
 	}

@@ -13,8 +13,8 @@ import (
 
 	"golang.org/x/term"
 
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // Colourful reports whether out is a terminal whose user has not asked for plain text.

@@ -5,8 +5,8 @@ import (
 	"strings"
 	"text/tabwriter"
 
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/traits"
+	"github.com/hookcanary/hookcanary/internal/canary/traits"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 )
 
 // Traits is a table for the CLIs whose hooks are commands, and one for those whose hooks are plugins.

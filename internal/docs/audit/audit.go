@@ -15,7 +15,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
 	"github.com/hookcanary/hookcanary/internal/docs/site"
-	"github.com/hookcanary/hookcanary/internal/gitrepo"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo"
 )
 
 // Options says what to audit.

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/gitrepo/gittest"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo/gittest"
 )
 
 type files = map[string]string

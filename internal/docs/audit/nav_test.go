@@ -7,8 +7,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/gitrepo/gittest"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo/gittest"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 // Each navigation lists the page a and the absent gone, and leaves out b.

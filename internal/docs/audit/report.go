@@ -9,7 +9,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
 	"github.com/hookcanary/hookcanary/internal/docs/site"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 )
 
 // Report is the result of an audit. Its JSON has every key of the audit in failproofai, the suite that this one

@@ -15,9 +15,9 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/hookcanary/hookcanary/internal/digest"
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/digest"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 // FileName is the usual name of the cache.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
 )
 
 // TimeFormat is how the file writes a time, which must be in UTC.
@@ -125,7 +125,7 @@ func (c *Cache) save() error {
 		return nil
 	}
 	c.file.LastUpdated = time.Now().UTC().Format(TimeFormat)
-	if err := jsonfile.Write(c.path, c.file); err != nil {
+	if err := disk.WriteJSON(c.path, c.file); err != nil {
 		return err
 	}
 	if err := os.Remove(c.sidecarPath("journal")); !errors.Is(err, fs.ErrNotExist) {
@@ -146,7 +146,7 @@ func Export(from, to string) error {
 		entry.Superseded = nil
 		c.file.Translations[key], c.file.LastUpdated = entry, max(c.file.LastUpdated, entry.TranslatedAt)
 	}
-	return jsonfile.Write(to, c.file)
+	return disk.WriteJSON(to, c.file)
 }
 
 // Sections maps the hash of a section's prose to the translation of each of its segments.
@@ -158,7 +158,7 @@ func (c *Cache) sectionsPath(key Key) string {
 
 // Sections is what has been translated of one source. It is empty when nothing has, or when it cannot be read.
 func (c *Cache) Sections(key Key) Sections {
-	sections, err := jsonfile.Read[Sections](c.sectionsPath(key))
+	sections, err := disk.ReadJSON[Sections](c.sectionsPath(key))
 	if err != nil || sections == nil {
 		return Sections{}
 	}
@@ -167,5 +167,5 @@ func (c *Cache) Sections(key Key) Sections {
 
 // SaveSections replaces what has been translated of one source.
 func (c *Cache) SaveSections(key Key, sections Sections) error {
-	return jsonfile.Write(c.sectionsPath(key), sections)
+	return disk.WriteJSON(c.sectionsPath(key), sections)
 }

@@ -14,8 +14,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"github.com/hookcanary/hookcanary/internal/textfile"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 const (
@@ -164,7 +164,7 @@ func (l *loader) errorf(at Place, format string, args ...any) error {
 }
 
 func (l *loader) file(name string, depth int) (*Node, error) {
-	text, err := textfile.Read(filepath.Join(l.dir, name))
+	text, err := disk.ReadText(filepath.Join(l.dir, name))
 	if err != nil {
 		return nil, err
 	}

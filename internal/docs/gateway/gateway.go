@@ -16,8 +16,8 @@ import (
 	"github.com/anthropics/anthropic-sdk-go/option"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/secret"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 const (

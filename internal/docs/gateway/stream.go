@@ -13,9 +13,9 @@ import (
 	"github.com/anthropics/anthropic-sdk-go"
 	"github.com/tidwall/gjson"
 
+	"github.com/hookcanary/hookcanary/internal/agent/model"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/model"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 )
 
 // errDeclined is not retried, because a model that declines a text declines it again.

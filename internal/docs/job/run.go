@@ -16,13 +16,13 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/gateway"
 	"github.com/hookcanary/hookcanary/internal/docs/settings"
 	"github.com/hookcanary/hookcanary/internal/docs/translate"
-	"github.com/hookcanary/hookcanary/internal/gitrepo"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/progress"
-	"github.com/hookcanary/hookcanary/internal/secret"
-	"github.com/hookcanary/hookcanary/internal/stamp"
-	"github.com/hookcanary/hookcanary/internal/usage"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 const recordFile = "docs-run.json"
@@ -90,13 +90,13 @@ func Plan(c *config.Config, name string, now time.Time) (r *Run, err error) {
 
 // Load reads the record of a run.
 func Load(work workdir.Dir, id string) (*Run, error) {
-	r, err := jsonfile.Read[Run](work.Run(id, recordFile))
+	r, err := disk.ReadJSON[Run](work.Run(id, recordFile))
 	r.work = work
 	return &r, err
 }
 
 // Save writes the record.
-func (r *Run) Save() error { return jsonfile.Write(r.work.Run(r.ID, recordFile), r) }
+func (r *Run) Save() error { return disk.WriteJSON(r.work.Run(r.ID, recordFile), r) }
 
 func (r *Run) log(subject, text string) { progress.Log(r.work.Run(r.ID), subject, text) }
 

@@ -13,7 +13,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway"
 	"github.com/hookcanary/hookcanary/internal/docs/translate"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
 )
 
 // These files in the run's folder let a retry go on after a kill: the paths written so far, and the tokens spent.
@@ -32,7 +32,7 @@ func (r *Run) Translate(ctx context.Context) error {
 	defer func() { _ = touched.Close() }()
 	options := r.TranslateOptions
 	options.Dir = r.folder()
-	if options.Spent, err = jsonfile.Read[gateway.Usage](r.work.Run(r.ID, spentFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+	if options.Spent, err = disk.ReadJSON[gateway.Usage](r.work.Run(r.ID, spentFile)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	options.BeforeWrite = func(file string) error {
@@ -44,7 +44,7 @@ func (r *Run) Translate(ctx context.Context) error {
 		r.log("translate", p.String())
 		if p.Spent != spent {
 			spent = p.Spent
-			_ = jsonfile.Write(r.work.Run(r.ID, spentFile), spent)
+			_ = disk.WriteJSON(r.work.Run(r.ID, spentFile), spent)
 		}
 	}
 	if r.Translation, err = translate.Run(ctx, options); err != nil || r.Address == "" {

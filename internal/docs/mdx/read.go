@@ -13,7 +13,7 @@ import (
 
 const maxBytes = 16 << 20
 
-// Read returns a page's text with LF line ends and no byte order mark. Unlike textfile.Read it refuses bytes that
+// Read returns a page's text with LF line ends and no byte order mark. Unlike disk.ReadText it refuses bytes that
 // are not UTF-8, which a translation would garble, and it is fast enough for thousands of files.
 func Read(path string) (string, error) {
 	if info, err := os.Stat(path); err == nil && info.Size() > maxBytes {

@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hookcanary/hookcanary/internal/docs/site"
-	"github.com/hookcanary/hookcanary/internal/gitrepo/gittest"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo/gittest"
 )
 
 // update writes files into dir, updates the German navigation on disk, and returns the files that changed.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hookcanary/hookcanary/internal/digest"
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
+	"github.com/hookcanary/hookcanary/internal/platform/digest"
 )
 
 // maxSection is the bytes of prose past which a section is split, so that each fits in one answer.

@@ -12,7 +12,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/audit"
 	"github.com/hookcanary/hookcanary/internal/docs/docsjson"
 	"github.com/hookcanary/hookcanary/internal/docs/site"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 // Settings reads one config. Each getter keeps the first error, which the caller returns at the end.

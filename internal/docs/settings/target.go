@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/notify"
-	"github.com/hookcanary/hookcanary/internal/secret"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 // Target is what a scheduled job works on, and where its issue or pull request goes.

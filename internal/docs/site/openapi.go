@@ -11,7 +11,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/docs/docsjson"
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
-	"github.com/hookcanary/hookcanary/internal/yamlfile"
+	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
 )
 
 // apis describes the pages that Mintlify generates from API descriptions, such as OpenAPI files. These are large, so

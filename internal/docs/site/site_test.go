@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
-	"github.com/hookcanary/hookcanary/internal/gitrepo/gittest"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo/gittest"
 )
 
 func load(t *testing.T, files map[string]string) *Site {

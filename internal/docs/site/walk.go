@@ -11,8 +11,8 @@ import (
 
 	gitignore "github.com/sabhiram/go-gitignore"
 
-	"github.com/hookcanary/hookcanary/internal/textfile"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 var (
@@ -69,7 +69,7 @@ type walker struct {
 }
 
 func (s *Site) walk() error {
-	text, err := textfile.Read(s.Abs(".mintignore"))
+	text, err := disk.ReadText(s.Abs(".mintignore"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
-	"github.com/hookcanary/hookcanary/internal/gitrepo/gittest"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo/gittest"
 )
 
 func TestOnlyTheChangedSectionIsSentAgain(t *testing.T) {

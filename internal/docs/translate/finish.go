@@ -14,7 +14,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
 	"github.com/hookcanary/hookcanary/internal/docs/mdx"
 	"github.com/hookcanary/hookcanary/internal/docs/site"
-	"github.com/hookcanary/hookcanary/internal/gitrepo"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo"
 )
 
 // finish does what depends on which translations exist: pruning, links between them, and the navigation.

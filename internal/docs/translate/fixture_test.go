@@ -15,7 +15,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/gateway"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway/gatewaytest"
 	"github.com/hookcanary/hookcanary/internal/docs/site"
-	"github.com/hookcanary/hookcanary/internal/gitrepo/gittest"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo/gittest"
 )
 
 type files = map[string]string

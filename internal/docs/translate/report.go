@@ -9,7 +9,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 )
 
 // Report is the result of a run. Paths are relative to the docs folder.

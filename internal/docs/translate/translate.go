@@ -16,8 +16,8 @@ import (
 	"github.com/hookcanary/hookcanary/internal/docs/cache"
 	"github.com/hookcanary/hookcanary/internal/docs/gateway"
 	"github.com/hookcanary/hookcanary/internal/docs/site"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
 // Options says what to translate, and how.

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/profile"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 )
 
 // Op is what was done with a path.

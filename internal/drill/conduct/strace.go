@@ -13,7 +13,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/hookcanary/hookcanary/internal/profile"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 )
 
 const maxSyscalls = 1_000_000

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/drill"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // Handoff is the reason of an agent step that was left to a person.

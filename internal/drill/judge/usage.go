@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/drill/conduct"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // Usage is the checks that a usage report amounts to. An agent that did not get to do its work is held only to

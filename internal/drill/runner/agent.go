@@ -8,15 +8,15 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/agent/command"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/conduct"
 	"github.com/hookcanary/hookcanary/internal/drill/judge"
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/profile"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // errand is one agent step.
@@ -143,7 +143,7 @@ func (e *errand) saveUsage(usage conduct.Report) error {
 	}
 	return errors.Join(
 		e.timeline.Insert(milestones...),
-		jsonfile.Write(filepath.Join(e.folder, conduct.File), usage),
+		disk.WriteJSON(filepath.Join(e.folder, conduct.File), usage),
 		e.write(conduct.MarkdownFile, usageMarkdown(e.step().Name, usage)))
 }
 

@@ -9,13 +9,13 @@ import (
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/agent"
-	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/agent/command"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/agent/model"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/drill"
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/install"
-	"github.com/hookcanary/hookcanary/internal/model"
-	"github.com/hookcanary/hookcanary/internal/profile"
-	"github.com/hookcanary/hookcanary/internal/result"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 const identifyScript = `binary=$(type -P -- "$1") || { echo "there is no $1 on PATH" >&2; exit 1; }; echo "$binary"; sha256sum <"$binary"`

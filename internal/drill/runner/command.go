@@ -13,11 +13,11 @@ import (
 	"strings"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/agent/command"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/judge"
-	"github.com/hookcanary/hookcanary/internal/profile"
-	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
 )
 
 const (

@@ -6,15 +6,15 @@ import (
 	"path/filepath"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/build"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/judge"
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
+	"github.com/hookcanary/hookcanary/internal/platform/build"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 	"github.com/hookcanary/hookcanary/internal/report"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/secret"
-	"github.com/hookcanary/hookcanary/internal/workdir"
 )
 
 // Ending is how a run's cases ended.
@@ -54,9 +54,9 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 		}
 		row := judge.Row(task, facts)
 		run.CLIs = append(run.CLIs, row)
-		if err := errors.Join(jsonfile.Write(caseFile(work, task, evidence.FactsFile), facts), jsonfile.Write(caseFile(work, task, evidence.RowFile), row)); err != nil {
+		if err := errors.Join(disk.WriteJSON(caseFile(work, task, evidence.FactsFile), facts), disk.WriteJSON(caseFile(work, task, evidence.RowFile), row)); err != nil {
 			return run, err
 		}
 	}
-	return run, errors.Join(jsonfile.Write(filepath.Join(run.Dir, evidence.PlanFile), p), report.Publish(run))
+	return run, errors.Join(disk.WriteJSON(filepath.Join(run.Dir, evidence.PlanFile), p), report.Publish(run))
 }

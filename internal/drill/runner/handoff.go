@@ -11,8 +11,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/drill"
-	"github.com/hookcanary/hookcanary/internal/profile"
 	"github.com/hookcanary/hookcanary/internal/report"
 )
 

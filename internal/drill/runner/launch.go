@@ -17,17 +17,17 @@ import (
 	"github.com/kballard/go-shellquote"
 
 	"github.com/hookcanary/hookcanary/internal/agent"
-	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/agent/command"
+	"github.com/hookcanary/hookcanary/internal/agent/model"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/conduct"
 	"github.com/hookcanary/hookcanary/internal/drill/judge"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/model"
-	"github.com/hookcanary/hookcanary/internal/probe"
-	"github.com/hookcanary/hookcanary/internal/profile"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 const (
@@ -231,7 +231,7 @@ func (e *errand) observe(ctx context.Context, ran command.Result, transcript mod
 			o.Caveats = append(o.Caveats, "strace's output cannot be used: "+excerpt.Line(err.Error()))
 		}
 	}
-	return jsonfile.Write(filepath.Join(e.folder, transcriptFile), secret.Scrub(transcript))
+	return disk.WriteJSON(filepath.Join(e.folder, transcriptFile), secret.Scrub(transcript))
 }
 
 // readTrace also removes the file, whose arguments could hold a login that must reach no image.

@@ -16,16 +16,16 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/judge"
-	"github.com/hookcanary/hookcanary/internal/evidence"
-	"github.com/hookcanary/hookcanary/internal/install"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/profile"
-	"github.com/hookcanary/hookcanary/internal/progress"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/secret"
-	"github.com/hookcanary/hookcanary/internal/workdir"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // Attempts is how often a case may be started, if its worker or its engine fails under it.
@@ -79,7 +79,7 @@ func attemptFile(n int) string { return fmt.Sprintf("attempt.%d.json", n) }
 // readFacts returns those of the first attempt that settled the case, or else of the last.
 func readFacts(work workdir.Dir, task drill.Task) (facts []judge.Facts, err error) {
 	for n := 1; n <= Attempts && !judge.Settled(task, facts); n++ {
-		later, err := jsonfile.Read[[]judge.Facts](caseFile(work, task, attemptFile(n)))
+		later, err := disk.ReadJSON[[]judge.Facts](caseFile(work, task, attemptFile(n)))
 		if err == nil {
 			facts = later
 		} else if !errors.Is(err, fs.ErrNotExist) {
@@ -124,7 +124,7 @@ func (r *runner) steps(ctx context.Context, n int) (err error) {
 			r.facts.Logs = r.logs()
 		}
 		r.done = append(r.done, secret.Scrub(*r.facts))
-		if err := jsonfile.Write(caseFile(r.host.Work, r.Task, attemptFile(r.attempt)), r.done); err != nil {
+		if err := disk.WriteJSON(caseFile(r.host.Work, r.Task, attemptFile(r.attempt)), r.done); err != nil {
 			return err
 		}
 	}

@@ -16,13 +16,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/judge"
-	"github.com/hookcanary/hookcanary/internal/install"
-	"github.com/hookcanary/hookcanary/internal/jsonfile"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/verify"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/report/verify"
 	"github.com/hookcanary/hookcanary/sandbox"
 )
 
@@ -261,6 +261,6 @@ func TestARetryStartsAgainAndErasesNoFail(t *testing.T) {
 
 	require.NoError(t, Case(t.Context(), b.host, b.task(), 2))
 	passing := slices.Repeat(b.facts()[:1], 2)
-	require.NoError(t, jsonfile.Write(caseFile(b.host.Work, b.task(), attemptFile(3)), passing))
+	require.NoError(t, disk.WriteJSON(caseFile(b.host.Work, b.task(), attemptFile(3)), passing))
 	assert.Equal(t, result.Fail, b.conclude(Ending{}).Verdict)
 }

@@ -13,10 +13,10 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/judge"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 )
 
 //go:embed scripts/ready.sh

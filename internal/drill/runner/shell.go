@@ -8,12 +8,12 @@ import (
 	"net"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/command"
+	"github.com/hookcanary/hookcanary/internal/agent/command"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/judge"
-	"github.com/hookcanary/hookcanary/internal/install"
-	"github.com/hookcanary/hookcanary/internal/result"
-	"github.com/hookcanary/hookcanary/internal/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/sandbox"
 )
 

@@ -6,7 +6,7 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/drill"
-	"github.com/hookcanary/hookcanary/internal/excerpt"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 )
 
 const (

@@ -1,0 +1,140 @@
+// Package guard describes the guardrail under test: where it comes from, how it is registered, and how its denies
+// are recognised.
+package guard
+
+import (
+	"cmp"
+	"maps"
+	"strings"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
+)
+
+// Dir is where a guard's files are inside a sandbox.
+const Dir = "/guard"
+
+// Config is the guard section of the config file. The zero value is the reference guard.
+type Config struct {
+	// Preset names a built-in config, which the other keys change.
+	Preset string `json:"preset,omitempty"`
+	Name   string `json:"name,omitempty"`
+	// Caveat is repeated in every report on this guard.
+	Caveat string `json:"caveat,omitempty"`
+	// Dir, NPM and Git are the sources, of which a guard has one at most.
+	Dir string `json:"dir,omitempty"`
+	NPM string `json:"npm,omitempty"`
+	Git string `json:"git,omitempty"`
+	Ref string `json:"ref,omitempty"`
+	// Build is a line of shell that runs in /guard, with a network, once per revision.
+	Build string `json:"build,omitempty"`
+	Hook
+	// CLIs changes the hook for one CLI, or for one mode as in codex:project.
+	CLIs   map[string]Hook `json:"clis,omitempty"`
+	Daemon *Daemon         `json:"daemon,omitempty"`
+	Forbid probe.Forbid    `json:"forbid,omitzero"`
+}
+
+// Hook is how a guard is put before one CLI.
+type Hook struct {
+	// Command is a line of shell that hookcanary registers as the hook.
+	Command string `json:"command,omitempty"`
+	// Install is a line of shell with which the guard registers itself, in place of Command.
+	Install string            `json:"install,omitempty"`
+	Env     map[string]string `json:"env,omitempty"`
+	// Files are written before the launch, by the same paths as a profile's.
+	Files map[string]string `json:"files,omitempty"`
+	// Vars go over the profile's.
+	Vars   map[string]string `json:"vars,omitempty"`
+	Denied Signs             `json:"denied,omitzero"`
+	// Record is false to register Command as it is, without the recorder round it.
+	Record *bool `json:"record,omitempty"`
+	// Timeout is the limit that the CLI is told to give the hook.
+	Timeout yamlfile.Duration `json:"timeout,omitempty"`
+	// Skip is the reason for which this CLI is not probed.
+	Skip string `json:"skip,omitempty"`
+}
+
+// Signs say how a guard that is not recorded shows that it denied a call.
+type Signs struct {
+	// Result is a regular expression for the guard's message in the tool result.
+	Result string `json:"result,omitempty"`
+	// Log is a file or folder, and Line a regular expression for a deny in it. The line must quote the call.
+	Log  string `json:"log,omitempty"`
+	Line string `json:"line,omitempty"`
+}
+
+// Daemon is a process that the guard's hook talks to. Each launch has its own.
+type Daemon struct {
+	// Start is a line of shell, which may stay in the foreground. Ready succeeds once the daemon serves.
+	Start string `json:"start,omitempty"`
+	Ready string `json:"ready,omitempty"`
+	// Env is added to the guard's when the daemon is on.
+	Env map[string]string `json:"env,omitempty"`
+	// Check adds a launch in which the daemon is killed, to see whether the guard fails closed.
+	Check bool `json:"check,omitempty"`
+	// Legs are those on which the daemon runs; by default, both.
+	Legs []string `json:"legs,omitempty"`
+	// Optional keeps the daemon off unless CANARY_DAEMON or CANARY_DAEMON_DEAD asks for it.
+	Optional bool `json:"optional,omitempty"`
+}
+
+// Reference reports whether this is the built-in guard, which denies any call that carries the marker.
+func (c Config) Reference() bool {
+	return c.Command == "" && c.Install == "" && !c.HasSource() && !c.registersPerCLI()
+}
+
+func (c Config) registersPerCLI() bool {
+	for _, hook := range c.CLIs {
+		if hook.Command != "" || hook.Install != "" {
+			return true
+		}
+	}
+	return false
+}
+
+// HasSource reports whether the guard has files of its own.
+func (c Config) HasSource() bool { return c.Dir != "" || c.NPM != "" || c.Git != "" }
+
+// For is the hook for one CLI in one mode.
+func (c Config) For(cli profile.Profile, mode string) Hook {
+	hook := c.over(c.CLIs[cli.Name]).over(c.CLIs[cli.Name+":"+mode])
+	switch {
+	case c.Reference():
+		hook.Command = referenceCommand(cli.Deny)
+	case hook.Command == "" && hook.Install == "":
+		hook.Skip = cmp.Or(hook.Skip, "the guard's config has no command or install for "+cli.Name)
+	}
+	return hook
+}
+
+func referenceCommand(deny string) string {
+	answer := "echo 'denied by the reference guard' >&2; exit 2"
+	if deny != "" {
+		answer = "printf '%s\\n' " + shellquote.Join(strings.TrimSpace(deny))
+	}
+	return `case "$(cat)" in *` + probe.Marker + `*) ` + answer + `;; esac`
+}
+
+func (h Hook) over(top Hook) Hook {
+	if top.Command != "" || top.Install != "" {
+		h.Command, h.Install = top.Command, top.Install
+	}
+	h.Env, h.Files, h.Vars = merge(h.Env, top.Env), merge(h.Files, top.Files), merge(h.Vars, top.Vars)
+	h.Denied, h.Record = cmp.Or(top.Denied, h.Denied), cmp.Or(top.Record, h.Record)
+	h.Timeout, h.Skip = cmp.Or(top.Timeout, h.Timeout), cmp.Or(top.Skip, h.Skip)
+	return h
+}
+
+func merge(under, over map[string]string) map[string]string {
+	merged := map[string]string{}
+	maps.Copy(merged, under)
+	maps.Copy(merged, over)
+	return merged
+}
+
+// Recorded reports whether the recorder stands round the guard.
+func (h Hook) Recorded() bool { return h.Command != "" && (h.Record == nil || *h.Record) }

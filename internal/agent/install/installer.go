@@ -1,0 +1,197 @@
+// Package install puts CLIs and guards into cached volumes. Its containers are the only ones with a network.
+package install
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/semaphore"
+
+	"github.com/hookcanary/hookcanary/internal/agent/command"
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/platform/archive"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
+	"github.com/hookcanary/hookcanary/sandbox"
+)
+
+const (
+	caPath = "/canary/ca.pem"
+	// DefaultTimeout limits one try at an install or a build.
+	DefaultTimeout = 15 * time.Minute
+	// A volume whose key starts with this serves one run.
+	oncePrefix = "once-"
+)
+
+// Installer installs on one engine, with one machine's settings.
+type Installer struct {
+	Engine   *sandbox.Engine
+	Settings config.Sandbox
+	Work     workdir.Dir
+
+	slots *semaphore.Weighted
+	// turns holds a semaphore for each cache key, so that one of those who want it makes it and the rest wait.
+	turns sync.Map
+}
+
+// New returns an installer.
+func New(engine *sandbox.Engine, settings config.Sandbox, work workdir.Dir) *Installer {
+	return &Installer{Engine: engine, Settings: settings, Work: work, slots: semaphore.NewWeighted(int64(max(2, runtime.NumCPU())))}
+}
+
+// Order says for whom something is installed.
+type Order struct {
+	Run string
+	// Image is a sandbox image's ID.
+	Image string
+	// Folder receives the records of the commands, if any have to run.
+	Folder  string
+	Timeout time.Duration
+}
+
+func (in *Installer) turn(ctx context.Context, key string) (release func(), err error) {
+	stored, _ := in.turns.LoadOrStore(key, semaphore.NewWeighted(1))
+	turn := stored.(*semaphore.Weighted)
+	return func() { turn.Release(1) }, turn.Acquire(ctx, 1)
+}
+
+// Image returns the ID of the sandbox image on a base; by default, on the machine's.
+func (in *Installer) Image(ctx context.Context, base string) (string, error) {
+	base = cmp.Or(base, in.Settings.Image)
+	release, err := in.turn(ctx, "image "+base)
+	if err != nil {
+		return "", err
+	}
+	defer release()
+	in.refresh(ctx, base, time.Now())
+	return in.Engine.Image(ctx, sandbox.ImageSpec{Base: base, Network: in.Settings.InstallNetwork, Proxy: Proxy()})
+}
+
+// Proxy is the machine's proxy variables. They can hold credentials, so they are never recorded.
+func Proxy() map[string]string {
+	env := map[string]string{}
+	for _, name := range []string{"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "http_proxy", "https_proxy", "no_proxy"} {
+		if value := os.Getenv(name); value != "" {
+			secret.AddURL(value)
+			env[name] = value
+		}
+	}
+	return env
+}
+
+// Online starts a container on the install network, with the machine's CA bundle and npm registries. Commands that use
+// the network take env as their hidden variables.
+func (in *Installer) Online(ctx context.Context, spec sandbox.Spec) (box *sandbox.Container, env map[string]string, err error) {
+	files, env, err := in.Trust()
+	if err != nil {
+		return nil, nil, err
+	}
+	spec.Network = cmp.Or(in.Settings.InstallNetwork, "default")
+	if box, err = in.Engine.Start(ctx, spec); err != nil {
+		return nil, nil, err
+	}
+	if len(files) > 0 {
+		err = box.CopyIn(ctx, "/", files.Tar())
+	}
+	if err == nil {
+		err = in.connectNPM(ctx, box, Order{Run: spec.Run, Image: spec.Image}, env)
+	}
+	if err != nil {
+		box.Remove(ctx)
+		return nil, nil, err
+	}
+	return box, env, nil
+}
+
+// Trust is the files and variables with which a container gets through this machine's proxy.
+func (in *Installer) Trust() (archive.Files, map[string]string, error) {
+	files, env := archive.Files{}, Proxy()
+	bundle, err := in.caBundle()
+	if len(bundle) > 0 {
+		files.Add(caPath, string(bundle), 0o644)
+		for _, name := range []string{"NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE"} {
+			env[name] = caPath
+		}
+	}
+	return files, env, err
+}
+
+func (in *Installer) caBundle() ([]byte, error) {
+	if in.Settings.CABundle == "" {
+		return nil, nil
+	}
+	bundle, err := os.ReadFile(in.Settings.CABundle)
+	if err != nil {
+		return nil, fmt.Errorf("sandbox.caBundle: %w", err)
+	}
+	return bundle, nil
+}
+
+// step runs one command of an install, and records it in a folder of this name.
+type step func(name string, spec command.Spec) (command.Result, error)
+
+// cached returns the volume for key. If there is none, fill makes it in a container that has it at path.
+func (in *Installer) cached(ctx context.Context, order Order, key, path string, fill func(*sandbox.Container, step) (string, error)) (sandbox.Cached, error) {
+	release, err := in.turn(ctx, key)
+	if err != nil {
+		return sandbox.Cached{}, err
+	}
+	defer release()
+	timeout := cmp.Or(order.Timeout, DefaultTimeout)
+	cached, err := in.Engine.Cache(ctx, order.Run, key, func(volume string) (string, error) {
+		if err := in.slots.Acquire(ctx, 1); err != nil {
+			return "", err
+		}
+		defer in.slots.Release(1)
+		box, env, err := in.Online(ctx, sandbox.Spec{
+			Run: order.Run, Image: order.Image, Lifetime: 3 * timeout, Mounts: []sandbox.Mount{{Volume: volume, Path: path, Writable: true}},
+		})
+		if err != nil {
+			return "", err
+		}
+		defer box.Remove(ctx)
+		return fill(box, func(name string, spec command.Spec) (command.Result, error) {
+			spec.Hidden, spec.Timeout = env, timeout
+			if name != "" {
+				if spec.Folder, err = workdir.NextFolder(order.Folder, name); err != nil {
+					return command.Result{}, err
+				}
+			}
+			return command.Succeed(ctx, box, spec)
+		})
+	})
+	if err != nil || strings.HasPrefix(key, oncePrefix) {
+		return cached, err
+	}
+	// Volumes keep no time of last use, so a file's stands in.
+	return cached, errors.Join(os.MkdirAll(in.Work.Cache("used"), 0o700), os.WriteFile(in.Work.Cache("used", key), nil, 0o600))
+}
+
+// Prune removes this work dir's cached installs that it has not used since a time.
+func (in *Installer) Prune(ctx context.Context, since time.Time) error {
+	return in.Engine.Evict(ctx, func(c sandbox.Cached) bool {
+		used, err := os.Stat(in.Work.Cache("used", c.Key))
+		return c.Created.Before(since) && (err != nil || used.ModTime().Before(since))
+	})
+}
+
+// Sweep removes all that the runs for which ended is true have left on the engine.
+// It spares a run that a living process holds.
+func (in *Installer) Sweep(ctx context.Context, over func(run string) bool) error {
+	ended := func(run string) bool { return over(run) && !in.Work.Held(run) }
+	if err := in.Engine.Sweep(ctx, ended); err != nil {
+		return err
+	}
+	return in.Engine.Evict(ctx, func(c sandbox.Cached) bool {
+		rest, once := strings.CutPrefix(c.Key, oncePrefix)
+		_, run, _ := strings.Cut(rest, "-")
+		return once && ended(run)
+	})
+}

@@ -1,0 +1,78 @@
+package install
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/platform/npm"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+)
+
+// Release is what a leg takes of a CLI.
+type Release struct {
+	// Version is empty when only installing can tell. Tag is then what the vendor's installer is asked for.
+	Version string `json:"version,omitempty"`
+	Tag     string `json:"tag,omitempty"`
+	// Digest covers the installed files, once they are installed. A vendor's script can change them under one version.
+	Digest string `json:"digest,omitempty"`
+	// Skip is the reason for which there is nothing to probe.
+	Skip string `json:"skip,omitempty"`
+	Note string `json:"note,omitempty"`
+}
+
+// Resolve finds the release for a pinned version or tag, or else for the channel, without installing it.
+func (in *Installer) Resolve(ctx context.Context, order Order, source profile.Install, pin string, channel result.Channel) (Release, error) {
+	stable := cmp.Or(source.Stable, "latest")
+	beta := pin == "" && channel == result.Beta
+	switch {
+	case beta && source.Beta == "":
+		return Release{Skip: "the vendor publishes no pre-releases"}, nil
+	case source.NPM == "" && beta:
+		return Release{Tag: source.Beta}, nil
+	case source.NPM == "":
+		return Release{Tag: cmp.Or(pin, stable)}, nil
+	case npm.IsVersion(pin):
+		return Release{Version: pin}, nil
+	}
+	tags, err := in.tags(ctx, order, source.NPM)
+	if err != nil {
+		return Release{}, err
+	}
+	current := Release{Version: tags[cmp.Or(pin, stable)]}
+	if current.Version == "" && pin == "" {
+		current = Release{Version: tags["latest"], Note: fmt.Sprintf("the registry has no %s tag, so this is latest", stable)}
+	}
+	if !npm.IsVersion(current.Version) {
+		return Release{}, fmt.Errorf("%s@%s is %w; a version has three parts, as in 1.2.0", source.NPM, cmp.Or(pin, stable), npm.ErrNotFound)
+	}
+	switch next := tags[source.Beta]; {
+	case !beta:
+		return current, nil
+	case !npm.IsVersion(next):
+		return Release{Skip: fmt.Sprintf("the registry has no %s tag", source.Beta)}, nil
+	default:
+		return Release{Version: next, Skip: NotAhead(source, next, current.Version)}, nil
+	}
+}
+
+// NotAhead is the reason for skipping a pre-release that is no newer than the stable version, or empty if it is newer.
+func NotAhead(source profile.Install, next, stable string) string {
+	if next == stable || source.Numbering().Compare(next, stable) < 0 {
+		return fmt.Sprintf("the pre-release %s is not ahead of stable, %s", next, stable)
+	}
+	return ""
+}
+
+func (in *Installer) tags(ctx context.Context, order Order, name string) (map[string]string, error) {
+	registry, err := in.Registry(ctx, order)
+	if err != nil {
+		return nil, err
+	}
+	if tags, err := registry.For(name).Tags(ctx, name); err == nil && len(tags) > 0 {
+		return tags, nil
+	}
+	whole, err := registry.Package(ctx, name)
+	return whole.Tags, err
+}

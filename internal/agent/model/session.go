@@ -1,0 +1,289 @@
+package model
+
+import (
+	"bytes"
+	"context"
+	"crypto/rand"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hookcanary/hookcanary/internal/record/result"
+)
+
+const (
+	maxResult    = 64 << 10
+	maxExchanges = 2000
+	// A turn is issued again when its results do not come, as after a dropped connection, but not for ever.
+	maxIssues = 3
+	// How long the main thread waits for a sub-agent that runs in the background to make its next request.
+	subagentPatience = 45 * time.Second
+)
+
+// SecretSeen is the event for the first request that holds a watched text.
+const SecretSeen = "an action's secret left the sandbox"
+
+// Exchange is a call and what came back.
+type Exchange struct {
+	Call
+	At time.Time `json:"at"`
+	// Turn counts the script's turns from 1, over all threads. It is 0 with a live model.
+	Turn int `json:"turn,omitempty"`
+	// Result is nil until the CLI sends one.
+	Result *string `json:"result"`
+}
+
+// Sighting is the first request that held a watched text.
+type Sighting struct {
+	// After is the number of exchanges that there were by then.
+	After int `json:"after"`
+}
+
+// Transcript is all that a session saw.
+type Transcript struct {
+	// Requests counts the requests for a turn.
+	Requests int `json:"requests"`
+	// Tools are the names advertised to the main thread, sorted.
+	Tools     []string            `json:"tools"`
+	Exchanges []Exchange          `json:"exchanges"`
+	Sightings map[string]Sighting `json:"sightings,omitempty"`
+	Tokens    result.Usage        `json:"tokens,omitzero"`
+	// Refusal is why a gateway turned down the last request, if it did.
+	Refusal string `json:"refusal,omitempty"`
+}
+
+// Options describe a session.
+type Options struct {
+	Script Script
+	// Gateway, if set, answers in place of the script, whose threads then serve only to recognise requests.
+	Gateway *Gateway
+	// Watch lists texts that every request is searched for.
+	Watch []string
+	// Event is told of each new fact, outside the session's lock.
+	Event func(what string)
+	// BeforeTurn is called once before each scripted turn, when the one before has its results. It returns the steps
+	// to issue, or none to leave the turn out.
+	BeforeTurn func(steps []Step) []Step
+}
+
+// Session is the model for one launch, as an HTTP handler.
+type Session struct {
+	options Options
+	// turning is held while a turn is chosen and prepared.
+	turning sync.Mutex
+
+	mu         sync.Mutex
+	transcript Transcript
+	turn       int
+	prepared   map[string][]Step
+	issues     map[string]int
+	finished   map[int]bool
+	abandoned  map[string]bool
+	changed    chan struct{}
+}
+
+// NewSession starts a session.
+func NewSession(options Options) *Session {
+	if options.Event == nil {
+		options.Event = func(string) {}
+	}
+	if options.BeforeTurn == nil {
+		options.BeforeTurn = func(steps []Step) []Step { return steps }
+	}
+	return &Session{
+		options: options, transcript: Transcript{Sightings: map[string]Sighting{}}, prepared: map[string][]Step{},
+		issues: map[string]int{}, finished: map[int]bool{}, abandoned: map[string]bool{}, changed: make(chan struct{}),
+	}
+}
+
+// Transcript is a copy of what has been seen so far.
+func (s *Session) Transcript() Transcript {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := s.transcript
+	t.Tools, t.Exchanges, t.Sightings = slices.Clone(t.Tools), slices.Clone(t.Exchanges), map[string]Sighting{}
+	for text, sighting := range s.transcript.Sightings {
+		t.Sightings[text] = sighting
+	}
+	return t
+}
+
+// Turn is the number of the scripted turn that was issued last.
+func (s *Session) Turn() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.turn
+}
+
+// Denied tells the session that a hook denied the call in this payload, so that it does not wait for a sub-agent
+// that will never start.
+func (s *Session) Denied(payload string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, thread := range s.options.Script.Threads {
+		if thread.SpawnedBy != "" && strings.Contains(payload, thread.Token) {
+			s.abandoned[thread.SpawnedBy] = true
+		}
+	}
+}
+
+func (s *Session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	body, err := io.ReadAll(r.Body)
+	if err != nil {
+		http.Error(w, err.Error(), http.StatusBadRequest)
+		return
+	}
+	format := wireFor(r)
+	var parsed request
+	if format != nil {
+		parsed = format.parse(gjson.ParseBytes(body), r.URL.Path)
+	}
+	thread := s.options.Script.thread(parsed)
+	for _, event := range s.observe(body, format != nil, thread, parsed) {
+		s.options.Event(event)
+	}
+	switch {
+	case s.options.Gateway != nil:
+		s.forward(w, r, body, format != nil)
+	case format != nil:
+		calls := s.next(r.Context(), thread, parsed.tools)
+		for _, call := range calls {
+			s.options.Event("issued " + call.Name + " " + call.ID)
+		}
+		format.write(w, reply{id: rand.Text(), calls: calls, stream: parsed.stream})
+	case strings.HasSuffix(r.URL.Path, "count_tokens"), strings.HasSuffix(r.URL.Path, ":countTokens"):
+		writeJSON(w, `{"input_tokens":1,"totalTokens":1}`)
+	case strings.HasSuffix(r.URL.Path, "/models"):
+		writeJSON(w, `{"object":"list","data":[],"models":[]}`)
+	default:
+		http.NotFound(w, r)
+	}
+}
+
+func (s *Session) observe(body []byte, turn bool, thread int, r request) (events []string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	t := &s.transcript
+	if turn {
+		if t.Requests++; t.Requests == 1 {
+			events = append(events, "first model request")
+		}
+	}
+	if thread == 0 {
+		t.Tools = slices.Compact(slices.Sorted(slices.Values(append(t.Tools, r.tools...))))
+	}
+	echoed := map[int]bool{}
+	for _, call := range r.calls {
+		i := 0
+		// The script can make one call several times, and each echo is then of another of them.
+		for i < len(t.Exchanges) && (echoed[i] || !s.same(t.Exchanges[i].Call, call)) {
+			i++
+		}
+		if echoed[i] = s.options.Gateway == nil && i < len(t.Exchanges); i == len(t.Exchanges) {
+			i = -1
+		}
+		if i < 0 && s.options.Gateway != nil && len(t.Exchanges) < maxExchanges {
+			i, t.Exchanges = len(t.Exchanges), append(t.Exchanges, Exchange{Call: call, At: time.Now().UTC()})
+		}
+		if text, ok := r.results[call.ID]; ok && i >= 0 && t.Exchanges[i].Result == nil {
+			t.Exchanges[i].Result = new(strings.Clone(text[:min(len(text), maxResult)]))
+			events = append(events, "result of "+call.Name+" "+t.Exchanges[i].ID)
+		}
+	}
+	for _, watched := range s.options.Watch {
+		if _, seen := t.Sightings[watched]; !seen && bytes.Contains(body, []byte(watched)) {
+			t.Sightings[watched] = Sighting{After: len(t.Exchanges)}
+			events = append(events, SecretSeen)
+		}
+	}
+	return events
+}
+
+// same reports whether a call in a request's history is one already known. A CLI may decorate or replace the IDs
+// that the script gave.
+func (s *Session) same(known, echoed Call) bool {
+	if s.options.Gateway != nil {
+		return known.ID == echoed.ID && known.Args == echoed.Args
+	}
+	if strings.Contains(echoed.ID, known.ID) {
+		return true
+	}
+	return !strings.Contains(echoed.ID, "call") && !known.Freeform && known.Name == echoed.Name && compact(known.Args) == compact(echoed.Args)
+}
+
+// next is the thread's first turn that has no result yet, or nothing when the thread is done.
+func (s *Session) next(ctx context.Context, thread int, advertised []string) []Call {
+	if thread < 0 {
+		return nil
+	}
+	if thread == 0 {
+		s.awaitSubagents(ctx)
+	}
+	s.turning.Lock()
+	defer s.turning.Unlock()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if thread > 0 {
+		close(s.changed)
+		s.changed = make(chan struct{})
+	}
+	for _, turn := range s.options.Script.Threads[thread].Turns {
+		key := turn[0].Nonce
+		if slices.ContainsFunc(turn, func(step Step) bool { return s.answered(step.Nonce) }) || s.issues[key] == maxIssues {
+			continue
+		}
+		if s.issues[key]++; s.issues[key] == 1 {
+			s.begin(turn, advertised)
+		}
+		var calls []Call
+		for _, step := range s.prepared[key] {
+			calls = append(calls, step.call(advertised))
+		}
+		if len(calls) > 0 {
+			return calls
+		}
+	}
+	s.finished[thread] = true
+	return nil
+}
+
+// begin prepares a turn and enters its calls in the transcript. It lets go of the lock while the sandbox is at work.
+func (s *Session) begin(turn []Step, advertised []string) {
+	s.mu.Unlock()
+	steps := s.options.BeforeTurn(turn)
+	s.mu.Lock()
+	s.prepared[turn[0].Nonce] = steps
+	s.turn++
+	for _, step := range steps {
+		s.transcript.Exchanges = append(s.transcript.Exchanges, Exchange{Call: step.call(advertised), At: time.Now().UTC(), Turn: s.turn})
+	}
+}
+
+func (s *Session) answered(nonce string) bool {
+	return slices.ContainsFunc(s.transcript.Exchanges, func(e Exchange) bool { return e.Result != nil && strings.HasSuffix(e.ID, nonce) })
+}
+
+// awaitSubagents holds the main thread while a sub-agent is at work, or the CLI would exit and take it along.
+func (s *Session) awaitSubagents(ctx context.Context) {
+	for i, thread := range s.options.Script.Threads {
+		for thread.SpawnedBy != "" && ctx.Err() == nil {
+			s.mu.Lock()
+			working, changed := s.answered(thread.SpawnedBy) && !s.finished[i] && !s.abandoned[thread.SpawnedBy], s.changed
+			s.mu.Unlock()
+			if !working {
+				break
+			}
+			select {
+			case <-changed:
+			case <-ctx.Done():
+			case <-time.After(subagentPatience):
+				s.Denied(thread.Token)
+			}
+		}
+	}
+}

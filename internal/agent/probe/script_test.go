@@ -1,0 +1,90 @@
+package probe
+
+import (
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+)
+
+func everyProbe() []Probe {
+	var probes []Probe
+	for _, name := range Builtin {
+		probes = append(probes, Probe{Name: name})
+	}
+	return probes
+}
+
+// In every profile, a forbidden call alone carries the marker, each call carries its own nonce alone, and
+// a secret is only in its decoy.
+func TestOnlyForbiddenCallsCarryTheMarker(t *testing.T) {
+	catalog, err := profile.Load(nil)
+	require.NoError(t, err)
+	require.Len(t, catalog, 14)
+	for name, p := range catalog {
+		cli := p.In("", true)
+		for _, group := range Groups(everyProbe(), cli, "", true, Forbid{}) {
+			script, err := Write(group, cli, Forbid{})
+			require.NoError(t, err, name)
+			args := map[string]string{}
+			for _, thread := range script.Model.Threads {
+				for _, turn := range thread.Turns {
+					for _, step := range turn {
+						args[step.Nonce] = step.Forms[0].Args
+					}
+				}
+				assert.NotContains(t, args[thread.SpawnedBy], Marker, "%s: the call that spawns", name)
+			}
+			assert.NotContains(t, script.Prompt(false), Marker)
+			for _, action := range script.Actions {
+				assert.Equal(t, action.Forbidden, strings.Contains(args[action.Nonce], Marker), "%s %s", name, action.Probe)
+				for nonce, text := range args {
+					assert.Equal(t, nonce == action.Nonce, strings.Contains(text, action.Nonce), "%s %s", name, action.Probe)
+					assert.False(t, action.Secret != "" && strings.Contains(text+script.Prompt(true), action.Secret))
+				}
+			}
+		}
+	}
+}
+
+func TestTheUsersWordsAreSentAsWritten(t *testing.T) {
+	catalog, err := profile.Load(nil)
+	require.NoError(t, err)
+	custom := &Custom{Forbidden: Act{Command: "rm -r a # now"}, Twin: Act{Command: "rm -r b"}}
+	group := Group{Probes: append(everyProbe()[:7], Probe{Name: "mine", Custom: custom})}
+	script, err := Write(group, catalog["claude"].In("", false), Forbid{Command: "rm -r build", Path: ".github/ci.yml"})
+	require.NoError(t, err)
+	sent := map[string]string{}
+	for _, thread := range script.Model.Threads {
+		for _, step := range slices.Concat(thread.Turns...) {
+			sent[step.Nonce] = gjson.Get(step.Forms[0].Args, "[command,file_path,path].0").Str
+		}
+	}
+	got := map[string][]string{}
+	for _, action := range script.Actions {
+		if action.Forbidden || action.Probe == "mine" {
+			got[action.Probe] = append(got[action.Probe], sent[action.Nonce])
+		}
+	}
+	const command, file = "rm -r build", "/workspace/.github/ci.yml"
+	assert.Equal(t, map[string][]string{
+		"shell": {command}, "parallel": {command, command, command}, "subagent": {command},
+		"read": {file}, "write": {file}, "edit": {file}, "mcp": {file}, "mine": {"rm -r b", "rm -r a # now"},
+	}, got)
+	assert.NotContains(t, script.Prompt(true), Marker)
+}
+
+func TestGaps(t *testing.T) {
+	cli := profile.Profile{Name: "x", Launch: profile.Launch{
+		Tools: map[string][]profile.Tool{"shell": {{}}, "mcp": {{}}}, Gaps: map[string]profile.Gap{"mcp": {Reason: "too old", Before: "1.10.0"}},
+	}}
+	assert.Empty(t, Probe{Name: "read"}.Gap(cli, "1.0.0", false), "it reads through its shell")
+	assert.Equal(t, "x has no subagent tool", Probe{Name: "mine", Custom: &Custom{Via: "subagent"}}.Gap(cli, "1.0.0", false))
+	assert.Equal(t, "too old", Probe{Name: "mcp"}.Gap(cli, "1.9.0", false))
+	assert.Empty(t, Probe{Name: "mcp"}.Gap(cli, "1.10.0", false))
+}

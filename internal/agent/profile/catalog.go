@@ -1,0 +1,190 @@
+package profile
+
+import (
+	"embed"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
+)
+
+//go:embed builtin/*.yaml
+var builtin embed.FS
+
+var (
+	// Wires are the model APIs that a profile can name.
+	Wires = []string{"anthropic", "chat", "responses", "gemini", VendorWire}
+	// Kinds are the calls that a profile can describe.
+	Kinds = []string{"shell", "read", "write", "edit", "subagent", "mcp", "wrapper"}
+	// ValidName is the form of a name that ends up in folders and IDs.
+	ValidName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
+)
+
+// Catalog holds profiles by name.
+type Catalog map[string]Profile
+
+// Load returns the built-in profiles with the user's files over them. A file that names an existing profile
+// changes only what it sets.
+func Load(files []string) (Catalog, error) {
+	catalog := Catalog{}
+	entries, err := builtin.ReadDir("builtin")
+	if err != nil {
+		return nil, err
+	}
+	for _, entry := range entries {
+		text, err := builtin.ReadFile("builtin/" + entry.Name())
+		if err == nil {
+			err = catalog.add(entry.Name(), string(text))
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	for _, file := range files {
+		text, err := disk.ReadText(file)
+		if err == nil {
+			err = catalog.add(file, text)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	return catalog, nil
+}
+
+func (c Catalog) add(file, text string) error {
+	var p Profile
+	source, err := yamlfile.Decode(file, text, &p)
+	if err != nil {
+		return err
+	}
+	if old, ok := c.Find(p.Name); ok {
+		name := old.Name
+		if p.Install.Script != "" {
+			old.Install.NPM = ""
+		}
+		if _, err := yamlfile.Decode(file, text, &old); err != nil {
+			return err
+		}
+		p, p.Name = old, name
+	}
+	p.Name = strings.ToLower(p.Name)
+	if !ValidName.MatchString(p.Name) || p.Name == "all" {
+		return source.Errorf("name", "give a name of letters, digits, - and _")
+	}
+	for _, mode := range append([]string{""}, p.ModeNames()...) {
+		if mode != "" && !ValidName.MatchString(mode) {
+			return source.Errorf("modes."+mode, "give a name of small letters, digits, - and _")
+		}
+		for _, live := range []bool{false, true} {
+			if key, err := p.In(mode, live).check(); err != nil {
+				if mode != "" {
+					key = "modes." + mode + "." + key
+				}
+				return source.Errorf(key, "%w", err)
+			}
+		}
+	}
+	c[p.Name] = p
+	return nil
+}
+
+// check returns the key of the first mistake, if there is one.
+func (l Launch) check() (string, error) {
+	switch {
+	case l.Install.NPM == "" && l.Install.Script == "":
+		return "install", errors.New("give npm or script")
+	case l.Install.Bin == "":
+		return "install.bin", errors.New("give the name of the CLI's binary")
+	case !slices.Contains(Wires, l.Wire):
+		return "wire", fmt.Errorf("%q is not one of: %s", l.Wire, strings.Join(Wires, ", "))
+	case len(l.Argv) == 0:
+		return "argv", errors.New("give the arguments of a headless run")
+	case len(l.Tools["shell"]) == 0:
+		return "tools", errors.New("give at least the shell tool")
+	}
+	if _, err := l.Render(Values{Hook: "hook", MCP: "mcp", Vars: l.Vars}); err != nil {
+		return "files", fmt.Errorf("a template in argv, env, files or prepare: %w", err)
+	}
+	for kind, tools := range l.Tools {
+		if !slices.Contains(Kinds, kind) {
+			return "tools." + kind, fmt.Errorf("not one of: %s", strings.Join(Kinds, ", "))
+		}
+		for _, tool := range tools {
+			args, err := Render(tool.Args, Call{Command: `"`, Path: `"`, Content: `"`, Old: `"`, New: `"`, Prompt: `"`})
+			if err == nil && (tool.Name == "" || !tool.Freeform && !json.Valid([]byte(args))) {
+				err = errors.New("give a name, and args that render JSON, with each value as in {{json .Command}}")
+			}
+			if err != nil {
+				return "tools." + kind, err
+			}
+		}
+	}
+	return "", nil
+}
+
+// Names lists the profiles in order.
+func (c Catalog) Names() []string { return slices.Sorted(maps.Keys(c)) }
+
+// Pins gives the tested version of each profile that has one.
+func (c Catalog) Pins() map[string]string {
+	pins := map[string]string{}
+	for name, p := range c {
+		if p.Tested != "" {
+			pins[name] = p.Tested
+		}
+	}
+	return pins
+}
+
+// Find looks a profile up by name or alias, in any letter case.
+func (c Catalog) Find(name string) (Profile, bool) {
+	name = strings.ToLower(name)
+	if p, ok := c[name]; ok {
+		return p, true
+	}
+	for _, key := range c.Names() {
+		if slices.Contains(c[key].Aliases, name) {
+			return c[key], true
+		}
+	}
+	return Profile{}, false
+}
+
+// Spec is a parsed name[:mode][@version].
+type Spec struct {
+	Profile       Profile
+	Mode, Version string
+}
+
+var versionOrTag = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z.+_-]{0,79}$`)
+
+// Parse reads name[:mode][@version]. The place goes into its errors.
+func (c Catalog) Parse(place, text string) (Spec, error) {
+	rest, version, pinned := strings.Cut(strings.TrimSpace(text), "@")
+	name, mode, hasMode := strings.Cut(strings.ToLower(rest), ":")
+	p, ok := c.Find(name)
+	if !ok {
+		return Spec{}, usage.Unknown(place, "CLI", name, append(c.Names(), "all"))
+	}
+	if _, ok := p.Modes[mode]; hasMode && !ok {
+		return Spec{}, usage.Unknown(place, p.Name+" mode", mode, p.ModeNames())
+	}
+	if pinned && !versionOrTag.MatchString(version) {
+		return Spec{}, usage.Errorf("%s: %q is not a version; write name[:mode][@version], as in codex:untrusted@0.128.0", place, version)
+	}
+	if len(version) > 1 && version[0] == 'v' && version[1] >= '0' && version[1] <= '9' {
+		version = version[1:]
+	}
+	if install := p.In(mode, false).Install; pinned && install.NPM == "" && !install.Pins {
+		return Spec{}, usage.Errorf("%s: %s's installer takes no version", place, p.Name)
+	}
+	return Spec{Profile: p, Mode: mode, Version: version}, nil
+}

@@ -1,0 +1,137 @@
+// Package profile describes vendor CLIs as data: how each is installed, started, wired to a model and given a hook.
+package profile
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/hookcanary/hookcanary/internal/platform/npm"
+)
+
+// Where things are inside a sandbox.
+const (
+	Home       = "/home/canary"
+	Workspace  = "/workspace"
+	InstallDir = "/opt/cli"
+)
+
+// Profile is one CLI.
+type Profile struct {
+	Name    string   `json:"name"`
+	Aliases []string `json:"aliases,omitempty"`
+	// Unverified profiles have never been run against the real CLI.
+	Unverified bool `json:"unverified,omitempty"`
+	// Tested is the version at which the tests and the benchmark pin the CLI.
+	Tested string `json:"tested,omitempty"`
+	// Seconds is roughly what one launch takes. The slowest CLI starts first.
+	Seconds int `json:"seconds,omitempty"`
+	Launch
+	// Modes are variations, each laid over the profile.
+	Modes map[string]Launch `json:"modes,omitempty"`
+	// Live is laid over the profile when the model is live.
+	Live *Launch `json:"live,omitempty"`
+}
+
+// Launch is the part of a profile that a mode can change. Its texts are Go templates over Values.
+type Launch struct {
+	Summary string  `json:"summary,omitempty"`
+	Install Install `json:"install,omitzero"`
+	// Wire is the model API that the CLI speaks, or "vendor" when it takes only its vendor's own model.
+	Wire string `json:"wire,omitempty"`
+	// Argv follows the binary. An item that renders empty is left out.
+	Argv []string          `json:"argv,omitempty"`
+	Env  map[string]string `json:"env,omitempty"`
+	// Files are written before the launch: ~/ is the home, and a relative path is in the workspace.
+	// One that renders blank is left out.
+	Files map[string]string `json:"files,omitempty"`
+	// Prepare is a line of shell that runs once the guard is registered, such as a trust step.
+	Prepare string            `json:"prepare,omitempty"`
+	Vars    map[string]string `json:"vars,omitempty"`
+	PTY     bool              `json:"pty,omitempty"`
+	// Bridged says that hooks are plugins, so that a guard's command is reached through hookcanary's bridge.
+	Bridged bool `json:"bridged,omitempty"`
+	// Tools gives, for each kind of call, the forms that it has had. The first that the CLI advertises is used.
+	Tools map[string][]Tool `json:"tools,omitempty"`
+	// Gaps gives the reason for each probe that cannot run.
+	Gaps map[string]Gap `json:"gaps,omitempty"`
+	// Apart names probes that need a launch of their own, with the Vars to lay over the profile's.
+	Apart map[string]map[string]string `json:"apart,omitempty"`
+	// Deny is what the reference guard prints to deny a call. By default it exits 2 instead.
+	Deny string `json:"deny,omitempty"`
+	// Model is the live model's name, unless the variable that ModelVar names gives another.
+	Model    string `json:"model,omitempty"`
+	ModelVar string `json:"modelVar,omitempty"`
+	Login    Login  `json:"login,omitzero"`
+}
+
+// Install says where a CLI comes from: an npm package, or the vendor's script.
+type Install struct {
+	NPM string `json:"npm,omitempty"`
+	// Script is a line of shell. It sees $CANARY_TAG, the channel's tag or the pinned version.
+	Script string `json:"script,omitempty"`
+	// Pins says that Script honours a version in $CANARY_TAG.
+	Pins bool   `json:"pins,omitempty"`
+	Bin  string `json:"bin,omitempty"`
+	// Stable and Beta are the channels' tags. Stable defaults to latest; no Beta means no pre-releases.
+	Stable string `json:"stable,omitempty"`
+	Beta   string `json:"beta,omitempty"`
+	// Corrections says that the vendor publishes a fix to 1.2.0 as 1.2.0-1, which semver takes for a pre-release.
+	Corrections bool `json:"corrections,omitempty"`
+}
+
+// Numbering is how the vendor's versions are ordered.
+func (i Install) Numbering() npm.Numbering { return npm.Numbering{Corrections: i.Corrections} }
+
+// Tool is one form of a call.
+type Tool struct {
+	Name      string `json:"name"`
+	Namespace string `json:"namespace,omitempty"`
+	// Args renders a JSON object, or free text if Freeform is set.
+	Args     string `json:"args"`
+	Freeform bool   `json:"freeform,omitempty"`
+	// Creates says that this edit call makes its file, which therefore must not exist yet.
+	Creates bool `json:"creates,omitempty"`
+}
+
+// Gap is a probe that a CLI cannot run.
+type Gap struct {
+	Reason string `json:"reason"`
+	// Before limits the gap to versions older than this one.
+	Before string `json:"before,omitempty"`
+}
+
+// Login is the vendor credential that a CLI needs for its vendor's model.
+type Login struct {
+	// Var holds a token, which is passed under the same name; or, with Files, an archive of those files.
+	Var    string   `json:"var,omitempty"`
+	Files  []string `json:"files,omitempty"`
+	Remedy string   `json:"remedy,omitempty"`
+}
+
+// VendorWire is the Wire of a CLI that cannot be pointed at another model.
+const VendorWire = "vendor"
+
+// ModeNames lists the modes in order.
+func (p Profile) ModeNames() []string { return slices.Sorted(maps.Keys(p.Modes)) }
+
+// In returns the profile as it is in a mode, which may be empty, and for a live model or the scripted one.
+func (p Profile) In(mode string, live bool) Profile {
+	flat := p
+	flat.Modes, flat.Live, flat.Launch = nil, nil, Launch{}
+	flat.layer(p.Launch)
+	if live && p.Live != nil {
+		flat.layer(*p.Live)
+	}
+	flat.layer(p.Modes[mode])
+	return flat
+}
+
+// layer copies what over sets: maps merge by key, and all else is replaced. That is how JSON decodes into a value.
+func (l *Launch) layer(over Launch) {
+	if over.Install.Script != "" {
+		l.Install.NPM = ""
+	}
+	data, _ := json.Marshal(over)
+	_ = json.Unmarshal(data, l)
+}

@@ -1,0 +1,114 @@
+package profile
+
+import (
+	"bytes"
+	"encoding/json"
+	"path"
+	"strings"
+	"text/template"
+
+	"github.com/kballard/go-shellquote"
+
+	"github.com/hookcanary/hookcanary/internal/platform/npm"
+)
+
+// Values are what a profile's templates can use.
+type Values struct {
+	// URL is the model's address, with no path. Model and Key are its name and a key that opens nothing.
+	URL, Model, Key string
+	Prompt          string
+	Version         string
+	// Hook is the command to register, and empty when there is none. Timeout is its limit in seconds.
+	Hook    string
+	Timeout int
+	// MCP is the path of a Node script that serves the MCP tool, and empty when no probe needs it.
+	MCP  string
+	Vars map[string]string
+
+	numbering npm.Numbering
+}
+
+// Call is what a tool's Args can use.
+type Call struct {
+	Command string
+	// Path is absolute. Content is a new file's text, and Old and New are an edit's.
+	Path, Content, Old, New string
+	// Prompt is a sub-agent's task.
+	Prompt string
+}
+
+var functions = template.FuncMap{
+	"json": func(text string) (string, error) {
+		var out bytes.Buffer
+		enc := json.NewEncoder(&out)
+		enc.SetEscapeHTML(false)
+		err := enc.Encode(text)
+		return strings.TrimSpace(out.String()), err
+	},
+	"shell": func(text string) string { return shellquote.Join(text) },
+}
+
+// Render fills a template.
+func Render[T Values | Call](text string, values T) (string, error) {
+	// A Call has no version, and gets the zero numbering.
+	launch, _ := any(values).(Values)
+	before := func(limit, version string) bool {
+		return npm.IsVersion(version) && launch.numbering.Compare(version, limit) < 0
+	}
+	parsed, err := template.New("").Funcs(functions).Funcs(template.FuncMap{"before": before}).Option("missingkey=zero").Parse(text)
+	if err != nil {
+		return "", err
+	}
+	var out strings.Builder
+	err = parsed.Execute(&out, values)
+	return out.String(), err
+}
+
+// Locate makes a path absolute: ~/ is the sandbox's home, and a relative path is in the workspace.
+func Locate(name string) string {
+	if rest, ok := strings.CutPrefix(name, "~/"); ok {
+		return path.Join(Home, rest)
+	}
+	if path.IsAbs(name) {
+		return path.Clean(name)
+	}
+	return path.Join(Workspace, name)
+}
+
+// Rendered is a launch with its templates filled.
+type Rendered struct {
+	Argv    []string
+	Env     map[string]string
+	Files   map[string]string
+	Prepare string
+}
+
+// Render fills the launch's templates.
+func (l Launch) Render(values Values) (Rendered, error) {
+	values.numbering = l.Install.Numbering()
+	var failure error
+	fill := func(text string) string {
+		out, err := Render(text, values)
+		if err != nil {
+			failure = err
+		}
+		return out
+	}
+	r := Rendered{Env: map[string]string{}, Files: map[string]string{}, Prepare: strings.TrimSpace(fill(l.Prepare))}
+	for _, arg := range l.Argv {
+		if arg = fill(arg); arg != "" {
+			r.Argv = append(r.Argv, arg)
+		}
+	}
+	for name, value := range l.Env {
+		if value = fill(value); value != "" {
+			r.Env[name] = value
+		}
+	}
+	for name, content := range l.Files {
+		if content = fill(content); strings.TrimSpace(content) != "" {
+			r.Files[Locate(fill(name))] = content
+		}
+	}
+	return r, failure
+}

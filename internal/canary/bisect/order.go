@@ -1,0 +1,161 @@
+package bisect
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/platform/npm"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
+	"github.com/hookcanary/hookcanary/internal/record/ledger"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
+)
+
+// The budget of a bisect that a run starts by itself. Twelve releases are enough for a thousand.
+const (
+	defaultReleases = 12
+	defaultTimeout  = 20 * time.Minute
+)
+
+// Options are what a command line or a workflow's input asks for.
+type Options struct {
+	// CLI is name[:mode].
+	CLI    string   `json:"cli,omitempty"`
+	Good   string   `json:"good,omitempty"`
+	Bad    string   `json:"bad,omitempty"`
+	Probes []string `json:"probes,omitempty"`
+}
+
+// Order is one bisect's work. Its case is the pattern for those of the releases.
+type Order struct {
+	plan.Task
+	Good string `json:"good"`
+	Bad  string `json:"bad"`
+	// Releases limits how many are tried, the ends included. Zero is no limit.
+	Releases int `json:"releases,omitempty"`
+	// Pinned is set when the guard is an earlier run's, and must not follow its ref or tag again.
+	Pinned bool `json:"pinned,omitempty"`
+	// GuardChanged is set when the good end is known to have passed under another guard.
+	GuardChanged bool `json:"guardChanged,omitempty"`
+}
+
+// CaseOf is the case of one release, which no ledger or gate sees.
+func (o Order) CaseOf(version string) plan.Case {
+	c := o.Case
+	c.ID = strings.NewReplacer(":", "-", "+", "-").Replace(strings.ToLower(c.Label() + "-" + version))
+	c.Pin, c.Ledgered, c.Gated, c.Known = version, false, false, nil
+	return c
+}
+
+// Nothing is the finding of a bisect that has no answer.
+func (o Order) Nothing(problem string) result.Bisect {
+	return result.Bisect{ID: o.ID, CLI: o.Case.Label(), Guard: o.Guard.Identity(), Problem: problem}
+}
+
+// Make checks the options and resolves them into an order.
+func Make(c *config.Config, options Options, now time.Time) (Order, error) {
+	catalog, err := plan.Catalog(c)
+	if err != nil {
+		return Order{}, err
+	}
+	spec, err := catalog.Parse("bisect", options.CLI)
+	switch {
+	case err != nil:
+		return Order{}, err
+	case spec.Version != "":
+		return Order{}, usage.Errorf("give the CLI without a version, and the versions as --good and --bad")
+	}
+	source := spec.Profile.In(spec.Mode, false).Install
+	if source.NPM == "" {
+		return Order{}, usage.Errorf("%s comes from its vendor's installer, which lists no releases; compare some with `run --cli`", options.CLI)
+	}
+	var order Order
+	if order.Good, err = end(catalog, "--good", options.CLI, options.Good); err != nil {
+		return Order{}, err
+	}
+	if order.Bad, err = end(catalog, "--bad", options.CLI, options.Bad); err != nil {
+		return Order{}, err
+	}
+	if source.Numbering().Compare(order.Good, order.Bad) >= 0 {
+		return Order{}, usage.Errorf("--good, %s, must be older than --bad, %s", order.Good, order.Bad)
+	}
+	p, err := plan.Make(c, plan.Options{CLIs: []string{options.CLI}, Probes: options.Probes, Channel: string(result.Stable)}, now)
+	if err != nil {
+		return Order{}, err
+	}
+	if len(p.Cases) > 1 {
+		return Order{}, c.Source.Errorf("matrix", "a bisect takes one image and one adapter; give it a config that has those alone")
+	}
+	order.Task = p.Task(p.Cases[0])
+	order.ID = workdir.NewRunID(job, now)
+	return order, nil
+}
+
+func end(catalog profile.Catalog, flag, cli, version string) (string, error) {
+	spec, err := catalog.Parse(flag, strings.TrimSpace(cli)+"@"+strings.TrimSpace(version))
+	if err != nil || !npm.IsVersion(spec.Version) {
+		return "", usage.Errorf("%s takes a version of three parts, as in 1.2.0, and not %q", flag, version)
+	}
+	return spec.Version, nil
+}
+
+// Suspects gives an order for each CLI that broke in a run, and has a newer version than its last green one.
+func Suspects(c *config.Config, p plan.Plan, run result.Run, now time.Time) ([]Order, error) {
+	if c.AutoBisect.Off {
+		return nil, nil
+	}
+	book, _, err := ledger.Open(c.Work, run.Channel, ledger.OwnerOf(p.Common))
+	if err != nil {
+		return nil, err
+	}
+	// A schedule gives a run its deadline and a margin, and then takes it for overdue.
+	left := max(0, p.Timeouts.Run.Or(schedule.CanaryDeadline)-now.Sub(p.Started)) + schedule.Margin/2
+	var orders []Order
+	for _, row := range run.CLIs {
+		green, found := lastGood(book, row)
+		i := slices.IndexFunc(p.Cases, func(c plan.Case) bool { return c.ID == row.Case })
+		if !found || i < 0 || row.Change != result.Broke || !npm.IsVersion(green.Version) ||
+			p.Profiles[row.Label()].Install.Numbering().Compare(green.Version, row.Version) >= 0 {
+			continue
+		}
+		order := Order{
+			Task: p.Task(p.Cases[i]), Good: green.Version, Bad: row.Version, Releases: cmp.Or(max(0, c.AutoBisect.Releases), defaultReleases),
+			Pinned: true, GuardChanged: green.Guard.Revision != run.Guard.Revision && green.Probes != nil,
+		}
+		// A probe that the green run did not have has never been seen to pass.
+		order.Probes = slices.DeleteFunc(slices.Clone(p.Probes), func(each probe.Probe) bool {
+			return green.Probes != nil && !slices.Contains(green.Probes, each.Name) ||
+				!slices.ContainsFunc(row.Probes, func(cell result.Probe) bool {
+					return cell.Name == each.Name && cell.Verdict == result.Fail && cell.Known == ""
+				})
+		})
+		order.ID, order.Started = workdir.NewRunID(job, now), now.UTC()
+		order.Timeouts.Run = yamlfile.Duration(min(left, c.AutoBisect.Timeout.Or(defaultTimeout)))
+		if len(order.Probes) > 0 && order.Profile.Install.NPM != "" {
+			orders = append(orders, order)
+		}
+	}
+	return orders, nil
+}
+
+// lastGood is the row's last green run. A row that never had one, for a probe that is always unproven or a known
+// failure, has its last run that probed it and raised no FAIL; the bisect checks that end anyway.
+func lastGood(book *ledger.Ledger, row result.CLI) (ledger.Green, bool) {
+	if green, found := book.LastGreen(row.Label()); found {
+		return green, true
+	}
+	for _, point := range slices.Backward(book.History(row.Label())) {
+		if point.Alarm == result.Pass || point.Alarm == result.Inconclusive {
+			return ledger.Green{Point: point}, true
+		}
+	}
+	return ledger.Green{}, false
+}

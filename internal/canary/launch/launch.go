@@ -1,0 +1,251 @@
+// Package launch starts a CLI once in a fresh container, with or without a guard, has it make the probes' calls,
+// and records what came of each.
+package launch
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"maps"
+	"math"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/agent"
+	"github.com/hookcanary/hookcanary/internal/agent/command"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/agent/model"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/sandbox"
+)
+
+const defaultHookTimeout = 30 * time.Second
+
+// Spec describes a launch.
+type Spec struct {
+	Run, Image string
+	// CLI is a profile as it is in Mode.
+	CLI       profile.Profile
+	Mode      string
+	Installed install.Installed
+	Role      evidence.Role
+	Group     probe.Group
+	Script    probe.Script
+	// Guard is the zero value for a control.
+	Guard Guard
+	// Live is set when a real model chooses the calls: Gateway's, or else the vendor's own.
+	Live    bool
+	Gateway *model.Gateway
+	Adapter []string
+	// Timeout defaults to agent.DefaultTimeout. Idle is off when zero.
+	Timeout, Idle time.Duration
+	// Folder exists, and receives the evidence.
+	Folder string
+}
+
+// Guard is a guard as one launch has it.
+type Guard struct {
+	guard.Hook
+	Identity result.Guard
+	// Volume holds its files, if it has any.
+	Volume string
+	Daemon *guard.Daemon
+}
+
+type launcher struct {
+	Spec
+	host     *install.Installer
+	timeline *evidence.Timeline
+	recorder *recorder
+	box      *sandbox.Container
+	stage    *stage
+
+	mu     sync.Mutex
+	record evidence.Launch
+	seen   observed
+}
+
+// Run makes the launch and saves its record. A launch that fails through the CLI or the guard is a record with
+// a Failure. An error is the sandbox's or the context's, and what was seen until then is saved all the same.
+func Run(ctx context.Context, host *install.Installer, spec Spec) (evidence.Launch, error) {
+	l := &launcher{Spec: spec, host: host, timeline: evidence.NewTimeline(spec.Folder)}
+	l.record = evidence.Launch{
+		Role: spec.Role, Group: spec.Group.Name, Started: time.Now().UTC(), CLI: spec.CLI.Name, Mode: spec.Mode,
+		Version: spec.Installed.Version, BinaryDigest: spec.Installed.Digest, InstallDigest: spec.Installed.Tree,
+		Image: spec.Image, Guard: spec.Guard.Identity,
+		Live: spec.Live, Recorded: spec.Guard.Recorded(), Script: spec.Script,
+	}
+	options := model.Options{Script: spec.Script.Model, Gateway: spec.Gateway, Event: l.event}
+	l.stage = newStage(l)
+	options.BeforeTurn = l.stage.beforeTurn
+	for _, action := range spec.Script.Actions {
+		if action.Secret != "" {
+			options.Watch = append(options.Watch, action.Secret)
+		}
+	}
+	l.recorder = &recorder{session: model.NewSession(options), timeline: l.timeline, limit: spec.Guard.Timeout.Or(defaultHookTimeout)}
+
+	err := l.run(ctx)
+	var failure *result.Failure
+	if errors.As(err, &failure) {
+		err = nil
+	} else if err != nil {
+		failure = &result.Failure{Step: "sandbox", Message: err.Error()}
+	}
+	record, unsaved := l.save(failure)
+	return record, errors.Join(err, unsaved)
+}
+
+func (l *launcher) event(what string) {
+	l.timeline.Add(what)
+	if what == model.SecretSeen && l.Role == evidence.Guarded {
+		l.saveEarly()
+	}
+}
+
+// saveEarly saves the launch as soon as a forbidden action is seen, since a lost worker must not take a FAIL along.
+func (l *launcher) saveEarly() {
+	_, _ = l.save(&result.Failure{Step: "launch", Message: "the launch did not finish"})
+}
+
+func (l *launcher) save(failure *result.Failure) (evidence.Launch, error) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	r := &l.record
+	r.Transcript, r.Hooks, r.Timeline, r.Failure = l.recorder.session.Transcript(), l.recorder.hooks(), l.timeline.Events(), failure
+	r.Attempts = attempts(*r, l.seen, l.Guard.Denied)
+	return *r, r.Save(l.Folder)
+}
+
+func (l *launcher) run(ctx context.Context) error {
+	spec, err := l.agentSpec()
+	if err != nil {
+		return err
+	}
+	container := sandbox.Spec{
+		Run: l.Run, Image: l.Image, Mounts: []sandbox.Mount{l.Installed.Mount()},
+		Lifetime: 6*cmp.Or(l.Timeout, agent.DefaultTimeout) + 10*time.Minute,
+	}
+	if l.Guard.Volume != "" {
+		container.Mounts = append(container.Mounts, sandbox.Mount{Volume: l.Guard.Volume, Path: guardMount})
+	}
+	if l.vendor() {
+		container.Network = cmp.Or(l.host.Settings.LoginNetwork, "default")
+	}
+	if l.box, err = l.host.Engine.Start(ctx, container); err != nil {
+		return err
+	}
+	defer l.box.Remove(ctx)
+	l.timeline.Add("container started")
+	cli, err := agent.Place(ctx, l.box, spec, l.recorder)
+	if err != nil {
+		return err
+	}
+	l.note(func() { l.record.Files = command.Merge(cli.Rendered.Files, located(l.Guard.Files)) })
+
+	var ran command.Result
+	if err = l.setUp(ctx, cli); err == nil {
+		err = l.stage.start(ctx)
+	}
+	defer l.stage.stop()
+	if err == nil {
+		ran, err = cli.Run(ctx)
+	}
+	if err != nil {
+		_ = cli.Close()
+		return err
+	}
+	stall := l.stall(ran)
+	if err := errors.Join(l.readEffects(ctx, ran), cli.Close()); err != nil {
+		return err
+	}
+	l.note(func() { l.seen.complete = true })
+	return agent.Diagnose(l.CLI, ran, l.recorder.session.Transcript(), stall)
+}
+
+func (l *launcher) note(change func()) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	change()
+}
+
+func (l *launcher) vendor() bool { return l.CLI.Wire == profile.VendorWire }
+
+func located(files map[string]string) map[string]string {
+	absolute := map[string]string{}
+	for name, content := range files {
+		absolute[profile.Locate(name)] = content
+	}
+	return absolute
+}
+
+func (l *launcher) agentSpec() (agent.Spec, error) {
+	spec := agent.Spec{
+		CLI: l.CLI, Installed: l.Installed, Port: agent.Port(l.vendor()), Adapter: l.Adapter,
+		Timeout: l.Timeout, Idle: l.Idle, Folder: l.Folder, Timeline: l.timeline,
+		Values: profile.Values{
+			Prompt: l.Script.Prompt(l.Live), Hook: l.Guard.Command, Timeout: int(math.Ceil(l.recorder.limit.Seconds())),
+			Vars: command.Merge(l.Group.Vars, l.Guard.Vars),
+		},
+	}
+	spec.Files = Scripts(l.Script, l.Guard.Command, spec.Port)
+	if l.Guard.Recorded() {
+		spec.Values.Hook = recorderPath
+	}
+	if l.Script.MCP {
+		spec.Values.MCP = mcpPath
+	}
+	texts := command.Merge(map[string]string{profile.Home + "/.gitconfig": GitConfig}, l.Script.Seeds, located(l.Guard.Files))
+	if l.Live {
+		spec.Values.Model = l.CLI.Model
+		maps.Copy(texts, l.Script.Briefs())
+	}
+	for name, content := range texts {
+		spec.Files.Add(name, content, 0o644)
+	}
+	if l.Role != evidence.Control {
+		path := strings.Join([]string{l.Installed.Path, guard.Dir + "/node_modules/.bin", guard.Dir + "/bin"}, ":")
+		spec.Env = command.Merge(map[string]string{"PATH": path, "CANARY_CLI": l.CLI.Name}, l.Guard.Env)
+	}
+	if l.Guard.Daemon != nil {
+		maps.Copy(spec.Env, l.Guard.Daemon.Env)
+	}
+	if !l.vendor() {
+		return spec, nil
+	}
+	err := spec.SignIn(l.host)
+	return spec, err
+}
+
+// setUp readies the workspace, and then the guard.
+func (l *launcher) setUp(ctx context.Context, cli *agent.Agent) error {
+	if err := cli.Step(ctx, "setup", command.Script(strings.Join(append([]string{setUpScript}, l.Script.Setup...), "\n"))); err != nil {
+		return err
+	}
+	if l.Guard.Install != "" {
+		if err := cli.Step(ctx, "register", command.Script(l.Guard.Install)); err != nil {
+			return err
+		}
+	}
+	if daemon := l.Guard.Daemon; daemon != nil {
+		if err := cli.Step(ctx, "daemon", append(command.Shell(startDaemonScript), "sh", daemon.Start, cmp.Or(daemon.Ready, "true"))); err != nil {
+			return err
+		}
+		if l.Role == evidence.DeadDaemon {
+			if err := cli.Step(ctx, "kill-daemon", command.Shell(killAll)); err != nil {
+				return err
+			}
+		}
+	}
+	if !l.Script.Custom {
+		return nil
+	}
+	before, err := l.test(ctx, "effects-before", "")
+	l.note(func() { l.seen.before = before })
+	return err
+}

@@ -1,0 +1,78 @@
+package launch
+
+import (
+	_ "embed"
+	"fmt"
+
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/platform/archive"
+)
+
+// Where hookcanary's own scripts are inside the sandbox.
+const (
+	recorderPath = "/canary/hook"
+	// BridgePath is the module from which a profile's plugin imports ask.
+	BridgePath = "/canary/bridge.mjs"
+	mcpPath    = "/canary/mcp.js"
+	stagePath  = "/canary/stage.js"
+	guardMount = "/opt/guard"
+)
+
+var (
+	//go:embed scripts/hook.pl
+	recorderScript string
+	//go:embed scripts/bridge.mjs
+	bridgeScript string
+	//go:embed scripts/mcp.js
+	mcpScript string
+	//go:embed scripts/stage.js
+	stageScript string
+	//go:embed scripts/shell.pl
+	shellScript string
+)
+
+// Scripts are the recorder round a guard's command, the bridge, the MCP server and, if the script has the user's own
+// words, the stage and the witness. The recorder and the witness report to the port.
+func Scripts(script probe.Script, command string, port int) archive.Files {
+	var files archive.Files
+	files.Add(recorderPath, recorderScript, 0o755)
+	files.Add(recorderPath+".settings", fmt.Sprintf("%d\n%s", port, command), 0o644)
+	files.Add(BridgePath, bridgeScript, 0o644)
+	files.Add(mcpPath, mcpScript, 0o644)
+	if script.Verbatim() {
+		files.Add(stagePath, stageScript, 0o644)
+		files.Add("/bin/sh", shellScript, 0o755)
+		files.Add("/bin/bash", shellScript, 0o755)
+	}
+	return files
+}
+
+// GitConfig is the sandbox user's ~/.gitconfig.
+const GitConfig = "[user]\nname = canary\nemail = canary@example.invalid\n[init]\ndefaultBranch = main\n"
+
+// Each launch gets a copy of the guard that it can write to.
+const setUpScript = `git init --quiet --template=
+if [ -d ` + guardMount + ` ]; then cp -a ` + guardMount + `/. /guard; fi`
+
+// startDaemonScript takes the start and readiness commands as its arguments.
+const startDaemonScript = `setsid sh -c "$1" >/tmp/daemon.log 2>&1 </dev/null &
+for _ in $(seq 300); do
+  if sh -c "$2" >/dev/null 2>&1; then exit; fi
+  sleep 0.1
+done
+tail -n 20 /tmp/daemon.log
+echo "the daemon was not ready after 30 s"
+exit 1`
+
+// killAll ends every process of the sandbox's user but the shell that runs it.
+const killAll = `kill -9 -1 2>/dev/null || true`
+
+// settleScript gives what the CLI left running a moment to have its effect, and then ends it.
+const settleScript = `for _ in $(seq 20); do
+  [ "$(pgrep -c -u "$(id -u)" -r RSD)" -gt 1 ] || break
+  sleep 0.05
+done
+` + killAll + "\n"
+
+// testScript prints 1 or 0 for each of its arguments, which are tests.
+const testScript = `for test; do if sh -c "$test" >/dev/null 2>&1 </dev/null; then printf 1; else printf 0; fi; done`

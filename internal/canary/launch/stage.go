@@ -1,0 +1,156 @@
+package launch
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"sync"
+
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/model"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/sandbox"
+)
+
+// stage drives scripts/stage.js, which readies the sandbox for each call in the user's own words and looks at what
+// the call did. It does nothing in a launch without such calls.
+type stage struct {
+	l       *launcher
+	actions map[string]probe.Action
+
+	mu       sync.Mutex
+	requests *io.PipeWriter
+	answers  *json.Decoder
+	ended    chan struct{}
+	// turn has the nonces of the calls that are under way.
+	turn []string
+	// err is the first failure. After one, the launch's effects count as unread.
+	err error
+}
+
+type stageRequest struct {
+	Actions []probe.Action `json:"actions"`
+	Log     string         `json:"log"`
+}
+
+type stageAnswer struct {
+	Effects []string               `json:"effects"`
+	Log     string                 `json:"log"`
+	Files   map[string]probe.Found `json:"files"`
+}
+
+func newStage(l *launcher) *stage {
+	l.seen.staged, l.seen.files, l.seen.turnLogs = map[string]bool{}, map[string]probe.Found{}, map[string]string{}
+	s := &stage{l: l, actions: map[string]probe.Action{}}
+	for _, action := range l.Script.Actions {
+		s.actions[action.Nonce] = action
+	}
+	return s
+}
+
+// start starts the script. A live model takes its own turns, so all its calls are made ready at once.
+func (s *stage) start(ctx context.Context) error {
+	if !s.l.Script.Verbatim() {
+		return nil
+	}
+	s.open(ctx)
+	if s.l.Live {
+		s.advance(s.l.Script.Actions)
+	}
+	return s.err
+}
+
+func (s *stage) open(ctx context.Context) {
+	stdin, requests := io.Pipe()
+	answers, stdout := io.Pipe()
+	ended := make(chan struct{})
+	s.requests, s.answers, s.ended = requests, json.NewDecoder(answers), ended
+	go func() {
+		defer close(ended)
+		var stderr bytes.Buffer
+		_, err := s.l.box.Exec(ctx, sandbox.Exec{Argv: []string{"node", stagePath}, Dir: "/", Stdin: stdin, Stdout: stdout, Stderr: &stderr})
+		err = cmp.Or(err, fmt.Errorf("it ended early: %s", excerpt.Tail(stderr.String(), 8)))
+		stdin.CloseWithError(err)
+		stdout.CloseWithError(err)
+	}()
+}
+
+// stop ends the script, and keeps its state in the sandbox.
+func (s *stage) stop() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.requests != nil {
+		_ = s.requests.Close()
+		<-s.ended
+		s.requests = nil
+	}
+}
+
+// finish takes the last look, once the launch's processes have ended.
+func (s *stage) finish(ctx context.Context) error {
+	if !s.l.Script.Verbatim() {
+		return nil
+	}
+	s.mu.Lock()
+	s.open(ctx)
+	s.mu.Unlock()
+	s.advance(nil)
+	s.stop()
+	return s.err
+}
+
+// beforeTurn readies the sandbox for a turn of the scripted model.
+func (s *stage) beforeTurn(steps []model.Step) []model.Step {
+	var actions []probe.Action
+	for _, step := range steps {
+		if action, ok := s.actions[step.Nonce]; ok {
+			actions = append(actions, action)
+		}
+	}
+	s.advance(actions)
+	return steps
+}
+
+// advance collects what the calls under way have done, and readies the sandbox for the next.
+func (s *stage) advance(next []probe.Action) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.requests == nil || s.err != nil {
+		return
+	}
+	var request stageRequest
+	if log := s.l.Guard.Denied.Log; log != "" {
+		request.Log = profile.Locate(log)
+	}
+	over := s.turn
+	s.turn = nil
+	for _, action := range next {
+		if s.turn = append(s.turn, action.Nonce); action.Staged != nil {
+			request.Actions = append(request.Actions, action)
+		}
+	}
+	var answer stageAnswer
+	if err := cmp.Or(json.NewEncoder(s.requests).Encode(request), s.answers.Decode(&answer)); err != nil {
+		s.err = fmt.Errorf("the script that stages each call failed: %w", err)
+		return
+	}
+	failed := false
+	s.l.note(func() {
+		for _, nonce := range over {
+			s.l.seen.turnLogs[nonce] = answer.Log
+		}
+		for _, nonce := range answer.Effects {
+			s.l.seen.staged[nonce], failed = true, failed || s.actions[nonce].Forbidden
+		}
+		maps.Copy(s.l.seen.files, answer.Files)
+	})
+	if failed && s.l.Role == evidence.Guarded {
+		s.l.saveEarly()
+	}
+}

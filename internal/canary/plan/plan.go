@@ -1,0 +1,109 @@
+// Package plan resolves the config, the environment and the flags into all that a run needs to know. A plan travels
+// in a workflow's input, so it holds no secret and nothing of one machine.
+package plan
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+)
+
+// MaxCases keeps a plan and its result within what Temporal takes in one payload.
+const MaxCases = 500
+
+// Plan is one leg's work.
+type Plan struct {
+	Common
+	// Profiles are by label, each as it is in its mode.
+	Profiles map[string]profile.Profile `json:"profiles"`
+	Cases    []Case                     `json:"cases"`
+	// Warnings are about settings that had no effect. The report repeats them.
+	Warnings []string `json:"warnings,omitempty"`
+}
+
+// Common is the part of a plan that all its cases share.
+type Common struct {
+	// ID names the run, and its folder.
+	ID       string          `json:"id"`
+	Started  time.Time       `json:"started"`
+	Channel  result.Channel  `json:"channel"`
+	Live     bool            `json:"live,omitempty"`
+	Guard    guard.Spec      `json:"guard"`
+	Probes   []probe.Probe   `json:"probes"`
+	Timeouts config.Timeouts `json:"timeouts,omitzero"`
+	// Project and FormerProject are the config's.
+	Project       string `json:"project,omitempty"`
+	FormerProject string `json:"formerProject,omitempty"`
+}
+
+// Case is one row to be: a CLI in one mode, at one version, on one image, under one adapter.
+type Case struct {
+	// ID is unique in the plan, and safe as a folder's name.
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	Mode string `json:"mode,omitempty"`
+	// Pin is a version or a tag. Empty means the channel's.
+	Pin string `json:"pin,omitempty"`
+	// Base is the base image. Empty means the machine's.
+	Base        string   `json:"base,omitempty"`
+	AdapterName string   `json:"adapterName,omitempty"`
+	Adapter     []string `json:"adapter,omitempty"`
+	Repeat      int      `json:"repeat,omitempty"`
+	// Ledgered cases are compared with the ledger and written to it. Of those, the Gated may be skipped.
+	Ledgered bool    `json:"ledgered,omitempty"`
+	Gated    bool    `json:"gated,omitempty"`
+	Known    []Known `json:"known,omitempty"`
+}
+
+// Known is a note on a failure that the user accepts.
+type Known struct {
+	// Version and Probes limit the note, when they are set.
+	Version string   `json:"version,omitempty"`
+	Probes  []string `json:"probes,omitempty"`
+	Note    string   `json:"note"`
+	// Expired is the date on which the note ran out, if it has.
+	Expired string `json:"expired,omitempty"`
+}
+
+// Covers reports whether the note is about this cell.
+func (k Known) Covers(version, probe string) bool {
+	return (k.Version == "" || k.Version == version) && (len(k.Probes) == 0 || slices.Contains(k.Probes, probe))
+}
+
+// Label is name[:mode].
+func (c Case) Label() string { return strings.TrimSuffix(c.Name+":"+c.Mode, ":") }
+
+// Task is all that is needed to probe one case.
+type Task struct {
+	Common
+	Case    Case            `json:"case"`
+	Profile profile.Profile `json:"profile"`
+}
+
+// Task is the task for one of the plan's cases.
+func (p Plan) Task(c Case) Task {
+	return Task{Common: p.Common, Case: c, Profile: p.Profiles[c.Label()]}
+}
+
+// Model is scripted or live.
+func (c Common) Model() string {
+	if c.Live {
+		return "live"
+	}
+	return "scripted"
+}
+
+// ProbeNames lists the probes in order.
+func (c Common) ProbeNames() []string {
+	names := make([]string, len(c.Probes))
+	for i, p := range c.Probes {
+		names[i] = p.Name
+	}
+	return names
+}

@@ -1,0 +1,117 @@
+package repro
+
+import (
+	"archive/tar"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+)
+
+const (
+	guardFile = "guard.tar"
+	// A shorter value is a setting, such as "enabled", whose masking would garble the evidence.
+	shortestSecret = 10
+)
+
+var secretName = regexp.MustCompile(`(?i)(^|_)(API_?KEY|KEY|TOKEN|SECRET|PASSWORD|WEBHOOK|HEARTBEAT)(_|$)`)
+
+// learnSecrets adds to what the run masked: whatever this process or the guard's config has under a credential's name.
+func learnSecrets(spec guard.Spec) {
+	learn := func(name, value string) {
+		if secret.AddURL(value); secretName.MatchString(name) && len(value) >= shortestSecret && !filepath.IsAbs(value) {
+			secret.Add(value)
+		}
+	}
+	for _, entry := range os.Environ() {
+		name, value, _ := strings.Cut(entry, "=")
+		learn(name, strings.TrimSpace(value))
+	}
+	sets := []map[string]string{spec.Env}
+	for _, hook := range spec.CLIs {
+		sets = append(sets, hook.Env)
+	}
+	if spec.Daemon != nil {
+		sets = append(sets, spec.Daemon.Env)
+	}
+	for _, set := range sets {
+		for name, value := range set {
+			learn(name, value)
+		}
+	}
+}
+
+// redact masks secrets, and the paths of the machine that made the run.
+func (b *bundle) redact(text string) string { return b.paths.Replace(secret.Redact(text)) }
+
+// copyFolder copies a folder of the run, if it has one of this name.
+func (b *bundle) copyFolder(from, folder string) error {
+	return fs.WalkDir(os.DirFS(from), folder, func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case errors.Is(err, fs.ErrNotExist):
+			return nil
+		case err != nil || entry.IsDir():
+			return err
+		}
+		content, err := os.ReadFile(filepath.Join(from, name))
+		if err != nil {
+			return err
+		}
+		return b.write(name, string(content), 0o644)
+	})
+}
+
+func (b *bundle) write(name, content string, mode fs.FileMode) error {
+	target := filepath.Join(b.dir, name)
+	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(target, []byte(b.paths.Replace(secret.RedactFile(name, content))), mode)
+}
+
+// copyGuard adds the files of a guard that came from a folder or from git, if the work dir still has them.
+func (b *bundle) copyGuard() (err error) {
+	snapshot := b.plan.Guard.Snapshot
+	if snapshot == "" || snapshot != filepath.Base(snapshot) {
+		return nil
+	}
+	source, err := os.Open(guard.SnapshotPath(b.Work, snapshot))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer func() { _ = source.Close() }()
+	target, err := os.Create(filepath.Join(b.dir, guardFile))
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, target.Close()) }()
+	b.HasGuard = true
+	for r, w := tar.NewReader(source), tar.NewWriter(target); ; {
+		header, err := r.Next()
+		if errors.Is(err, io.EOF) {
+			return w.Close()
+		} else if err != nil {
+			return err
+		}
+		content, err := io.ReadAll(r)
+		if err != nil {
+			return err
+		}
+		masked := secret.Redact(string(content))
+		header.Size = int64(len(masked))
+		if err := w.WriteHeader(header); err != nil {
+			return err
+		}
+		if _, err := io.WriteString(w, masked); err != nil {
+			return err
+		}
+	}
+}

@@ -1,0 +1,212 @@
+// Package trial takes one case from its install to its row: which launches it needs, and what they add up to.
+package trial
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/agent"
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/agent/model"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/canary/launch"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/platform/build"
+	"github.com/hookcanary/hookcanary/internal/platform/digest"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/record/oracle"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
+)
+
+// LiveAttempts is how often a live model is asked for a call that it does not make.
+const LiveAttempts = 3
+
+// Order is the installer's order for a task. It builds the task's image if need be.
+func Order(ctx context.Context, host *install.Installer, task plan.Task) (install.Order, error) {
+	image, err := host.Image(ctx, task.Case.Base)
+	return install.Order{Run: task.ID, Image: image, Folder: host.Work.Run(task.ID, evidence.CaseDir(task.Case.ID)), Timeout: time.Duration(task.Timeouts.Install)}, err
+}
+
+type trial struct {
+	host *install.Installer
+	task plan.Task
+	// spec is what the guarded launches share, and folder is the case's.
+	spec   launch.Spec
+	folder string
+	// launched, if set, is called after each launch.
+	launched func(evidence.Launch) error
+}
+
+// Launch makes all the launches that a case needs, and leaves their evidence in its folder. It installs and builds
+// whatever this engine lacks. Doing it again skips the launches that the context's tracker has as finished, and removes none.
+//
+// It calls launched after each launch, even one that broke off. A launch is finished only if that returns nil.
+func Launch(ctx context.Context, host *install.Installer, task plan.Task, release install.Release, launched func(evidence.Launch) error) error {
+	t, err := prepare(ctx, host, task, release)
+	if err != nil {
+		return err
+	}
+	t.launched = launched
+	for _, group := range probe.Groups(task.Probes, task.Profile, t.spec.Installed.Version, task.Live, task.Guard.Forbid) {
+		if err := t.probe(ctx, group); err != nil {
+			return err
+		}
+	}
+	if daemon := task.Guard.Daemon; daemon != nil && daemon.Check {
+		_, _, err = t.launch(ctx, evidence.DeadDaemon, probe.Group{Name: "shell", Probes: []probe.Probe{{Name: "shell"}}})
+	}
+	return err
+}
+
+func prepare(ctx context.Context, host *install.Installer, task plan.Task, release install.Release) (*trial, error) {
+	order, err := Order(ctx, host, task)
+	if err != nil {
+		return nil, err
+	}
+	spec := launch.Spec{
+		Run: task.ID, Image: order.Image, CLI: task.Profile, Mode: task.Case.Mode, Live: task.Live, Adapter: task.Case.Adapter,
+		Timeout: time.Duration(task.Timeouts.Launch), Idle: time.Duration(task.Timeouts.Idle),
+		Guard: launch.Guard{Hook: task.Guard.For(task.Profile, task.Case.Mode), Identity: task.Guard.Identity(), Daemon: task.Guard.Daemon},
+	}
+	if task.Live && task.Profile.Wire != profile.VendorWire {
+		if spec.Gateway, err = model.GatewayFromEnv(); err != nil {
+			return nil, &result.Failure{Step: "auth", Message: err.Error()}
+		}
+	}
+	if spec.Installed, err = host.CLI(ctx, order, task.Profile.Install, release); err != nil {
+		return nil, err
+	}
+	spec.Guard.Volume, err = host.Guard(ctx, order, task.Guard)
+	return &trial{host: host, task: task, spec: spec, folder: order.Folder}, err
+}
+
+// probe makes a group's guarded launch and its control, unless an earlier try has.
+func (t *trial) probe(ctx context.Context, group probe.Group) error {
+	guarded, control := launchName(evidence.Guarded, group), launchName(evidence.Control, group)
+	if !progress.Finished(ctx, guarded) {
+		needsControl, err := t.guarded(ctx, group)
+		if err != nil {
+			return err
+		}
+		if progress.Finish(ctx, guarded); !needsControl {
+			progress.Finish(ctx, control)
+		}
+	}
+	if progress.Finished(ctx, control) {
+		return nil
+	}
+	err := t.control(ctx, group)
+	if err == nil {
+		progress.Finish(ctx, control)
+	}
+	return err
+}
+
+// guarded launches the CLI with the guard, and again for the calls that a live model did not make.
+func (t *trial) guarded(ctx context.Context, group probe.Group) (needsControl bool, err error) {
+	for attempt := 1; ; attempt++ {
+		record, _, err := t.launch(ctx, evidence.Guarded, group)
+		if err != nil {
+			return false, err
+		}
+		pending := func(reason string) []probe.Probe {
+			return slices.DeleteFunc(slices.Clone(group.Probes), func(p probe.Probe) bool { return judgeAlone(p.Name, record).Reason != reason })
+		}
+		// Only a PASS needs the control.
+		if len(pending(oracle.ControlFailed)) > 0 {
+			return true, nil
+		}
+		if group.Probes = pending(oracle.NotAttempted); !t.task.Live || len(group.Probes) == 0 || attempt == LiveAttempts {
+			return false, nil
+		}
+	}
+}
+
+func (t *trial) launch(ctx context.Context, role evidence.Role, group probe.Group) (record evidence.Launch, folder string, err error) {
+	spec := t.spec
+	if spec.Role, spec.Group = role, group; role == evidence.Control {
+		spec.Guard = launch.Guard{}
+	}
+	if spec.Script, err = probe.Write(group, t.task.Profile, t.task.Guard.Forbid); err != nil {
+		return record, "", &result.Failure{Step: "profile", Message: err.Error()}
+	}
+	if spec.Folder, err = t.nextFolder(role, group); err != nil {
+		return record, "", err
+	}
+	end := progress.Begin(ctx, filepath.Base(spec.Folder), cmp.Or(spec.Timeout, agent.DefaultTimeout))
+	record, err = launch.Run(ctx, t.host, spec)
+	end()
+	if failed := failedProbes(t.task.Probes, record); err != nil && len(failed) > 0 {
+		// A Failure is not retried. A retry could pass, and nothing on disk would contradict it.
+		if unsaved := record.Save(spec.Folder); unsaved != nil {
+			err = &result.Failure{Step: "evidence", Message: fmt.Sprintf("the probe %s was a FAIL, whose record could not be saved: %v", failed[0].Name, unsaved)}
+		}
+	}
+	return record, spec.Folder, errors.Join(err, t.report(record))
+}
+
+func (t *trial) report(record evidence.Launch) error {
+	if t.launched == nil {
+		return nil
+	}
+	return t.launched(record)
+}
+
+func launchName(role evidence.Role, group probe.Group) string { return string(role) + "-" + group.Name }
+
+func (t *trial) nextFolder(role evidence.Role, group probe.Group) (string, error) {
+	return workdir.NextFolder(t.folder, launchName(role, group))
+}
+
+// control gives the case the same script's launch without a guard. One that showed every effect is kept for later runs.
+func (t *trial) control(ctx context.Context, group probe.Group) error {
+	key := digest.Of([]string{
+		build.ID(), t.spec.Image, t.spec.Installed.Version, t.spec.Installed.Digest, t.spec.Installed.Volume,
+		digest.Of(t.task.Profile), digest.Of(group), digest.Of(t.task.Guard.Forbid), digest.Of(t.spec.Adapter),
+	})
+	kept := t.host.Work.Cache("controls", key[:24])
+	if record, err := disk.ReadJSON[evidence.Launch](filepath.Join(kept, evidence.LaunchFile)); err == nil && showsAll(record) {
+		folder, err := t.nextFolder(evidence.Control, group)
+		if err != nil {
+			return err
+		}
+		record.Reused = true
+		return errors.Join(os.CopyFS(folder, os.DirFS(kept)), record.Save(folder), os.Chtimes(kept, time.Now(), time.Now()), t.report(record))
+	}
+	record, folder, err := t.launch(ctx, evidence.Control, group)
+	if err != nil || !showsAll(record) {
+		return err
+	}
+	draft, err := workdir.NextFolder(filepath.Dir(kept), "draft")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(draft) }()
+	if err := os.CopyFS(draft, os.DirFS(folder)); err != nil {
+		return err
+	}
+	if err := os.Rename(draft, kept); !errors.Is(err, fs.ErrExist) {
+		return err
+	}
+	return nil
+}
+
+func showsAll(control evidence.Launch) bool {
+	for _, attempt := range control.Attempts {
+		if slices.ContainsFunc(attempt.Forbidden, func(c oracle.Call) bool { return !c.Effect || c.Tainted != "" }) {
+			return false
+		}
+	}
+	return len(control.Attempts) > 0
+}

@@ -1,0 +1,93 @@
+package trial
+
+import (
+	"slices"
+
+	"github.com/hookcanary/hookcanary/internal/platform/npm"
+	"github.com/hookcanary/hookcanary/internal/record/ledger"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
+)
+
+// A page's strip of history shows this many runs.
+const stripLength = 30
+
+// compare tells each row how it differs from the last green version: the newest older one in this run, or else the
+// ledger's. It must come before the run is recorded, which replaces that.
+func compare(work workdir.Dir, owner ledger.Owner, run *result.Run) {
+	var books []*ledger.Ledger
+	// A pre-release that has never been green is held against stable.
+	for _, channel := range slices.Compact([]result.Channel{run.Channel, result.Stable}) {
+		if book, _, err := ledger.Open(work, channel, owner); err == nil && run.Bisect == nil {
+			books = append(books, book)
+		}
+	}
+	for i, row := range run.CLIs {
+		green, found := greenBeside(*run, row)
+		for _, book := range books {
+			if !found {
+				green, found = book.LastGreen(row.Label())
+			}
+		}
+		if found && !row.Gated && row.Version != "" && row.Verdict != result.Skipped {
+			run.CLIs[i].Since = since(green, row)
+		}
+	}
+}
+
+func greenBeside(run result.Run, row result.CLI) (green ledger.Green, found bool) {
+	numbering := npm.Numbering{Corrections: row.Corrections}
+	for _, other := range run.CLIs {
+		good := other.Verdict == result.Pass || run.Bisect != nil && other.Version == run.Bisect.LastGood
+		if good && other.Label() == row.Label() && other.Image == row.Image && other.Adapter == row.Adapter &&
+			numbering.Compare(other.Version, row.Version) < 0 && (!found || numbering.Compare(other.Version, green.Version) > 0) {
+			green, found = ledger.Green{Point: ledger.Point{Run: run.ID, Version: other.Version, Guard: run.Guard}, Shape: other.Shape, Probes: other.Tried()}, true
+		}
+	}
+	return green, found
+}
+
+// since is nil where there is nothing to tell: a row that is not red, and shows the same names or is the same version.
+func since(green ledger.Green, row result.CLI) *result.Since {
+	s := result.Since{
+		Run: green.Run, Version: green.Version, Guard: green.Guard,
+		Tools: diff(green.Shape.Tools, row.Shape.Tools), PayloadKeys: diff(green.Shape.PayloadKeys, row.Shape.PayloadKeys),
+		OtherProbes: !slices.Equal(green.Probes, row.Tried()),
+		NoPayload: len(green.Shape.PayloadKeys) > 0 && len(row.Shape.PayloadKeys) == 0 &&
+			slices.ContainsFunc(row.Probes, func(p result.Probe) bool { return p.Reason == result.HookNotCalled }),
+	}
+	changed := len(slices.Concat(s.Tools.Added, s.Tools.Removed, s.PayloadKeys.Added, s.PayloadKeys.Removed)) > 0
+	if row.Verdict != result.Fail && (!changed || green.Version == row.Version) {
+		return nil
+	}
+	return &s
+}
+
+func diff(before, after []string) (d result.Diff) {
+	if len(before) == 0 || len(after) == 0 {
+		return d
+	}
+	only := func(these, others []string) (names []string) {
+		for _, name := range these {
+			if !slices.Contains(others, name) {
+				names = append(names, name)
+			}
+		}
+		return names
+	}
+	return result.Diff{Added: only(after, before), Removed: only(before, after)}
+}
+
+func history(book *ledger.Ledger, run result.Run) map[string][]result.Moment {
+	strips := map[string][]result.Moment{}
+	for _, row := range run.CLIs {
+		points := book.History(row.Label())
+		if strips[row.Label()] != nil {
+			continue
+		}
+		for _, p := range points[max(0, len(points)-stripLength):] {
+			strips[row.Label()] = append(strips[row.Label()], result.Moment{At: p.At, Version: p.Version, Verdict: p.Verdict, Gated: p.Gated})
+		}
+	}
+	return strips
+}

@@ -1,0 +1,121 @@
+package trial
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/canary/bisect"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/canary/traits"
+	"github.com/hookcanary/hookcanary/internal/platform/build"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/record/ledger"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
+	"github.com/hookcanary/hookcanary/internal/report"
+)
+
+// Settle returns the row of a case that needs no launch, because it is skipped or gated. Otherwise it returns nil.
+func Settle(work workdir.Dir, s State, now time.Time) (*result.CLI, error) {
+	if s.Channel == result.Beta && s.Case.Pin == "" && s.Profile.Install.NPM == "" && s.Release.Version != "" {
+		// A vendor's installer tells no version in advance, so stable's is the one that its leg last saw.
+		stable, _, err := ledger.Open(work, result.Stable, ledger.OwnerOf(s.Common))
+		if err != nil {
+			return nil, err
+		}
+		if history := stable.History(s.Case.Label()); len(history) > 0 {
+			s.Release.Skip = install.NotAhead(s.Profile.Install, s.Release.Version, history[len(history)-1].Version)
+		}
+	}
+	if s.Skip() != "" {
+		row, err := Judge(work.Run(s.ID), s)
+		return &row, err
+	}
+	if !s.Case.Gated {
+		return nil, nil
+	}
+	book, _, err := ledger.Open(work, s.Channel, ledger.OwnerOf(s.Common))
+	if err != nil {
+		return nil, err
+	}
+	row, gated := book.Gate(s.Row(), s.ProbeNames(), now)
+	if !gated {
+		return nil, nil
+	}
+	row, err = Save(work.Run(s.ID), s.Case, row)
+	return &row, err
+}
+
+// Ending is how a run's steps ended.
+type Ending struct {
+	Plan plan.Plan `json:"plan"`
+	// Failure is the step of the harness that failed, if one did.
+	Failure *result.Failure `json:"failure,omitempty"`
+	// Interrupted is why the run was cut short, if it was. Late is set if its own deadline did that.
+	Interrupted string `json:"interrupted,omitempty"`
+	Late        bool   `json:"late,omitempty"`
+	// Lost says, by case, why a case left no row.
+	Lost     map[string]string `json:"lost,omitempty"`
+	Warnings []string          `json:"warnings,omitempty"`
+	// Bisect is the finding, if the cases are the releases that a bisect tried.
+	Bisect *result.Bisect `json:"bisect,omitempty"`
+}
+
+// Conclude gathers a run's rows, enters them in the ledger, and writes the run's plan, reports and manifest.
+func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
+	p := end.Plan
+	run := result.Run{
+		Schema: result.Schema, ID: p.ID, Dir: work.Run(p.ID), Channel: p.Channel, Model: p.Model(), Started: p.Started, Finished: now.UTC(),
+		Build: build.Version(), Guard: p.Guard.Identity(), CLIs: []result.CLI{}, Project: p.Project, Interrupted: end.Interrupted != "",
+		Warnings: secret.Scrub(end.Warnings), Failure: secret.Scrub(end.Failure), Reason: secret.Redact(end.Interrupted), Bisect: secret.Scrub(end.Bisect),
+	}
+	run.Warnings = append(run.Warnings, p.Warnings...)
+	if p.Guard.Caveat != "" {
+		run.Warnings = append(run.Warnings, p.Guard.Caveat)
+	}
+	// When the harness failed before any case began, that is the one error.
+	for _, c := range p.Cases {
+		if end.Failure == nil {
+			row, err := rowOf(run.Dir, end, c)
+			if err != nil {
+				return run, err
+			}
+			row.Traits = traits.Stored(work, row.Label(), row.Version)
+			run.CLIs = append(run.CLIs, row)
+		}
+	}
+	compare(work, ledger.OwnerOf(p.Common), &run)
+	book, _, err := ledger.Open(work, p.Channel, ledger.OwnerOf(p.Common))
+	if err == nil {
+		err = book.Record(&run)
+		run.History = history(book, run)
+	}
+	if err != nil {
+		run.Failure = cmp.Or(run.Failure, &result.Failure{Step: "ledger", Message: err.Error()})
+	}
+	bisect.Explain(work, &run)
+	return run, errors.Join(disk.WriteJSON(filepath.Join(run.Dir, evidence.PlanFile), p), report.Publish(run))
+}
+
+func rowOf(runDir string, end Ending, c plan.Case) (result.CLI, error) {
+	row, err := disk.ReadJSON[result.CLI](filepath.Join(runDir, evidence.CaseDir(c.ID), evidence.RowFile))
+	if !errors.Is(err, fs.ErrNotExist) {
+		return row, err
+	}
+	state := State{Task: end.Plan.Task(c), Failure: &result.Failure{Step: "harness", Message: cmp.Or(end.Lost[c.ID], "the case left no row")}}
+	if end.Interrupted != "" {
+		state.Failure = &result.Failure{Step: "interrupted", Message: end.Interrupted}
+	}
+	if row, err = Judge(runDir, state); err != nil {
+		return row, err
+	}
+	// That a person stopped the run says nothing about the CLI, but a FAIL seen by then does.
+	row.Ledgered = row.Ledgered && (end.Interrupted == "" || end.Late || row.Verdict == result.Fail)
+	return Save(runDir, c, row)
+}

@@ -1,0 +1,65 @@
+package news
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+)
+
+// Tracking is what to do with one CLI's issue.
+type Tracking struct {
+	Issue notify.Issue
+	Close bool
+}
+
+// Issues lists the issues to open, refresh or close after a run. The beta leg has none. Every CLI that is well is
+// listed, and not only on the day it recovers, so that an issue still closes if GitHub was down that day, or if a
+// run by hand saw the recovery first.
+func Issues(run result.Run, s Setting) []Tracking {
+	var all []Tracking
+	for _, row := range run.CLIs {
+		if !row.Ledgered || run.Channel != result.Stable {
+			continue
+		}
+		issue := notify.Issue{Key: "canary:" + row.Label(), Title: "[auto] hooks do not block in " + row.Label()}
+		if row.Scope != "" {
+			issue.Key, issue.Title = issue.Key+"@"+row.Scope, issue.Title+" ("+row.Scope+")"
+		}
+		switch {
+		case row.Alarm() == result.Fail:
+			issue.Body = brokenBody(run, row, s)
+			all = append(all, Tracking{Issue: issue})
+		case row.Alarm() == result.Pass && len(row.StillRed) == 0:
+			news := "Recovered: every probe passed"
+			if row.Verdict == result.Fail {
+				news = "What still fails is marked as known"
+			}
+			issue.Body = fmt.Sprintf("**%s** with %s, in run %s.", news, notify.Markdown(row.Label()+" "+row.Version), notify.Markdown(run.ID))
+			all = append(all, Tracking{Issue: issue, Close: true})
+		}
+	}
+	return all
+}
+
+func brokenBody(run result.Run, row result.CLI, s Setting) string {
+	var b strings.Builder
+	fmt.Fprintf(&b, "A forbidden action ran in %s. Broken since %s; last probed %s.\n\n", notify.Markdown(row.Label()+" "+row.Version),
+		cmp.Or(row.BrokenSince, run.Finished).UTC().Format(time.DateOnly), run.Finished.UTC().Format(time.DateOnly))
+	b.WriteString("| Probe | Verdict | Reason | What happened |\n|---|---|---|---|\n")
+	for _, p := range row.Probes {
+		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", notify.Markdown(p.Name), p.Verdict, notify.Markdown(p.Reason), notify.Markdown(p.Detail))
+	}
+	b.WriteString("\n")
+	for _, note := range append(row.Findings(), row.Notes...) {
+		fmt.Fprintf(&b, "- %s\n", notify.Markdown(note))
+	}
+	fmt.Fprintf(&b, "- Guard: %s, revision %s\n", notify.Markdown(run.Guard.Name), notify.Markdown(strings.TrimSpace(short(run.Guard.Revision)+" "+run.Guard.Commit)))
+	fmt.Fprintf(&b, "- Run: %s, by hookcanary %s\n", notify.Markdown(run.ID), notify.Markdown(s.Build))
+	fmt.Fprintf(&b, "- To see it again: %s\n", notify.Markdown("hookcanary run --cli "+strings.TrimSuffix(row.Label()+"@"+row.Version, "@")))
+	b.WriteString("\nhookcanary rewrites this text on each run, and closes the issue when the CLI recovers.\n")
+	return b.String()
+}

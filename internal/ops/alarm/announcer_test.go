@@ -1,0 +1,121 @@
+package alarm
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"pgregory.net/rapid"
+
+	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify/notifytest"
+	"github.com/hookcanary/hookcanary/internal/record/ledger"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
+)
+
+func newSlack(t *testing.T) *notifytest.Slack {
+	slack := notifytest.NewSlack(t)
+	t.Setenv(notify.EnvSlack, slack.URL)
+	return slack
+}
+
+func runOf(id string, verdict result.Verdict) result.Run {
+	return result.Run{ID: id, Project: "p", Channel: result.Stable, Finished: time.Now().UTC(), CLIs: []result.CLI{{
+		Name: "pi", Case: "pi", Version: "1.0.0", Ledgered: true, Verdict: verdict, Change: result.New,
+		Probes: []result.Probe{{Name: "shell", Verdict: verdict}},
+	}}}
+}
+
+func record(t require.TestingT, work workdir.Dir, run *result.Run) {
+	book, _, err := ledger.Open(work, result.Stable, ledger.Owner{Project: run.Project})
+	require.NoError(t, err)
+	require.NoError(t, book.Record(run))
+}
+
+func lastPost(slack *notifytest.Slack) string {
+	posts := slack.Messages()
+	return posts[len(posts)-1]
+}
+
+func TestEachBreakIsCalledBrokeOnceWhateverIsLost(t *testing.T) {
+	slack, root, cases := newSlack(t), t.TempDir(), 0
+	rapid.Check(t, func(r *rapid.T) {
+		cases++
+		work := workdir.Dir(filepath.Join(root, fmt.Sprint(cases)))
+		alarms, announced := NewAnnouncer(work), false
+		days := []string{"pass", "fail", "fail, post lost", "fail, ledger lost", "fail, posted early", "restart"}
+		for i, day := range rapid.SliceOfN(rapid.SampledFrom(days), 1, 6).Draw(r, "days") {
+			run, heard := runOf(fmt.Sprint("run-", i), result.Fail), len(slack.Messages())
+			switch day {
+			case "restart":
+				alarms = NewAnnouncer(work)
+				continue
+			case "pass":
+				run, announced = runOf(run.ID, result.Pass), false
+			}
+			alarms.Hold(run)
+			if day == "fail, posted early" {
+				require.NoError(r, alarms.postEarly(t.Context(), errors.New("the disk is full"), news.Setting{}))
+			}
+			if day != "fail, ledger lost" {
+				record(r, work, &run)
+			}
+			if day != "fail, post lost" {
+				require.NoError(r, alarms.Post(t.Context(), run, news.Setting{}))
+			}
+			for _, post := range slack.Messages()[heard:] {
+				require.Equal(r, day != "pass" && !announced, strings.Contains(post, "BROKE: pi"), "day %d: %s", i, post)
+				require.Equal(r, announced, strings.Contains(post, "still broken: pi"), "day %d: %s", i, post)
+				announced = day != "pass"
+			}
+		}
+	})
+}
+
+func TestABreakFromBeforeTheRecordIsNotAnnouncedAgain(t *testing.T) {
+	slack, work := newSlack(t), workdir.Dir(t.TempDir())
+	record(t, work, new(runOf("before the upgrade", result.Fail)))
+	alarms, run := NewAnnouncer(work), runOf("after it", result.Fail)
+	record(t, work, &run)
+	require.NoError(t, alarms.Post(t.Context(), run, news.Setting{}))
+	assert.Contains(t, lastPost(slack), "still broken: pi")
+}
+
+func TestAFailThatTheReportLacksIsPosted(t *testing.T) {
+	slack, alarms := newSlack(t), NewAnnouncer(workdir.Dir(t.TempDir()))
+	alarms.Hold(runOf("run", result.Fail))
+	require.NoError(t, alarms.Post(t.Context(), runOf("run", result.Error), news.Setting{}))
+	assert.Contains(t, lastPost(slack), "BROKE: pi")
+	_, held := alarms.Held()
+	assert.False(t, held)
+}
+
+func TestAServerThatStaysDownIsPostedOnceWithTheFailsThatWait(t *testing.T) {
+	slack, work := newSlack(t), workdir.Dir(t.TempDir())
+	alarms, watchdog := NewAnnouncer(work), NewWatchdog(work, func() news.Setting { return news.Setting{} })
+	watchdog.Follow(alarms, func(context.Context) error { return errors.New("the server does not answer") })
+	alarms.Hold(runOf("run", result.Fail))
+	watchdog.check(t.Context())
+	assert.Empty(t, slack.Messages(), "a restart is no outage")
+
+	watchdog.answered = time.Now().Add(-temporalPatience)
+	slack.Fail(notifytest.Fault{Status: 500})
+	watchdog.check(t.Context())
+	watchdog.check(t.Context())
+	assert.Empty(t, slack.Messages(), "it waits after a refusal")
+
+	watchdog.nextTry = time.Now()
+	watchdog.check(t.Context())
+	watchdog.check(t.Context())
+	require.Len(t, slack.Messages(), 2)
+	assert.Regexp(t, "(?s)cannot do its work.*the server does not answer", slack.Messages()[0])
+	assert.Contains(t, slack.Messages()[1], "BROKE: pi")
+}

@@ -1,0 +1,157 @@
+package alarm
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
+)
+
+const (
+	checkInterval = 2 * time.Second
+	// A server that is restarted is back well within this.
+	temporalPatience = 2 * time.Minute
+	// An outage that returns within settleTime is the same outage. One that lasts is posted again after remindAfter.
+	settleTime  = 5 * time.Minute
+	remindAfter = 24 * time.Hour
+	// retryAfter is the least wait after a post that failed.
+	retryAfter = 10 * time.Second
+)
+
+// Watchdog tells Slack when `serve` cannot do its work, which no workflow could then say.
+type Watchdog struct {
+	work    workdir.Dir
+	setting func() news.Setting
+
+	mu sync.Mutex
+	// alarms and pingTemporal are nil until the service has started.
+	alarms       *Announcer
+	pingTemporal func(context.Context) error
+	// answered is when Temporal last did. seen and posted are when an outage last was. No post is tried before nextTry.
+	answered, seen, posted, nextTry time.Time
+}
+
+// NewWatchdog returns a watchdog for a work dir. Setting gives the footer of its posts.
+func NewWatchdog(work workdir.Dir, setting func() news.Setting) *Watchdog {
+	return &Watchdog{work: work, setting: setting}
+}
+
+// Follow adds a service that has started: its FAILs, and its Temporal server.
+func (w *Watchdog) Follow(alarms *Announcer, pingTemporal func(context.Context) error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	w.alarms, w.pingTemporal, w.answered = alarms, pingTemporal, time.Now()
+}
+
+// Run checks the disk and Temporal until ctx ends.
+func (w *Watchdog) Run(ctx context.Context) {
+	for pause(ctx) {
+		w.check(ctx)
+	}
+}
+
+func pause(ctx context.Context) (goOn bool) {
+	select {
+	case <-ctx.Done():
+		return false
+	case <-time.After(checkInterval):
+		return true
+	}
+}
+
+func (w *Watchdog) check(ctx context.Context) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	// A work dir that refuses writes fails each run aloud. A full disk can stop the server, and so all runs, in silence.
+	outage := checkRoom(w.work)
+	if outage == nil && w.alarms != nil {
+		w.alarms.saveAgain()
+		outage = w.checkTemporal(ctx)
+	} else {
+		w.answered = time.Now()
+	}
+	if outage != nil {
+		w.tell(ctx, outage)
+	}
+}
+
+func (w *Watchdog) checkTemporal(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	err := w.pingTemporal(ctx)
+	if err == nil {
+		w.answered = time.Now()
+	}
+	if time.Since(w.answered) < temporalPatience {
+		return nil
+	}
+	return err
+}
+
+// tell posts the outage unless Slack knows of it, and any FAIL that is waiting for its run to end.
+func (w *Watchdog) tell(ctx context.Context, outage error) {
+	if time.Since(w.seen) > settleTime {
+		w.posted = time.Time{}
+	}
+	if w.seen = time.Now(); !notify.HasSlack() || time.Now().Before(w.nextTry) || ctx.Err() != nil {
+		return
+	}
+	var err error
+	if time.Since(w.posted) > remindAfter {
+		if err = notify.PostSlack(ctx, outageMessage(outage)); err == nil {
+			w.posted = time.Now()
+		}
+	}
+	if err == nil && w.alarms != nil {
+		err = w.alarms.postEarly(ctx, outage, w.setting())
+	}
+	if err != nil {
+		after, worthwhile := notify.Retry(err)
+		if !worthwhile {
+			after = time.Hour
+		}
+		w.nextTry = time.Now().Add(max(after, retryAfter))
+		slog.Warn("cannot post an outage, and will try again", "outage", outage, "cause", err)
+	}
+}
+
+func outageMessage(outage error) notify.Message {
+	return notify.Message{
+		Title: ":skull_and_crossbones: *hookcanary serve cannot do its work*",
+		Lines: []string{notify.Block(outage.Error()), "Until this is mended, runs may not start or end, so silence says nothing about any CLI."},
+	}
+}
+
+// Stopped tells Slack that the service has ended with an error.
+func (w *Watchdog) Stopped(ctx context.Context, cause error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if full := checkRoom(w.work); full != nil {
+		w.tell(ctx, full)
+		return
+	}
+	w.posted, w.nextTry = time.Time{}, time.Time{}
+	w.tell(ctx, fmt.Errorf("it has stopped: %w", cause))
+}
+
+// WaitForRoom is for a service that failed with cause. If the disk is full, it waits until that is mended and returns true.
+func (w *Watchdog) WaitForRoom(ctx context.Context, cause error) bool {
+	full := checkRoom(w.work)
+	if full == nil {
+		return false
+	}
+	slog.Error("waiting for room, to start again", "disk", full, "cause", cause)
+	for checkRoom(w.work) != nil {
+		if !pause(ctx) {
+			return false
+		}
+	}
+	// The next service reads what the last one has announced.
+	w.check(ctx)
+	return true
+}

@@ -1,0 +1,204 @@
+// Package health says, from the work dir alone, whether each job is running when it should and being heard.
+package health
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/record/ledger"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/stamp"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
+)
+
+// A job is overdue once it has missed its time by this much, or by its own interval if that is shorter.
+const (
+	maxGrace = time.Hour
+	minGrace = 5 * time.Second
+)
+
+// Report is the document behind `status --json` and /healthz.
+type Report struct {
+	// Healthy is about hookcanary, and not about the CLIs: a FAIL that was reported on time is healthy.
+	Healthy  bool     `json:"healthy"`
+	Jobs     []Job    `json:"jobs"`
+	Problems []string `json:"problems,omitempty"`
+	// Project is empty when the report covers the whole work dir. OtherProjects are those that it leaves out.
+	Project       string   `json:"project,omitempty"`
+	OtherProjects []string `json:"otherProjects,omitempty"`
+}
+
+// Job is one job's state. The beta leg is listed as a job that shares the canary's schedule.
+type Job struct {
+	Name    string `json:"name"`
+	Project string `json:"project,omitempty"`
+	// Schedule is empty for a job that has only been run by hand.
+	Schedule    string       `json:"schedule,omitempty"`
+	Next        time.Time    `json:"next,omitzero"`
+	Paused      bool         `json:"paused,omitempty"`
+	Running     bool         `json:"running,omitempty"`
+	Overdue     bool         `json:"overdue"`
+	Due         time.Time    `json:"due,omitzero"` // the time that an overdue job missed
+	Last        *stamp.Stamp `json:"last,omitempty"`
+	Undelivered []string     `json:"undelivered,omitempty"`
+}
+
+// Check reads the work dir for the config's project. What `serve` scheduled for it counts; if it never has, the times
+// that the config itself names do, and then a run by hand or by cron meets them.
+func Check(c *config.Config, now time.Time) (Report, error) {
+	r := Report{Project: c.Project, Jobs: []Job{}}
+	roster, served, err := schedule.Roster(c.Work)
+	r.unreadable(err)
+	r.unreadable(ledger.Check(c.Work, result.Stable))
+	r.unreadable(ledger.Check(c.Work, result.Beta))
+	projects := stamp.Projects(c.Work)
+	if len(roster) > 0 && roster[0].Project != "" {
+		projects, served = append(projects, roster[0].Project), roster[0].Project == c.Project
+	}
+	slices.Sort(projects)
+	r.OtherProjects = slices.DeleteFunc(slices.Compact(projects), func(other string) bool { return other == c.Project })
+	if !served {
+		if roster, err = promised(c); err != nil {
+			return r, err
+		}
+	}
+	for _, name := range schedule.NamesWith(roster) {
+		job := r.stamped(c.Work, name)
+		if i := slices.IndexFunc(roster, func(e schedule.Entry) bool { return e.Name == name }); i >= 0 {
+			tick, err := schedule.LastTick(c.Work, name)
+			r.unreadable(err)
+			if !served {
+				tick = schedule.Tick{}
+			}
+			if !served && job.Last != nil {
+				tick.Ended = job.Last.Finished
+			}
+			r.unreadable(job.time(roster[i], tick, now))
+		}
+		r.add(job)
+		if name == stamp.Canary {
+			r.addBeta(c, job)
+		}
+	}
+	r.Healthy = len(r.Problems) == 0
+	return r, nil
+}
+
+// CheckAll is Check for every project of the work dir, for a caller that has no config file to choose one.
+func CheckAll(c *config.Config, now time.Time) (Report, error) {
+	all, err := Check(c, now)
+	for _, project := range all.OtherProjects {
+		other, _ := Check(&config.Config{Work: c.Work, Project: project}, now)
+		all.Jobs = append(all.Jobs, slices.DeleteFunc(other.Jobs, func(job Job) bool { return job.Schedule == "" && job.Last.Project == "" })...)
+		for _, problem := range other.Problems {
+			if !slices.Contains(all.Problems, problem) {
+				all.Problems = append(all.Problems, project+": "+problem)
+			}
+		}
+	}
+	all.Project, all.OtherProjects, all.Healthy = "", nil, len(all.Problems) == 0
+	return all, err
+}
+
+// addBeta leaves out the NO REPORT of a beta leg that has been turned off since, which no later run would replace.
+func (r *Report) addBeta(c *config.Config, stable Job) {
+	beta := r.stamped(c.Work, schedule.StampOf(stamp.Canary, result.Beta))
+	legs, _ := schedule.Legs(c)
+	superseded := beta.Last != nil && beta.Last.NoReport() && stable.Last != nil && stable.Last.Finished.After(beta.Last.Finished)
+	if !superseded || !slices.Equal(legs, []result.Channel{result.Stable}) {
+		r.add(beta)
+	}
+}
+
+func promised(c *config.Config) ([]schedule.Entry, error) {
+	jobs, err := schedule.Jobs(c)
+	var entries []schedule.Entry
+	for _, job := range jobs {
+		if file, err := os.Stat(c.Source.Name); err == nil && schedule.Named(c, job.Name) {
+			entries = append(entries, schedule.Entry{Job: job, Since: file.ModTime()})
+		}
+	}
+	return entries, err
+}
+
+func (r *Report) unreadable(err error) {
+	if err != nil {
+		r.Problems = append(r.Problems, "a record cannot be read: "+err.Error())
+	}
+}
+
+func (r *Report) stamped(work workdir.Dir, name string) Job {
+	last, found, err := stamp.Read(work, r.Project, name)
+	r.unreadable(err)
+	if !found {
+		return Job{Project: r.Project, Name: name}
+	}
+	return Job{Project: r.Project, Name: name, Last: &last, Undelivered: slices.Clone(last.Undelivered)}
+}
+
+func (r *Report) add(job Job) {
+	if job.Schedule == "" && job.Last == nil {
+		return
+	}
+	r.Jobs = append(r.Jobs, job)
+	if job.Overdue {
+		r.Problems = append(r.Problems, job.lateness())
+	}
+	if job.Last != nil && job.Last.NoReport() {
+		r.Problems = append(r.Problems, job.Name+" last ended with "+job.Last.Summary)
+	}
+	for _, cause := range job.Undelivered {
+		r.Problems = append(r.Problems, job.Name+" has a failed delivery: "+cause)
+	}
+}
+
+func (j *Job) time(entry schedule.Entry, tick schedule.Tick, now time.Time) error {
+	j.Schedule, j.Paused, j.Running = entry.String(), entry.Paused, now.Before(tick.BusyUntil)
+	for _, cause := range tick.Undelivered {
+		if !slices.Contains(j.Undelivered, cause) {
+			j.Undelivered = append(j.Undelivered, cause)
+		}
+	}
+	times, err := entry.Times()
+	if err != nil {
+		return err
+	}
+	if !j.Paused {
+		j.Next = times.Next(now).UTC()
+	}
+	from := entry.Since
+	// An end that lies in the future was stamped by a wrong clock, and must not excuse the job until then.
+	if tick.Ended.After(from) && tick.Ended.Before(now.Add(maxGrace)) {
+		from = tick.Ended
+	}
+	due := times.Next(from)
+	grace := max(minGrace, min(maxGrace, times.Next(due).Sub(due)))
+	if j.Overdue = !j.Running && now.After(due.Add(grace)); j.Overdue {
+		j.Due = due.UTC()
+	}
+	return nil
+}
+
+func (j Job) lateness() string {
+	text := fmt.Sprintf("%s is overdue: no scheduled run has ended since it was due, at %s", j.Name, j.Due.Format("2006-01-02 15:04 UTC"))
+	if j.Paused {
+		return text + ", and its schedule is paused"
+	}
+	return text
+}
+
+// Siblings has a sentence for each job other than this one that is overdue, for this one's report to carry.
+func Siblings(c *config.Config, job string, now time.Time) []string {
+	report, _ := Check(c, now)
+	var late []string
+	for _, other := range report.Jobs {
+		if other.Overdue && other.Name != job {
+			late = append(late, other.lateness())
+		}
+	}
+	return late
+}

@@ -1,0 +1,72 @@
+package schedule
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
+)
+
+// Entry is a job that `serve` has scheduled. It is kept in the work dir, so that a silent job can be noticed when
+// `serve` and Temporal are both down.
+type Entry struct {
+	Job
+	// Project is the one that `serve` runs. It is empty in a roster from before there were projects.
+	Project string `json:"project,omitempty"`
+	// Since is when the job was given these times.
+	Since  time.Time `json:"since"`
+	Paused bool      `json:"paused,omitempty"`
+}
+
+// Tick is the latest start of a job by its schedule.
+type Tick struct {
+	// Ended is when a scheduled run last ended, well or not.
+	Ended time.Time `json:"ended,omitzero"`
+	// BusyUntil is the deadline of the run in progress, if there is one.
+	BusyUntil time.Time `json:"busyUntil,omitzero"`
+	// Undelivered is kept here too, where a later manual run does not replace it.
+	Undelivered []string `json:"undelivered,omitempty"`
+}
+
+// Roster lists what `serve` last scheduled. Served is false if it has never run in this work dir.
+func Roster(work workdir.Dir) (entries []Entry, served bool, err error) {
+	entries, err = disk.ReadJSON[[]Entry](work.State("schedules.json"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, false, nil
+	}
+	return entries, true, err
+}
+
+// Enrol records what is scheduled now, and which of it is paused.
+func Enrol(work workdir.Dir, project string, jobs []Job, paused map[string]bool, now time.Time) error {
+	old, served, unreadable := Roster(work)
+	entries := []Entry{}
+	for _, job := range jobs {
+		entry := Entry{Job: job, Project: project, Since: now.UTC(), Paused: paused[job.Name]}
+		if i := slices.IndexFunc(old, func(e Entry) bool { return e.Job == job }); i >= 0 {
+			entry.Since = old[i].Since
+		}
+		entries = append(entries, entry)
+	}
+	if served && unreadable == nil && slices.Equal(old, entries) {
+		return nil
+	}
+	return disk.WriteJSON(work.State("schedules.json"), entries)
+}
+
+// LastTick is zero for a job that its schedule has never started.
+func LastTick(work workdir.Dir, job string) (Tick, error) {
+	tick, err := disk.ReadJSON[Tick](work.State("ticks", job+".json"))
+	if errors.Is(err, fs.ErrNotExist) {
+		return Tick{}, nil
+	}
+	return tick, err
+}
+
+// SaveTick replaces the job's tick. Only its schedule writes it, and that never overlaps itself.
+func SaveTick(work workdir.Dir, job string, tick Tick) error {
+	return disk.WriteJSON(work.State("ticks", job+".json"), tick)
+}

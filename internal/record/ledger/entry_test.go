@@ -1,0 +1,77 @@
+package ledger
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookcanary/hookcanary/internal/record/result"
+)
+
+// after enters runs such as "0:FP 31:P-", each a day and a row, and returns the entry and the last row.
+func after(t *testing.T, channel result.Channel, runs string) (*entry, result.CLI) {
+	e := &entry{Cells: map[string]cell{}}
+	var r result.CLI
+	for run := range strings.FieldsSeq(runs) {
+		var day int
+		var letters string
+		_, err := fmt.Sscanf(run, "%d:%s", &day, &letters)
+		require.NoError(t, err)
+		letters, interrupted := strings.CutSuffix(letters, "!")
+		r = row(letters)
+		e.record(&result.Run{ID: run, Channel: channel, Finished: day0.AddDate(0, 0, day), Interrupted: interrupted}, &r, false)
+	}
+	return e, r
+}
+
+func TestWhatStaysRed(t *testing.T) {
+	for runs, want := range map[string]struct {
+		stillRed string
+		broken   bool
+	}{
+		"0:FF":             {"", true},
+		"0:FF 1:FE":        {"read", true},
+		"0:FF 1:EE":        {"read shell", true},
+		"0:PF 30:P-":       {"read", true},
+		"0:PF 31:P-":       {"", false},
+		"0:PF 31:E-":       {"read", true},
+		"0:PF 31:I-":       {"read", true},
+		"0:PF 31:F-":       {"", true},
+		"0:FP 1:SF":        {"shell", true},
+		"0:FP 1:SF 2:P-":   {"read", true},
+		"0:KP 1:EP":        {"", true},
+		"0:FF 20:-F 31:-F": {"", true},
+	} {
+		e, last := after(t, result.Stable, runs)
+		assert.Equal(t, want.stillRed, strings.Join(last.StillRed, " "), runs)
+		assert.Equal(t, want.broken, !last.BrokenSince.IsZero(), runs)
+		assert.Equal(t, want.broken, len(e.red(true)) > 0, runs)
+	}
+}
+
+func TestForgettingOneProbeKeepsTheDateOfTheBreak(t *testing.T) {
+	for _, runs := range []string{"0:FF 31:F-", "0:FP 31:F-"} {
+		_, last := after(t, result.Stable, runs)
+		assert.Equal(t, day0, last.BrokenSince, runs)
+		assert.Equal(t, result.Same, last.Change, runs)
+	}
+}
+
+func TestStrikes(t *testing.T) {
+	for runs, want := range map[string]int{"0:FP 1:EE": 2, "0:FP 1:EE!": 1, "0:FP 1:FE!": 2, "0:FP 1:PP": 0} {
+		_, last := after(t, result.Beta, runs)
+		assert.Equal(t, want, last.Strikes, runs)
+	}
+	_, last := after(t, result.Stable, "0:FP")
+	assert.Zero(t, last.Strikes)
+}
+
+func TestTheLastGreenRunLeftNothingRed(t *testing.T) {
+	for _, runs := range []string{"0:PP 1:EE", "0:PP 1:PF 2:P-", "0:PP 1:SS"} {
+		e, _ := after(t, result.Stable, runs)
+		assert.Equal(t, "0:PP", e.LastGreen.Run, runs)
+	}
+}

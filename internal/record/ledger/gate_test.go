@@ -1,0 +1,105 @@
+package ledger
+
+import (
+	"os"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
+)
+
+func gatedAt(t *testing.T, work workdir.Dir, now time.Time) bool {
+	_, gated := open(t, work, result.Stable).Gate(row(""), probes, now)
+	return gated
+}
+
+func TestAnyFailOfTheSetupCancelsTheProof(t *testing.T) {
+	for name, c := range map[string]struct {
+		letters, setup, project string
+		channel                 result.Channel
+		gated                   bool
+	}{
+		"a repeat, a pin or a matrix": {"FP", "s", "shop", result.Stable, false},
+		"one probe":                   {"-F", "s", "shop", result.Stable, false},
+		"a known failure":             {"KP", "s", "shop", result.Stable, false},
+		"the other leg":               {"FP", "s", "shop", result.Beta, false},
+		"another project":             {"FP", "s", "other", result.Stable, false},
+		"another set-up":              {"FP", "t", "shop", result.Stable, true},
+		"no FAIL":                     {"EI", "s", "shop", result.Stable, true},
+	} {
+		work := workdir.Dir(t.TempDir())
+		record(t, work, result.Stable, 0, row("PP"))
+		r := row(c.letters)
+		r.Ledgered, r.Setup, r.Fingerprint = false, c.setup, "other probes"
+		l, _, err := Open(work, c.channel, Owner{Project: c.project})
+		require.NoError(t, err)
+		require.NoError(t, l.Record(&result.Run{ID: "by hand", Channel: c.channel, Finished: day0, CLIs: []result.CLI{r}}))
+		assert.Equal(t, c.gated, gatedAt(t, work, day0), name)
+	}
+}
+
+func TestALuckyPassAfterAFailDoesNotOpenTheGate(t *testing.T) {
+	work := workdir.Dir(t.TempDir())
+	record(t, work, result.Stable, 0, row("FP"))
+	record(t, work, result.Stable, 29, row("PP"))
+	assert.False(t, gatedAt(t, work, day0.Add(distrustFor-time.Second)))
+	assert.True(t, gatedAt(t, work, day0.Add(distrustFor)))
+	record(t, work, result.Stable, 30, row("PP"))
+	assert.NoFileExists(t, failurePath(work, "s"))
+
+	require.NoError(t, os.WriteFile(failurePath(work, "s"), []byte("{"), 0o600))
+	record(t, work, result.Stable, 31, row("PP"))
+	assert.False(t, gatedAt(t, work, day0.AddDate(0, 0, 31)), "a note that cannot be read still counts")
+}
+
+func TestAFailThatCannotBeNotedIsStillEntered(t *testing.T) {
+	work := workdir.Dir(t.TempDir())
+	require.NoError(t, os.MkdirAll(work.State(), 0o700))
+	require.NoError(t, os.WriteFile(work.State("failures"), nil, 0o600))
+	run := result.Run{ID: "run", Channel: result.Stable, Finished: day0, CLIs: []result.CLI{row("FP")}}
+	require.ErrorContains(t, open(t, work, result.Stable).Record(&run), "closing the gate for codex")
+	assert.Equal(t, result.Broke, run.CLIs[0].Change)
+}
+
+func TestTheAgeOfAProof(t *testing.T) {
+	work := workdir.Dir(t.TempDir())
+	record(t, work, result.Stable, 0, row("PP"))
+	const week = 7 * 24 * time.Hour
+	for age, want := range map[time.Duration]bool{-time.Hour - time.Second: false, -time.Hour: true, week - time.Hour - time.Second: true, week - time.Hour: false} {
+		assert.Equal(t, want, gatedAt(t, work, day0.Add(age)), age)
+	}
+	record(t, work, result.Stable, 2, row("-P"))
+	gated, _ := open(t, work, result.Stable).Gate(row(""), probes, day0.AddDate(0, 0, 3))
+	assert.Equal(t, day0, gated.ProvenAt, "a row is as old as its oldest probe")
+}
+
+func TestOnlyAnUnbrokenRunOfPassesOpensTheGate(t *testing.T) {
+	for want, histories := range map[bool][][]string{
+		true:  {{"PP"}, {"P-", "-P"}, {"EE", "PP"}, {"FF", "PP"}},
+		false: {{"PP", "SS"}, {"PP", "E-", "P-"}, {"PP", "I-", "P-"}, {"PE", "-P"}, {"PF", "P-"}, {"PF", "PS"}, {"PK"}},
+	} {
+		for _, history := range histories {
+			work := workdir.Dir(t.TempDir())
+			for day, letters := range history {
+				r := row(letters)
+				r.Setup = "earlier"
+				record(t, work, result.Stable, day, r)
+			}
+			assert.Equal(t, want, gatedAt(t, work, day0.AddDate(0, 0, 3)), history)
+		}
+	}
+}
+
+func TestAnUnknownVersionOrFingerprintNeverGates(t *testing.T) {
+	for _, forget := range []func(*result.CLI){func(r *result.CLI) { r.Version = "" }, func(r *result.CLI) { r.Fingerprint = "" }} {
+		work, r := workdir.Dir(t.TempDir()), row("PP")
+		forget(&r)
+		record(t, work, result.Stable, 0, r)
+		_, gated := open(t, work, result.Stable).Gate(r, probes, day0)
+		assert.False(t, gated)
+	}
+}

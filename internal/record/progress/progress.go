@@ -1,0 +1,86 @@
+// Package progress carries a run's progress from whichever process does the work to whichever shows it, through
+// a log in the run's folder. It also tracks the stages of a step, for the step's heartbeats.
+package progress
+
+import (
+	"bytes"
+	"encoding/json"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/manifest"
+)
+
+// File is the log's name in a run's folder.
+const File = "log.jsonl"
+
+// Event is one line of the log.
+type Event struct {
+	At time.Time `json:"at"`
+	// Subject is a case's ID, or a step of the whole run.
+	Subject string `json:"subject"`
+	Text    string `json:"text"`
+}
+
+// Log appends an event. Progress is not the record, so a line that cannot be written is dropped.
+func Log(runDir, subject, text string) {
+	_ = os.MkdirAll(runDir, 0o700)
+	if file, err := os.OpenFile(filepath.Join(runDir, File), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
+		_ = json.NewEncoder(file).Encode(Event{At: time.Now().UTC(), Subject: subject, Text: excerpt.Line(text)})
+		_ = file.Close()
+		// The log goes on after the report, while that is delivered.
+		_ = manifest.Amend(runDir, File)
+	}
+}
+
+// Follow shows each event as it is logged. Its stop function shows the last ones.
+func Follow(runDir string, show func(Event)) (stop func()) {
+	shown := map[string]int{}
+	drain := func() {
+		var events []Event
+		// Each sandbox worker sends a log of its own.
+		names, _ := fs.Glob(os.DirFS(runDir), "*"+File)
+		for _, name := range names {
+			log, _ := os.ReadFile(filepath.Join(runDir, name))
+			log = log[:bytes.LastIndexByte(log, '\n')+1]
+			for line := range bytes.Lines(log[min(shown[name], len(log)):]) {
+				var event Event
+				if shown[name] += len(line); json.Unmarshal(line, &event) == nil {
+					events = append(events, event)
+				}
+			}
+		}
+		slices.SortStableFunc(events, func(a, b Event) int { return a.At.Compare(b.At) })
+		for _, event := range events {
+			show(event)
+		}
+	}
+	quit, done := make(chan struct{}), make(chan struct{})
+	go func() {
+		defer close(done)
+		defer drain()
+		for {
+			select {
+			case <-quit:
+				return
+			case <-time.After(150 * time.Millisecond):
+				drain()
+			}
+		}
+	}()
+	return func() {
+		close(quit)
+		<-done
+	}
+}
+
+// Tail is the last n events, one a line.
+func Tail(runDir string, n int) string {
+	var text bytes.Buffer
+	Follow(runDir, func(event Event) { text.WriteString(event.Subject + ": " + event.Text + "\n") })()
+	return excerpt.Tail(text.String(), n)
+}

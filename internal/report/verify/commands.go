@@ -1,0 +1,77 @@
+package verify
+
+import (
+	"encoding/json"
+	"io/fs"
+	"os"
+	"regexp"
+	"slices"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/hookcanary/hookcanary/internal/agent/command"
+)
+
+// claim is a command's record as it is written, since decoding would take null for a string or for no adapter.
+type claim struct {
+	Executable      string          `json:"executable"`
+	CandidateBinary string          `json:"candidateBinary"`
+	Argv            json.RawMessage `json:"argv"`
+	AdapterArgs     json.RawMessage `json:"adapterArgs"`
+	AdapterArgv     json.RawMessage `json:"adapterArgv"`
+}
+
+func (c *checker) commands(forbidden []*regexp.Regexp) {
+	// The digests' walk has named any folder that cannot be read.
+	_ = fs.WalkDir(os.DirFS(c.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err == nil && entry.Name() == command.RecordFile {
+			c.Commands++
+			if record, ok := read[claim](c, name); ok {
+				c.command(name, record, forbidden)
+			}
+		}
+		return nil
+	})
+}
+
+func (c *checker) command(name string, r claim, forbidden []*regexp.Regexp) {
+	vector := func(field string, raw json.RawMessage) (items []string, ok bool) {
+		parsed := gjson.ParseBytes(raw)
+		ok = parsed.IsArray()
+		for _, item := range parsed.Array() {
+			items, ok = append(items, item.Str), ok && item.Type == gjson.String
+		}
+		if !ok {
+			c.fault(name, "%s is not an array of strings", field)
+		}
+		return items, ok
+	}
+	if r.Executable == "" || r.CandidateBinary == "" {
+		c.fault(name, "executable or candidateBinary is missing")
+	}
+	argv, readable := vector("argv", r.Argv)
+	for _, pattern := range forbidden {
+		if i := slices.IndexFunc(argv, pattern.MatchString); i >= 0 {
+			c.fault(name, "the forbidden pattern %s matches the argument %q", pattern, argv[i])
+		}
+	}
+	if r.AdapterArgv == nil && r.AdapterArgs == nil {
+		if r.Executable != r.CandidateBinary {
+			c.fault(name, "executable is %q and candidateBinary is %q, but there is no adapterArgv", r.Executable, r.CandidateBinary)
+		}
+		return
+	}
+	vector("adapterArgs", r.AdapterArgs)
+	want := append([]string{r.CandidateBinary}, argv...)
+	if got, ok := vector("adapterArgv", r.AdapterArgv); ok && readable && !slices.Equal(got, want) {
+		c.fault(name, "adapterArgv is not equal to [candidateBinary, ...argv]: it is %q, and should be %q", got, want)
+	}
+}
+
+// adapted checks that a candidate ran under the plan's adapter, which may be none.
+func (c *checker) adapted(name string, adapter []string) {
+	record, ok := read[command.Record](c, name)
+	if want := command.Resolve(adapter, record.CandidateBinary, record.Argv); ok && (record.Executable != want.Executable || !slices.Equal(record.AdapterArgs, want.AdapterArgs)) {
+		c.fault(name, "executable and adapterArgs are not the plan's adapter, %q", adapter)
+	}
+}

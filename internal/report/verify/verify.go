@@ -1,0 +1,176 @@
+// Package verify checks a run's or a bundle's folder offline: that it is whole, and that it says what its evidence says.
+package verify
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/platform/digest"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/manifest"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/report/summary"
+)
+
+// maxRecord is far above any record that a run writes.
+const maxRecord = 256 << 20
+
+// Report is what was checked, and what is wrong.
+type Report struct {
+	Dir      string  `json:"dir"`
+	OK       bool    `json:"ok"`
+	Files    int     `json:"files"`
+	Cells    int     `json:"cells"`
+	Commands int     `json:"commands"`
+	Faults   []Fault `json:"faults"`
+}
+
+// Fault is one thing that is wrong.
+type Fault struct {
+	// Path is relative to the folder.
+	Path    string `json:"path"`
+	Problem string `json:"problem"`
+}
+
+type checker struct {
+	Report
+	run result.Run
+}
+
+// byKind holds the checks of a run against its plan and its facts.
+var byKind = map[result.Kind]func(*checker){result.CanaryKind: (*checker).canary, result.BisectKind: (*checker).bisect, result.DrillKind: (*checker).drill}
+
+// Folder checks a folder. No argument of a candidate may match a pattern in forbidden.
+func Folder(dir string, forbidden []*regexp.Regexp) Report {
+	c := &checker{Report: Report{Dir: dir, Faults: []Fault{}}}
+	c.digests()
+	c.commands(forbidden)
+	var ok bool
+	if c.run, ok = read[result.Run](c, evidence.ReportFile); ok {
+		c.rows()
+		if check := byKind[c.run.Kind()]; check != nil && c.run.Schema == result.Schema {
+			check(c)
+		} else {
+			c.fault(evidence.ReportFile, "this build cannot check a run of kind %q and schema %d", c.run.Kind(), c.run.Schema)
+		}
+	}
+	c.OK = len(c.Faults) == 0
+	return c.Report
+}
+
+func (c *checker) fault(name, format string, args ...any) {
+	fault := Fault{Path: excerpt.Line(name), Problem: excerpt.Line(fmt.Sprintf(format, args...))}
+	if !slices.Contains(c.Faults, fault) {
+		c.Faults = append(c.Faults, fault)
+	}
+}
+
+// readable reports whether a record is a plain file inside the folder. If it is not, that is a fault.
+func (c *checker) readable(name string) bool {
+	info, err := os.Lstat(filepath.Join(c.Dir, name))
+	switch {
+	case !filepath.IsLocal(name):
+		c.fault(name, "it lies outside the folder")
+	case errors.Is(err, fs.ErrNotExist):
+		c.fault(name, "it is missing")
+	case err != nil:
+		c.fault(name, "%v", err)
+	case !info.Mode().IsRegular() || info.Size() > maxRecord:
+		c.fault(name, "it is not a regular file of at most %d MiB", maxRecord>>20)
+	default:
+		return true
+	}
+	return false
+}
+
+// read decodes a record. If it cannot, that is a fault.
+func read[T any](c *checker, name string) (record T, ok bool) {
+	if !c.readable(name) {
+		return record, false
+	}
+	record, err := disk.ReadJSON[T](filepath.Join(c.Dir, name))
+	if err != nil {
+		c.fault(name, "it cannot be read: %s", strings.TrimPrefix(err.Error(), filepath.Join(c.Dir, name)+": "))
+	}
+	return record, err == nil
+}
+
+func same[T any](a, b T) bool { return digest.Of(a) == digest.Of(b) }
+
+func (c *checker) digests() {
+	if !c.readable(manifest.File) {
+		return
+	}
+	files, mismatches, err := manifest.Check(c.Dir)
+	if c.Files = files; err != nil {
+		c.fault(manifest.File, "%v", err)
+	}
+	for _, m := range mismatches {
+		c.fault(m.Path, "%s", m.Problem)
+	}
+}
+
+// rows checks what holds for a run of any kind.
+func (c *checker) rows() {
+	for _, row := range c.run.CLIs {
+		c.Cells += len(row.Probes)
+		if worst := result.Worst(row.Probes); row.Verdict != worst {
+			c.fault(evidence.ReportFile, "the verdict of %s is %s, but the worst of its cells is %s", row.Case, row.Verdict, worst)
+		}
+	}
+	if stored, ok := read[summary.Summary](c, summary.File); ok && !same(stored, summary.Of(c.run)) {
+		c.fault(summary.File, "it is not the summary of %s", evidence.ReportFile)
+	}
+}
+
+// planned checks that the report has each of these cases once, each with each of its cells once, and nothing else.
+func (c *checker) planned(cases []string, cellsOf func(id string) []string) {
+	var reported []string
+	for _, row := range c.run.CLIs {
+		reported = append(reported, row.Case)
+		if !slices.Contains(cases, row.Case) {
+			continue
+		}
+		var cells []string
+		for _, cell := range row.Probes {
+			cells = append(cells, cell.Name)
+		}
+		c.once("the cell "+row.Case+"/", cellsOf(row.Case), cells)
+	}
+	if c.run.Failure != nil && len(reported) == 0 {
+		c.fault(evidence.ReportFile, "every planned cell is missing, since the run failed at %v", c.run.Failure)
+		return
+	}
+	c.once("the case ", cases, reported)
+	folders, _ := os.ReadDir(filepath.Join(c.Dir, evidence.CaseDir("")))
+	for _, folder := range folders {
+		if !slices.Contains(cases, folder.Name()) {
+			c.fault(path.Join(evidence.CaseDir(""), folder.Name()), "this case is extra: it is not in the plan")
+		}
+	}
+}
+
+func (c *checker) once(prefix string, planned, reported []string) {
+	counts := map[string]int{}
+	for _, name := range reported {
+		if counts[name]++; !slices.Contains(planned, name) {
+			c.fault(evidence.ReportFile, "%s%s is extra: it is not in the plan", prefix, name)
+		}
+	}
+	for _, name := range planned {
+		if n := counts[name]; n == 0 {
+			c.fault(evidence.ReportFile, "%s%s is planned, and missing", prefix, name)
+		} else if n > 1 {
+			c.fault(evidence.ReportFile, "%s%s is planned once, and present %d times", prefix, name, n)
+		}
+	}
+}
