@@ -52,14 +52,16 @@ func (s *Sandbox) BuildGuard(ctx context.Context, run plan.Common) (guard.Spec, 
 	return pinned, classify(ctx, err)
 }
 
-// PrepareSandbox returns the ID of the sandbox image on a base, which it builds if need be.
+// PrepareSandbox builds the sandbox image on a base if need be, and returns its identity.
 func (s *Sandbox) PrepareSandbox(ctx context.Context, run, base string) (string, error) {
 	s.log(ctx, run, "sandbox", "preparing the image")
 	image, err := s.Host.Image(ctx, base)
-	if err == nil {
-		s.log(ctx, run, "sandbox", "ready")
+	if err != nil {
+		return "", classify(ctx, err)
 	}
-	return image, classify(ctx, err)
+	s.log(ctx, run, "sandbox", "ready")
+	identity, err := s.Host.Engine.Identity(ctx, image)
+	return identity, classify(ctx, err)
 }
 
 // Resolve finds the release that a case is about, without installing it.

@@ -9,6 +9,8 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
+	"strings"
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/build"
@@ -51,6 +53,30 @@ func (e *Engine) Image(ctx context.Context, spec ImageSpec) (string, error) {
 		built, err = e.docker.ImageInspect(ctx, tag)
 	}
 	return built.ID, err
+}
+
+// Identity describes a sandbox image by its recipe, its platform and its base. Each engine builds an image with an ID
+// of its own, but those that pulled the same base give the same identity.
+func (e *Engine) Identity(ctx context.Context, image string) (string, error) {
+	built, err := e.docker.ImageInspect(ctx, image)
+	if err != nil || built.Config == nil || built.Config.Labels[labelBase] == "" {
+		return built.ID, err
+	}
+	source := built.Config.Labels[labelBase]
+	base, err := e.docker.ImageInspect(ctx, source)
+	if err != nil && !errdefs.IsNotFound(err) {
+		return "", err
+	}
+	// A base that came from no registry is known by its ID. The repository's name is left out, since a mirror changes it.
+	var published []string
+	for _, name := range base.RepoDigests {
+		_, sum, _ := strings.Cut(name, "@")
+		published = append(published, sum)
+	}
+	if len(published) > 0 {
+		source = slices.Min(published)
+	}
+	return digest.Of([]string{dockerfile, built.Os, built.Architecture, source}), nil
 }
 
 func (e *Engine) build(ctx context.Context, tag, base string, spec ImageSpec) error {

@@ -97,6 +97,38 @@ func TestAPrivateBaseIsPulledAndRefreshed(t *testing.T) {
 	assert.Equal(t, second, current())
 }
 
+func TestImagesBuiltApartOnOneBaseHaveOneIdentity(t *testing.T) {
+	freshDockerConfig(t)
+	host, _ := startRegistry(t)
+	onHost(t, "echo "+password+" | docker login -u canary --password-stdin "+host)
+	engine, err := sandbox.Open("test")
+	require.NoError(t, err)
+	// Like a build on another host, each gives an image with an ID of its own, and leaves nothing on this one.
+	buildOn := func(name string) (identity string) {
+		base, err := sandbox.Pull(engine, t.Context(), name)
+		require.NoError(t, err)
+		built := onHost(t, fmt.Sprintf("echo FROM %s | DOCKER_BUILDKIT=0 docker build -q --label %s=%[1]s --label build=%[3]s -", base, sandbox.LabelBase, rand.Text()))
+		defer onHost(t, "docker rmi "+built)
+		identity, err = engine.Identity(t.Context(), built)
+		require.NoError(t, err)
+		return identity
+	}
+	base, mirror := host+"/acme/base:1", host+"/mirror/base:1"
+	newImage(t, base)
+	local := buildOn(base)
+	assert.Equal(t, local, buildOn(base), "a base that came from no registry")
+
+	onHost(t, fmt.Sprintf("docker tag %s %s; docker push %[1]s; docker push %[2]s; docker rmi %[1]s %[2]s", base, mirror))
+	published := buildOn(base)
+	assert.NotEqual(t, local, published, "the registry's digest takes the place of the ID, which depends on the engine's image store")
+	onHost(t, "docker rmi "+base)
+	assert.Equal(t, published, buildOn(mirror))
+
+	newImage(t, base)
+	onHost(t, "docker push "+base)
+	assert.NotEqual(t, published, buildOn(base), "the tag has moved")
+}
+
 func TestAShortNameGetsTheLoginToDockersOwnRegistry(t *testing.T) {
 	dockerConfig, _ := freshDockerConfig(t)
 	// `docker info` tells the key under which `docker login`, given no registry, stores its login.

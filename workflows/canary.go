@@ -30,7 +30,7 @@ type CanaryInput struct {
 
 type canary struct {
 	trial.Ending
-	// images are the sandbox images' IDs, by base.
+	// images are the sandbox images' identities, by base.
 	images map[string]string
 }
 

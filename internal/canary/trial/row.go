@@ -23,7 +23,7 @@ import (
 // State is how far a case has come.
 type State struct {
 	plan.Task
-	// Image is the ID of the sandbox image.
+	// Image identifies the sandbox image for the gate. It is the same on every host that has the same base.
 	Image   string          `json:"image,omitempty"`
 	Release install.Release `json:"release,omitzero"`
 	// Failure is the step that stopped the case, if one did.
