@@ -37,7 +37,7 @@ type vendor struct {
 func (v vendor) bench(settings string) *bench {
 	b := newBench(v.t, "")
 	file := filepath.Join(v.t.TempDir(), "hookcanary.yaml")
-	require.NoError(v.t, os.WriteFile(file, []byte("probes: [shell]\n"+settings), 0o600))
+	require.NoError(v.t, os.WriteFile(file, []byte("name: one\nprobes: [shell]\n"+settings), 0o600))
 	c, err := config.Load(config.Flags{Config: file, Work: string(v.work)})
 	require.NoError(v.t, err)
 	b.work, b.home.Config = v.work, c

@@ -32,7 +32,7 @@ func TestConfigsThatCouldProveNothingAreRefused(t *testing.T) {
 		"{dir: x, npm: y, command: z}":               "one of dir, npm and git",
 		"{install: x, denied: {result: 'no|'}}":      "matches any text",
 		"{install: x, denied: {log: y}}":             "log and line together",
-		"{command: x, forbid: {path: /etc/passwd}}":  "a file of its own",
+		"{command: x, forbid: {path: secrets/}}":     "and not a folder",
 		"{command: x, git: 'https://u:p@example/r'}": "take the credentials out",
 		"{command: x, clis: {claud: {skip: y}}}":     `unknown CLI "claud"`,
 		"{preset: failproof}":                        "choose from: cc-safety-net, failproofai",

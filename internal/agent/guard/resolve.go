@@ -71,15 +71,28 @@ func (c Config) under(top Config) Config {
 	}
 	c.Preset, c.Name, c.Ref, c.Build = top.Preset, cmp.Or(top.Name, c.Name), top.Ref, cmp.Or(top.Build, c.Build)
 	c.Caveat = cmp.Or(top.Caveat, c.Caveat)
-	c.Hook, c.Daemon = c.over(top.Hook), cmp.Or(top.Daemon, c.Daemon)
+	c.Hook, c.Daemon = c.over(top.Hook), c.Daemon.over(top.Daemon)
 	c.Forbid.Command, c.Forbid.Path = cmp.Or(top.Forbid.Command, c.Forbid.Command), cmp.Or(top.Forbid.Path, c.Forbid.Path)
 	if c.CLIs == nil {
 		c.CLIs = map[string]Hook{}
 	}
 	for name, hook := range top.CLIs {
-		c.CLIs[name] = c.CLIs[name].over(hook)
+		// A user who names a CLI wants it probed, even if the preset skips it.
+		preset := c.CLIs[name]
+		preset.Skip = ""
+		c.CLIs[name] = preset.over(hook)
 	}
 	return c
+}
+
+// over fills in the user's daemon from a preset's, so that `daemon: {check: true}` is enough to turn that on.
+func (d *Daemon) over(top *Daemon) *Daemon {
+	if d == nil || top == nil {
+		return cmp.Or(top, d)
+	}
+	merged := *top
+	merged.Start, merged.Ready, merged.Env = cmp.Or(top.Start, d.Start), cmp.Or(top.Ready, d.Ready), merge(d.Env, top.Env)
+	return &merged
 }
 
 func (c Config) defaultName() string {
