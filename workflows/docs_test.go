@@ -81,7 +81,7 @@ func (b *docsBench) run(job string, exit int) (stamp.Stamp, string) {
 	env.RegisterActivity(b.home)
 	heard, started := len(b.slack.Messages()), time.Now()
 	env.ExecuteWorkflow(map[string]func(workflow.Context) (activities.DocsRun, error){stamp.DocsAudit: DocsAudit, stamp.Translate: Translate}[job])
-	last, _, err := stamp.Read(b.home.Config.Work, b.home.Config.Project, job)
+	last, _, err := stamp.Read(b.home.Config.Work, b.home.Config.Latest().Project, job)
 	require.NoError(b.t, err)
 	require.True(b.t, last.Finished.After(started), "there is no new stamp")
 	require.Equal(b.t, exit, last.Exit, last.Summary)
