@@ -17,6 +17,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/deliver/news"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/health"
 	"github.com/hookcanary/hookcanary/internal/platform/build"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
@@ -158,7 +159,7 @@ func track(ctx context.Context, where config.GitHub, tokenVar string, issues ...
 func (h *Home) setting(ctx context.Context, d Delivery) news.Setting {
 	c, now := h.current(), time.Now()
 	s := news.Setting{Now: now, Build: build.Version(), Built: build.Date(), StaleAfter: c.StaleAfter()}
-	s.Overdue = health.Siblings(c, strings.TrimSuffix(d.Job, "-"+string(result.Beta)), now)
+	s.Overdue = health.OthersOverdue(jobs.All, c, strings.TrimSuffix(d.Job, "-"+string(result.Beta)), now)
 	if ui, info := cmp.Or(c.WebUI(), h.Config.Temporal.UI), activity.GetInfo(ctx); ui != "" {
 		s.Link = fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s/history", strings.TrimSuffix(ui, "/"),
 			url.PathEscape(info.Namespace), url.PathEscape(info.WorkflowExecution.ID), info.WorkflowExecution.RunID)

@@ -8,8 +8,8 @@ import (
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/deliver/news"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
-	"github.com/hookcanary/hookcanary/internal/docs/job"
-	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/docs"
+	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 	"github.com/hookcanary/hookcanary/internal/record/progress"
@@ -32,40 +32,40 @@ func (h *Home) PlanDocs(ctx context.Context, name string) (DocsRun, error) {
 	if err != nil {
 		return DocsRun{}, classify(ctx, err)
 	}
-	run, err := job.Plan(c, name, time.Now())
+	run, err := docs.Plan(c, name, time.Now())
 	if err != nil {
 		return DocsRun{}, classify(ctx, err)
 	}
-	return DocsRun{ID: run.ID, Deadline: schedule.Deadline(c, name)}, classify(ctx, run.Save())
+	return DocsRun{ID: run.ID, Deadline: jobs.All.Find(name).Deadline(c, name)}, classify(ctx, run.Save())
 }
 
 // CheckOutDocs gets the repository, if the job has one.
 func (h *Home) CheckOutDocs(ctx context.Context, in DocsRun) (DocsRun, error) {
-	return h.docsStep(ctx, in, (*job.Run).CheckOut)
+	return h.docsStep(ctx, in, (*docs.Run).CheckOut)
 }
 
 // AuditDocs audits the docs.
 func (h *Home) AuditDocs(ctx context.Context, in DocsRun) (DocsRun, error) {
-	return h.docsStep(ctx, in, (*job.Run).RunAudit)
+	return h.docsStep(ctx, in, (*docs.Run).RunAudit)
 }
 
 // TranslateDocs translates what has changed, and commits it.
 func (h *Home) TranslateDocs(ctx context.Context, in DocsRun) (DocsRun, error) {
-	return h.docsStep(ctx, in, (*job.Run).Translate)
+	return h.docsStep(ctx, in, (*docs.Run).Translate)
 }
 
 // PushTranslations validates the commit and pushes it.
 func (h *Home) PushTranslations(ctx context.Context, in DocsRun) (DocsRun, error) {
-	return h.docsStep(ctx, in, (*job.Run).Push)
+	return h.docsStep(ctx, in, (*docs.Run).Push)
 }
 
 // ProposeTranslations opens or refreshes the pull request.
 func (h *Home) ProposeTranslations(ctx context.Context, in DocsRun) (DocsRun, error) {
-	return h.docsStep(ctx, in, (*job.Run).Propose)
+	return h.docsStep(ctx, in, (*docs.Run).Propose)
 }
 
-func (h *Home) docsStep(ctx context.Context, in DocsRun, step func(*job.Run, context.Context) error) (DocsRun, error) {
-	run, err := job.Load(h.Config.Work, in.ID)
+func (h *Home) docsStep(ctx context.Context, in DocsRun, step func(*docs.Run, context.Context) error) (DocsRun, error) {
+	run, err := docs.Load(h.Config.Work, in.ID)
 	if err == nil {
 		err = step(run, ctx)
 	}
@@ -82,8 +82,8 @@ func (h *Home) docsStep(ctx context.Context, in DocsRun, step func(*job.Run, con
 func (d Delivery) ofDocs() bool { return d.Job == stamp.DocsAudit || d.Job == stamp.Translate }
 
 // docsEnding returns the run's record, and why it has no result if it has none.
-func (h *Home) docsEnding(d Delivery) (*job.Run, *result.Failure) {
-	run, err := job.Load(h.Config.Work, d.Run)
+func (h *Home) docsEnding(d Delivery) (*docs.Run, *result.Failure) {
+	run, err := docs.Load(h.Config.Work, d.Run)
 	switch {
 	case d.Crash != nil:
 		return run, d.Crash
@@ -123,7 +123,7 @@ func (h *Home) postDocs(ctx context.Context, d Delivery) error {
 	return h.attempted(ctx, d, notify.PostSlack(ctx, message))
 }
 
-func keepsIssue(run *job.Run) bool {
+func keepsIssue(run *docs.Run) bool {
 	return run.Audit != nil && run.GitHub != "" && secret.Get(config.EnvDocsAuditToken) != ""
 }
 

@@ -7,8 +7,10 @@ import (
 
 	"go.temporal.io/sdk/activity"
 
+	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
+	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/health"
 	"github.com/hookcanary/hookcanary/internal/ops/queue"
 	"github.com/hookcanary/hookcanary/internal/record/progress"
@@ -28,7 +30,7 @@ func (h *Home) Plan(ctx context.Context, options plan.Options) (plan.Plan, error
 
 // Gate returns the row of a case that needs no launch, or else nil.
 func (h *Home) Gate(ctx context.Context, state trial.State) (*result.CLI, error) {
-	row, err := trial.Settle(h.Config.Work, state, time.Now())
+	row, err := canary.Gate(h.Config.Work, state, time.Now())
 	if row != nil && err == nil {
 		h.announce(state, *row)
 	}
@@ -60,15 +62,15 @@ func (h *Home) announce(state trial.State, row result.CLI) {
 
 // Report writes the ledger and the run's reports. What it returns is brief enough for a workflow's result;
 // the run's folder has it whole.
-func (h *Home) Report(ctx context.Context, end trial.Ending) (result.Run, error) {
+func (h *Home) Report(ctx context.Context, end canary.Ending) (result.Run, error) {
 	if end.Plan.Project == "" {
 		// The run was planned before there were projects, and has resumed after an upgrade.
 		end.Plan.Project, end.Plan.FormerProject = h.current().Project, h.current().FormerProject
 	}
-	end.Warnings = append(end.Warnings, health.Siblings(h.current(), stamp.Canary, time.Now())...)
+	end.Warnings = append(end.Warnings, health.OthersOverdue(jobs.All, h.current(), stamp.Canary, time.Now())...)
 	h.judging.RLock()
 	defer h.judging.RUnlock()
-	run, err := trial.Conclude(h.Config.Work, end, time.Now())
+	run, err := canary.Conclude(h.Config.Work, end, time.Now())
 	h.Alarms.Hold(run)
 	// A bisect is the one run that ends here. The others are logged with their stamps.
 	if run.Bisect != nil && err == nil {

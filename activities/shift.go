@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/queue"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/record/result"
@@ -26,13 +27,13 @@ type Shift struct {
 // Begin says what a scheduled job is to run, and marks it as running. Whatever is wrong with the config or the work
 // dir is left for the job itself to meet and to report.
 func (h *Home) Begin(_ context.Context, job string) (Shift, error) {
-	c := h.current()
-	shift := Shift{Job: job, Started: time.Now().UTC(), Legs: []result.Channel{""}, Deadline: schedule.Deadline(c, job), Queue: queue.Default}
+	c, described := h.current(), jobs.All.Find(job)
+	shift := Shift{Job: job, Started: time.Now().UTC(), Legs: []result.Channel{""}, Deadline: described.Deadline(c, job), Queue: queue.Default}
 	if slices.Contains(h.Delegated, job) {
 		shift.Queue = queue.Job(job)
 	}
-	if job == stamp.Canary {
-		if shift.Legs, _ = schedule.Legs(c); shift.Legs == nil {
+	if described.Legs != nil {
+		if shift.Legs, _ = described.Legs(c); shift.Legs == nil {
 			shift.Legs = []result.Channel{result.Stable, result.Beta}
 		}
 	}

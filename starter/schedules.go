@@ -14,6 +14,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/converter"
 
+	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/queue"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 )
@@ -26,12 +27,12 @@ const (
 
 // reconcile makes Temporal's schedules match the jobs, and returns which of them a person has paused.
 // One job's failure does not keep the others from being scheduled.
-func reconcile(ctx context.Context, temporal client.Client, jobs []schedule.Job, before []schedule.Entry) (paused map[string]bool, err error) {
+func reconcile(ctx context.Context, temporal client.Client, scheduled []schedule.Job, before []schedule.Entry) (paused map[string]bool, err error) {
 	paused = map[string]bool{}
-	for _, name := range schedule.NamesWith(before, jobs...) {
+	for _, name := range jobs.All.Names(before, scheduled...) {
 		var wanted schedule.Job
-		if i := slices.IndexFunc(jobs, func(job schedule.Job) bool { return job.Name == name }); i >= 0 {
-			wanted = jobs[i]
+		if i := slices.IndexFunc(scheduled, func(job schedule.Job) bool { return job.Name == name }); i >= 0 {
+			wanted = scheduled[i]
 		}
 		var failure error
 		if paused[name], failure = reconcileOne(ctx, temporal.ScheduleClient(), name, wanted); failure != nil {

@@ -17,6 +17,7 @@ import (
 	"go.temporal.io/sdk/client"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/alarm"
 	"github.com/hookcanary/hookcanary/internal/ops/localserver"
 	"github.com/hookcanary/hookcanary/internal/ops/queue"
@@ -146,7 +147,7 @@ func (v *Service) reconcile(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	jobs, err := schedule.Jobs(current)
+	scheduled, err := jobs.All.Scheduled(current)
 	if err != nil {
 		return err
 	}
@@ -155,11 +156,11 @@ func (v *Service) reconcile(ctx context.Context) (err error) {
 	}
 	// The roster knows the drills that the config no longer has.
 	before, _, _ := schedule.Roster(v.session.config.Work)
-	paused, err := reconcile(ctx, v.session.client, jobs, before)
+	paused, err := reconcile(ctx, v.session.client, scheduled, before)
 	if err != nil {
 		return err
 	}
-	return schedule.Enrol(current.Work, current.Project, jobs, paused, time.Now())
+	return schedule.Enrol(current.Work, current.Project, scheduled, paused, time.Now())
 }
 
 // Run keeps the schedules true until ctx ends. An error means that the service can do no more.

@@ -31,7 +31,7 @@ type BisectInput struct {
 }
 
 type bisector struct {
-	canary
+	canaryRun
 	order  bisect.Order
 	search *bisect.Search
 }
@@ -115,7 +115,7 @@ func (b *bisector) conclude() {
 }
 
 // bisectBreaks follows a stable leg's alarm with the release that broke each CLI. Nothing here changes the leg's result.
-func (c *canary) bisectBreaks(ctx workflow.Context, run result.Run, told activities.Delivery) {
+func (c *canaryRun) bisectBreaks(ctx workflow.Context, run result.Run, told activities.Delivery) {
 	if ctx.Err() != nil || run.Channel != result.Stable || !slices.ContainsFunc(run.CLIs, func(row result.CLI) bool { return row.Change == result.Broke }) {
 		return
 	}

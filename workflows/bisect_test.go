@@ -14,9 +14,10 @@ import (
 
 	"github.com/hookcanary/hookcanary/activities"
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
-	"github.com/hookcanary/hookcanary/internal/agent/evidence/evidencetest"
 	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/canary/bisect"
+	"github.com/hookcanary/hookcanary/internal/canary/evidencetest"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/config"
@@ -77,7 +78,7 @@ func (v vendor) day(version, settings string) (result.CLI, []string) {
 	runs, err := evidence.Runs(v.work)
 	require.NoError(v.t, err)
 	for _, run := range runs {
-		assert.Empty(v.t, verify.Folder(run.Dir, nil).Faults)
+		assert.Empty(v.t, verify.Folder(run.Dir, canary.Checks, nil).Faults)
 	}
 	run := runs[0]
 	require.Equal(v.t, b.plan.ID, run.ID, "the latest run is the leg, and not its bisect")
@@ -130,7 +131,7 @@ func TestABisectThatIsCutShortReportsItsRange(t *testing.T) {
 	var found result.Bisect
 	require.NoError(t, b.env.GetWorkflowResult(&found))
 	assert.Equal(t, "last good 1.0.0; the first bad is 1.1.0, 1.2.0, 1.3.0 or 1.4.0, since the run passed its deadline of 1s", found.String())
-	assert.Empty(t, verify.Folder(v.work.Run(found.ID), nil).Faults)
+	assert.Empty(t, verify.Folder(v.work.Run(found.ID), canary.Checks, nil).Faults)
 	assert.NoFileExists(t, v.work.State("ledger-stable.json"), "no ledger is written")
 	b.cleanedUpLast(t)
 }

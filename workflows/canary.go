@@ -10,6 +10,7 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/config"
@@ -28,8 +29,8 @@ type CanaryInput struct {
 	Audience news.Audience `json:"audience,omitzero"`
 }
 
-type canary struct {
-	trial.Ending
+type canaryRun struct {
+	canary.Ending
 	// images are the sandbox images' identities, by base.
 	images map[string]string
 }
@@ -37,7 +38,7 @@ type canary struct {
 // Canary is the main job: build the guard, prepare the sandbox, probe each CLI in a child workflow, clean up, and
 // report. It fails only if the harness does; verdicts are its result.
 func Canary(ctx workflow.Context, in CanaryInput) (result.Run, error) {
-	c := &canary{Ending: trial.Ending{Lost: map[string]string{}}, images: map[string]string{}}
+	c := &canaryRun{Ending: canary.Ending{Lost: map[string]string{}}, images: map[string]string{}}
 	if in.Plan != nil {
 		c.Plan = *in.Plan
 	} else if err := workflow.ExecuteActivity(planStep.on(ctx, ""), home.Plan, in.Options).Get(ctx, &c.Plan); err != nil {
@@ -66,14 +67,14 @@ func Canary(ctx workflow.Context, in CanaryInput) (result.Run, error) {
 }
 
 // attempt runs the steps under the run's deadline. A step that fails because it was cut short is no failure of its own.
-func (c *canary) attempt(ctx workflow.Context, limits config.Timeouts, steps func(workflow.Context) *result.Failure) {
-	c.Interrupted, c.Late = within(ctx, limits.Run.Or(schedule.CanaryDeadline), func(ctx workflow.Context) { c.Failure = steps(ctx) })
+func (c *canaryRun) attempt(ctx workflow.Context, limits config.Timeouts, steps func(workflow.Context) *result.Failure) {
+	c.Interrupted, c.Late = within(ctx, limits.Deadline(), func(ctx workflow.Context) { c.Failure = steps(ctx) })
 	if c.Interrupted != "" {
 		c.Failure = nil
 	}
 }
 
-func (c *canary) steps(ctx workflow.Context) *result.Failure {
+func (c *canaryRun) steps(ctx workflow.Context) *result.Failure {
 	if err := workflow.ExecuteActivity(buildStep.on(ctx, c.Plan.Guard.Name), box.BuildGuard, c.Plan.Common).Get(ctx, &c.Plan.Guard); err != nil {
 		return buildStep.failed(err)
 	}
@@ -93,7 +94,7 @@ func (c *canary) steps(ctx workflow.Context) *result.Failure {
 	return nil
 }
 
-func (c *canary) probeAll(ctx workflow.Context) {
+func (c *canaryRun) probeAll(ctx workflow.Context) {
 	cases := slices.Clone(c.Plan.Cases)
 	slices.SortStableFunc(cases, func(a, b plan.Case) int {
 		return cmp.Compare(c.Plan.Profiles[b.Label()].Seconds, c.Plan.Profiles[a.Label()].Seconds)

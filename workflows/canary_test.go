@@ -22,6 +22,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/config"
@@ -80,7 +81,7 @@ func newBench(t *testing.T, breaks string) *bench {
 		return b.home.Judge(ctx, s)
 	})
 	fake("CleanUp", func(string) error { return b.step("clean up", "pi") })
-	fake("Report", func(ctx context.Context, end trial.Ending) (result.Run, error) {
+	fake("Report", func(ctx context.Context, end canary.Ending) (result.Run, error) {
 		if err := b.step("report", "pi"); err != nil {
 			return result.Run{}, err
 		}

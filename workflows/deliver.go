@@ -48,7 +48,7 @@ func deliver(ctx workflow.Context, d activities.Delivery) activities.Delivery {
 }
 
 // deliver tells how the leg ended. A crash is the step that left it with no report, if one did.
-func (c *canary) deliver(ctx workflow.Context, in CanaryInput, crash *result.Failure) activities.Delivery {
+func (c *canaryRun) deliver(ctx workflow.Context, in CanaryInput, crash *result.Failure) activities.Delivery {
 	d := activities.Delivery{Job: schedule.StampOf(stamp.Canary, result.Channel(in.Channel)), Run: workflow.GetInfo(ctx).WorkflowExecution.ID, Crash: crash}
 	if c.Plan.ID != "" {
 		d.Job, d.Run, d.Project = schedule.StampOf(stamp.Canary, c.Plan.Channel), c.Plan.ID, c.Plan.Project

@@ -8,6 +8,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookcanary/hookcanary/activities"
+	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/deliver/news"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
@@ -49,7 +50,7 @@ func LateFailure(ctx workflow.Context, state trial.State) error {
 		err = workflow.ExecuteActivity(reportStep.on(ctx, state.Case.ID), home.Judge, state).Get(ctx, nil)
 	}
 	if err == nil {
-		err = workflow.ExecuteActivity(reportStep.on(ctx, ""), home.Report, state.LateEnding()).Get(ctx, nil)
+		err = workflow.ExecuteActivity(reportStep.on(ctx, ""), home.Report, canary.LateEnding(state)).Get(ctx, nil)
 	}
 	d.Crash = reportStep.failed(err)
 	after, _ := workflow.NewDisconnectedContext(ctx)

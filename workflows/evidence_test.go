@@ -10,8 +10,9 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
-	"github.com/hookcanary/hookcanary/internal/agent/evidence/evidencetest"
 	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/canary"
+	"github.com/hookcanary/hookcanary/internal/canary/evidencetest"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify/notifytest"
@@ -61,7 +62,7 @@ func TestAFailFromALostWorkerIsReportedWheneverItArrives(t *testing.T) {
 			_, err := b.home.Judge(t.Context(), state)
 			require.NoError(t, err)
 			at("before the report")
-			_, err = b.home.Report(t.Context(), trial.Ending{Plan: b.plan})
+			_, err = b.home.Report(t.Context(), canary.Ending{Plan: b.plan})
 			require.NoError(t, err)
 			at("after the report")
 			// The answer was lost, so it comes again. A launch that passed is not worth a run.
@@ -73,7 +74,7 @@ func TestAFailFromALostWorkerIsReportedWheneverItArrives(t *testing.T) {
 			var verdicts []result.Verdict
 			for _, run := range runs {
 				verdicts = append(verdicts, run.CLIs[0].Verdict)
-				assert.Empty(t, verify.Folder(run.Dir, nil).Faults, run.ID)
+				assert.Empty(t, verify.Folder(run.Dir, canary.Checks, nil).Faults, run.ID)
 			}
 			if arrives == "before the row" {
 				assert.Equal(t, []result.Verdict{result.Fail}, verdicts)

@@ -6,14 +6,13 @@ import (
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/traits"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
-	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // Traits measures how each CLI of a plan treats each deny form and each fault of a hook.
 func Traits(ctx workflow.Context, p plan.Plan) (traits.Report, error) {
 	report := traits.Report{Schema: result.Schema, ID: p.ID, CLIs: make([]traits.CLI, len(p.Cases))}
-	limited, stop := withDeadline(ctx, p.Timeouts.Run.Or(schedule.CanaryDeadline))
+	limited, stop := withDeadline(ctx, p.Timeouts.Deadline())
 	measuring := workflow.NewWaitGroup(ctx)
 	for i, each := range p.Cases {
 		measuring.Add(1)

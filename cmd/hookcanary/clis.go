@@ -11,7 +11,6 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
-	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 )
 
@@ -46,7 +45,7 @@ func runCLIs(g *globals) error {
 	if err != nil {
 		return err
 	}
-	catalog, err := plan.Catalog(c)
+	catalog, err := c.Catalog()
 	if err != nil {
 		return err
 	}

@@ -8,7 +8,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
-	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/config"
 )
 
@@ -44,7 +43,7 @@ func (g *globals) completeList(choices func(*config.Config) []string) cobra.Comp
 }
 
 func cliLabels(c *config.Config) (labels []string) {
-	catalog, _ := plan.Catalog(c)
+	catalog, _ := c.Catalog()
 	for _, name := range catalog.Names() {
 		labels = append(labels, name)
 		for _, mode := range catalog[name].ModeNames() {

@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/doctor"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
@@ -37,7 +38,7 @@ func newDoctorCommand(g *globals) *cobra.Command {
 			if err != nil {
 				return err
 			}
-			report := doctor.Run(cmd.Context(), c, options)
+			report := jobs.All.Doctor(cmd.Context(), c, options)
 			if g.json {
 				err = disk.EncodeJSON(cmd.OutOrStdout(), report)
 			} else {
@@ -49,32 +50,32 @@ func newDoctorCommand(g *globals) *cobra.Command {
 			return err
 		},
 	}
-	cmd.Flags().StringSliceVar(&names, "jobs", nil, "`JOBS` to check: "+strings.Join(schedule.Names, ", ")+", drill-NAME, or "+starter.Sandboxes+" for a worker's host (default: those that are configured, and not delegated)")
+	cmd.Flags().StringSliceVar(&names, "jobs", nil, "`JOBS` to check: "+strings.Join(jobs.All.Names(nil), ", ")+", drill-NAME, or "+starter.Sandboxes+" for a worker's host (default: those that are configured, and not delegated)")
 	return cmd
 }
 
 func doctorOptions(c *config.Config, names []string) (doctor.Options, error) {
 	options, delegated := doctor.Options{Temporal: starter.CheckTemporal}, starter.Delegated(c)
-	jobs, err := schedule.Jobs(c)
+	scheduled, err := jobs.All.Scheduled(c)
 	if err != nil {
 		return options, err
 	}
-	asked, err := schedule.Pick("--jobs", names, append(schedule.NamesWith(nil, jobs...), starter.Sandboxes))
+	asked, err := schedule.Pick("--jobs", names, append(jobs.All.Names(nil, scheduled...), starter.Sandboxes))
 	options.Jobs = slices.DeleteFunc(slices.Clone(asked), func(name string) bool { return name == starter.Sandboxes })
 	_, served, _ := schedule.Roster(c.Work)
-	for _, job := range jobs {
+	for _, job := range scheduled {
 		if len(asked) == 0 && !slices.Contains(delegated, job.Name) {
 			options.Jobs = append(options.Jobs, job.Name)
 		}
 		// The canary has a time by default, which means nothing to those who only run it by hand.
-		if served || job.Name != stamp.Canary || schedule.Named(c, job.Name) {
+		if served || job.Name != stamp.Canary || jobs.All.HasOwnTime(c, job.Name) {
 			options.Scheduled = append(options.Scheduled, job.Name)
 		}
 	}
-	if len(asked)+len(jobs) == 0 {
+	if len(asked)+len(scheduled) == 0 {
 		options.Jobs = []string{stamp.Canary}
 	}
-	options.Sandboxes = slices.Contains(asked, starter.Sandboxes) || slices.ContainsFunc(options.Jobs, schedule.NeedsSandboxes) && !slices.Contains(delegated, starter.Sandboxes)
+	options.Sandboxes = slices.Contains(asked, starter.Sandboxes) || slices.ContainsFunc(options.Jobs, jobs.All.NeedsSandboxes) && !slices.Contains(delegated, starter.Sandboxes)
 	return options, err
 }
 

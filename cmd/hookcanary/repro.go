@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/canary/repro"
+	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
@@ -42,7 +43,7 @@ func runRepro(g *globals, name string, options repro.Options) error {
 	if err != nil {
 		return err
 	}
-	options.Work, options.Sandbox = c.Work, c.Sandbox
+	options.Work, options.Sandbox, options.Checks = c.Work, c.Sandbox, jobs.All.Checks()
 	made, err := repro.Write(run, options)
 	if err != nil {
 		return err

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"log/slog"
 	"net"
 	"net/http"
@@ -13,15 +12,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/alarm"
 	"github.com/hookcanary/hookcanary/internal/ops/doctor"
 	"github.com/hookcanary/hookcanary/internal/ops/health"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
-	"github.com/hookcanary/hookcanary/internal/record/stamp"
 	"github.com/hookcanary/hookcanary/internal/report"
 	"github.com/hookcanary/hookcanary/sandbox"
 	"github.com/hookcanary/hookcanary/starter"
@@ -110,7 +108,7 @@ func serveUntilError(ctx context.Context, c *config.Config, at site, delegated [
 	defer service.Close()
 	watchdog.Follow(service.Alarms(), service.PingTemporal)
 
-	monitor := health.Monitor{Config: c, Live: func(ctx context.Context) []error {
+	monitor := health.Monitor{Jobs: jobs.All, Config: c, Live: func(ctx context.Context) []error {
 		faults := append(service.Faults(ctx), alarm.CheckDisk(c.Work))
 		if checks.Sandboxes {
 			faults = append(faults, pingEngine(ctx))
@@ -148,26 +146,24 @@ func serveUntilError(ctx context.Context, c *config.Config, at site, delegated [
 // checksFor refuses a config with which a scheduled job could never run, and says what else `serve` is to check.
 func checksFor(c *config.Config, delegated []string) (doctor.Options, error) {
 	options := doctor.Options{Temporal: starter.CheckTemporal}
-	jobs, err := schedule.Jobs(c)
-	for _, job := range jobs {
+	scheduled, err := jobs.All.Scheduled(c)
+	for _, job := range scheduled {
 		options.Scheduled = append(options.Scheduled, job.Name)
 		if !slices.Contains(delegated, job.Name) {
 			options.Jobs = append(options.Jobs, job.Name)
 		}
 	}
-	options.Sandboxes = slices.ContainsFunc(options.Jobs, schedule.NeedsSandboxes) && !slices.Contains(delegated, starter.Sandboxes)
-	if err != nil || !slices.Contains(options.Jobs, stamp.Canary) {
-		return options, err
+	options.Sandboxes = slices.ContainsFunc(options.Jobs, jobs.All.NeedsSandboxes) && !slices.Contains(delegated, starter.Sandboxes)
+	for _, name := range options.Jobs {
+		if validate := jobs.All.Find(name).Validate; validate != nil && err == nil {
+			err = validate(c)
+		}
 	}
-	_, badLegs := schedule.Legs(c)
-	if _, err := plan.Make(c, plan.Options{}, time.Now()); usage.Is(errors.Join(badLegs, err)) {
-		return options, cmp.Or(badLegs, err)
-	}
-	return options, nil
+	return options, err
 }
 
 func logChecks(ctx context.Context, c *config.Config, options doctor.Options) {
-	for _, f := range doctor.Run(ctx, c, options).Checks {
+	for _, f := range jobs.All.Doctor(ctx, c, options).Checks {
 		if f.Level != doctor.OK && ctx.Err() == nil {
 			level := map[doctor.Level]slog.Level{doctor.Warn: slog.LevelWarn, doctor.Fail: slog.LevelError}[f.Level]
 			slog.Log(ctx, level, f.Detail, "job", f.Job, "check", f.Check)

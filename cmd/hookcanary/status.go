@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/health"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
@@ -38,7 +39,7 @@ func newStatusCommand(g *globals) *cobra.Command {
 			if c.Source.Name == "" {
 				check = health.CheckAll
 			}
-			report, err := check(c, now)
+			report, err := check(jobs.All, c, now)
 			switch {
 			case err != nil:
 			case g.json:

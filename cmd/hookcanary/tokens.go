@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/agent"
-	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
@@ -36,7 +35,7 @@ func runCapture(g *globals, name string) error {
 	if err != nil {
 		return err
 	}
-	catalog, err := plan.Catalog(c)
+	catalog, err := c.Catalog()
 	if err != nil {
 		return err
 	}

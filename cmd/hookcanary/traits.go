@@ -15,7 +15,6 @@ import (
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
-	"github.com/hookcanary/hookcanary/internal/report"
 )
 
 func init() { commands = append(commands, newTraitsCommand) }
@@ -58,7 +57,7 @@ func runTraits(ctx context.Context, g *globals, options plan.Options) error {
 	if g.json {
 		err = disk.EncodeJSON(os.Stdout, measured)
 	} else {
-		_, err = fmt.Print("\n" + report.Traits(measured))
+		_, err = fmt.Print("\n" + measured.Tables())
 	}
 	unmeasured := func(cli traits.CLI) bool { return cli.Skipped == "" && !cli.Complete() }
 	if err == nil && (slices.ContainsFunc(measured.CLIs, unmeasured) || !slices.ContainsFunc(measured.CLIs, traits.CLI.Complete)) {

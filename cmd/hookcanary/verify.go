@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 	"github.com/hookcanary/hookcanary/internal/report/verify"
@@ -48,7 +49,7 @@ func runVerify(g *globals, name string, patterns []string) error {
 	if err != nil {
 		return err
 	}
-	checked := verify.Folder(dir, forbidden)
+	checked := verify.Folder(dir, jobs.All.Checks(), forbidden)
 	if g.json {
 		err = disk.EncodeJSON(os.Stdout, checked)
 	} else {

@@ -11,16 +11,16 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 	"github.com/spf13/cobra"
 
+	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/doctor"
 	"github.com/hookcanary/hookcanary/internal/ops/health"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
-	"github.com/hookcanary/hookcanary/internal/record/stamp"
 	"github.com/hookcanary/hookcanary/starter"
 )
 
 // delegable is what a worker can do for `serve`.
-var delegable = []string{starter.Sandboxes, stamp.Translate, stamp.DocsAudit}
+var delegable = append([]string{starter.Sandboxes}, jobs.All.Delegable()...)
 
 func init() { commands = append(commands, newWorkerCommand) }
 
@@ -57,7 +57,7 @@ func newWorkerCommand(g *globals) *cobra.Command {
 				if err := pingEngine(ctx); err != nil {
 					return err
 				}
-			} else if jobs, _ := schedule.Jobs(c); slices.ContainsFunc(jobs, func(job schedule.Job) bool { return job.Name == what }) {
+			} else if scheduled, _ := jobs.All.Scheduled(c); slices.ContainsFunc(scheduled, func(job schedule.Job) bool { return job.Name == what }) {
 				checks.Jobs, checks.Scheduled = []string{what}, []string{what}
 			}
 			return stopped(ctx, starter.Work(ctx, c, what, func() { logChecks(ctx, c, checks) }))

@@ -12,6 +12,7 @@ import (
 
 	"github.com/joho/godotenv"
 
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
@@ -140,4 +141,13 @@ func firstBadLine(text string) int {
 		}
 	}
 	return len(lines)
+}
+
+// Catalog is the built-in profiles with the config's over them.
+func (c *Config) Catalog() (profile.Catalog, error) {
+	files := make([]string, len(c.Profiles))
+	for i, file := range c.Profiles {
+		files[i] = c.Path(file)
+	}
+	return profile.Load(files)
 }

@@ -67,3 +67,6 @@ func (c *Config) checkOperations() error {
 	}
 	return nil
 }
+
+// Deadline is the limit of one run: timeouts.run, or its default.
+func (t Timeouts) Deadline() time.Duration { return t.Run.Or(2 * time.Hour) }

@@ -10,8 +10,6 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
-const defaultDeadline = 2 * time.Hour
-
 // JobOf names the job of a key under schedules.drills.
 func JobOf(key string) string { return stamp.Drill + "-" + strings.ToLower(key) }
 
@@ -39,7 +37,7 @@ func jobFor(c *config.Config, file string) string {
 }
 
 func (f File) deadline(c *config.Config) time.Duration {
-	return f.Timeout.Or(c.Timeouts.Run.Or(defaultDeadline))
+	return f.Timeout.Or(c.Timeouts.Deadline())
 }
 
 // Deadline is the limit of one run of a job. What is wrong with its file is left for the run to report.

@@ -15,7 +15,6 @@ import (
 
 	"github.com/kballard/go-shellquote"
 
-	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/platform/digest"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
@@ -144,7 +143,7 @@ func (c Common) Find(flag, step string) (int, error) {
 
 // cases crosses the drill's own images and adapters, or else the config's.
 func (m *maker) cases() {
-	bases, adapters, err := plan.Matrix(m.source, m.Matrix, m.Adapter)
+	bases, adapters, err := m.Matrix.Axes(m.source, m.Adapter)
 	m.fail(err)
 	ownAdapter := len(m.Adapter)+len(m.Matrix.Adapters) > 0
 	if ownAdapter && !m.hasCandidate() {
@@ -154,7 +153,7 @@ func (m *maker) cases() {
 		}
 		m.failf(key, "an adapter wraps an exec or an agent, and this drill has neither")
 	}
-	projectBases, projectAdapters, err := plan.Matrix(m.config.Source, m.config.Matrix, m.config.Adapter)
+	projectBases, projectAdapters, err := m.config.Matrix.Axes(m.config.Source, m.config.Adapter)
 	if m.fail(err); !ownAdapter && m.hasCandidate() {
 		adapters = projectAdapters
 	}
@@ -170,22 +169,16 @@ func (m *maker) cases() {
 	if m.fail(err); len(task) > maxTask {
 		m.fail(usage.Errorf("%s: larger than the limit of %d KiB; put long texts in the workspace", m.source.Name, maxTask>>10))
 	}
-	repeats, most := max(1, m.options.Repeat), min(plan.MaxCases, maxTasks/max(1, len(task)))
+	repeats, most := max(1, m.options.Repeat), min(config.MaxCases, maxTasks/max(1, len(task)))
 	if m.options.Repeat < 0 || repeats > most/(len(bases)*len(adapters)) {
 		m.fail(usage.Errorf("for this drill, images times adapters and --repeat must come to between 1 and %d", most))
 		return
 	}
-	c := plan.Case{Name: m.Name}
-	for _, c.Base = range bases {
-		for _, c.AdapterName = range sorted(adapters) {
-			for n := range repeats {
-				if c.Adapter = adapters[c.AdapterName]; repeats > 1 {
-					c.Repeat = n + 1
-				}
-				c.ID = plan.CaseID(c, m.plan.Cases)
-				m.plan.Cases = append(m.plan.Cases, c)
-			}
-		}
+	taken := func(id string) bool {
+		return slices.ContainsFunc(m.plan.Cases, func(c Case) bool { return c.ID == id })
+	}
+	for _, variant := range config.Variants(bases, adapters, repeats) {
+		m.plan.Cases = append(m.plan.Cases, Case{ID: variant.CaseID(taken, m.Name), Name: m.Name, Variant: variant})
 	}
 }
 

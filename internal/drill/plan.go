@@ -4,14 +4,22 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
-	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // Plan is one run of a drill. It travels in a workflow's input, so it holds no secret.
 type Plan struct {
 	Common
-	Cases []plan.Case `json:"cases"`
+	Cases []Case `json:"cases"`
+}
+
+// Case is one run of the drill's steps: on one image, under one adapter, with one seed.
+type Case struct {
+	// ID is unique in the plan, and safe as a folder's name. Name is the drill's.
+	ID   string `json:"id"`
+	Name string `json:"name"`
+	config.Variant
 }
 
 // Common is the part of a plan that all its cases share.
@@ -72,11 +80,11 @@ type CLI struct {
 // Task is all that is needed to run one case.
 type Task struct {
 	Common
-	Case plan.Case `json:"case"`
+	Case Case `json:"case"`
 }
 
 // Task is the task for one of the plan's cases.
-func (p Plan) Task(c plan.Case) Task { return Task{Common: p.Common, Case: c} }
+func (p Plan) Task(c Case) Task { return Task{Common: p.Common, Case: c} }
 
 // Variation is the case's seed, ports and options.
 func (t Task) Variation() result.Variation {

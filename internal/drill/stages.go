@@ -8,7 +8,6 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
-	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/platform/digest"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
@@ -76,7 +75,7 @@ func (m *maker) overrideModes() {
 }
 
 func (m *maker) cli(i int, a *Agent) *CLI {
-	catalog, err := plan.Catalog(m.config)
+	catalog, err := m.config.Catalog()
 	m.fail(err)
 	spec, err := catalog.Parse(m.source.Place(stepKey(i, ".agent.cli")), a.CLI)
 	m.fail(err)
@@ -86,7 +85,7 @@ func (m *maker) cli(i int, a *Agent) *CLI {
 	}
 	switch {
 	case a.Mode != Scripted:
-		cli.Profile.Model = plan.LiveModel(cli.Profile)
+		cli.Profile.Model = cli.Profile.LiveModel()
 	case len(a.Script) == 0:
 		m.failf(stepKey(i, ".agent"), "the scripted model needs a script")
 	case cli.Profile.Wire == profile.VendorWire:

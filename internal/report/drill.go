@@ -61,11 +61,3 @@ func Replays(run result.Run) (lines []string) {
 	}
 	return lines
 }
-
-// subject names what a run tested.
-func subject(run result.Run) string {
-	if run.Drill != nil {
-		return fmt.Sprintf("Drill: %s, revision %s, seed %d", excerpt.Line(run.Drill.Name), run.Drill.Revision, run.Drill.Seed)
-	}
-	return "Guard: " + GuardName(run.Guard)
-}

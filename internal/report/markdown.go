@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/report/summary"
@@ -47,26 +46,10 @@ func TableHead(cells ...string) string {
 	return TableRow(cells...) + strings.Repeat("|---", len(cells)) + "|\n"
 }
 
-// Title says what kind of run this is.
-func Title(run result.Run) string {
-	switch {
-	case run.Drill != nil:
-		return "hookcanary drill " + run.Drill.Name
-	case run.Bisect != nil:
-		return "hookcanary bisect of " + run.Bisect.CLI
-	}
-	return "hookcanary " + string(run.Channel) + " leg"
-}
-
 // about is the run's facts, as names and values.
 func about(run result.Run) [][2]string {
 	facts := [][2]string{{"Run", run.ID}, {"Started", run.Started.UTC().Format(timeLayout)}, {"Took", seconds(run.Finished.Sub(run.Started).Seconds())}}
-	if run.Drill != nil {
-		facts = append(facts, [2]string{"Revision", run.Drill.Revision}, [2]string{"Seed", fmt.Sprint(run.Drill.Seed)})
-	}
-	if run.Guard.Name != "" {
-		facts = append(facts, [2]string{"Guard", GuardName(run.Guard)})
-	}
+	facts = append(facts, layoutOf(run).facts...)
 	facts = append(facts, [2]string{"Model", run.Model}, [2]string{"hookcanary", run.Build})
 	return slices.DeleteFunc(facts, func(fact [2]string) bool { return fact[1] == "" })
 }
@@ -141,7 +124,7 @@ func markdown(run result.Run) string {
 			if cell.Known != "" {
 				b.WriteString("Known: " + Prose(cell.Known) + "\n\n")
 			}
-			b.WriteString("Evidence: " + notify.Markdown(cmp.Or(cell.Evidence, "none")) + "\n")
+			b.WriteString("Evidence: " + excerpt.CodeSpan(cmp.Or(cell.Evidence, "none")) + "\n")
 		}
 	}
 	markdownRemarks(&b, run)
@@ -159,9 +142,9 @@ func summaryMarkdown(run result.Run) string {
 	}
 	b.WriteString("\n" + TableHead("Name", "Cell", "Verdict", "Agreement", "Outcomes", "Seconds: min, median, max", "Folders"))
 	for _, entry := range summary.Of(run).Entries {
-		folders := notify.Markdown(entry.Cases[0])
+		folders := excerpt.CodeSpan(entry.Cases[0])
 		if n := len(entry.Cases); n > 1 {
-			folders += " to " + notify.Markdown(entry.Cases[n-1])
+			folders += " to " + excerpt.CodeSpan(entry.Cases[n-1])
 		}
 		for _, cell := range entry.Cells {
 			b.WriteString(TableRow(Prose(Versioned(entry.Row())), Prose(cell.Name), strong(cell.Verdict), agreement(cell), Prose(outcomes(cell)), spread(cell), folders))

@@ -27,16 +27,14 @@ var colours = map[result.Verdict]string{result.Pass: "32", result.Fail: "1;31", 
 // Terminal is the CLI-by-probe table, a sentence for each cell that is not green, and the outcome.
 func Terminal(run result.Run, colour bool) string {
 	var parts []string
-	if len(run.CLIs) > 0 && run.Drill != nil {
-		parts = append(parts, drillTable(run.CLIs, colour), repeatsTable(run))
-	} else if len(run.CLIs) > 0 {
-		parts = append(parts, table(run.CLIs, colour), repeatsTable(run))
+	if len(run.CLIs) > 0 {
+		parts = append(parts, layoutOf(run).table(run.CLIs, colour), repeatsTable(run))
 	}
 	parts = append(parts, strings.Join(troubles(run), "\n"), strings.Join(Remarks(run), "\n"))
 	if run.Failure != nil {
 		parts = append(parts, "ERROR in "+excerpt.Plain(run.Failure.Error()))
 	}
-	parts = append(parts, fmt.Sprintf("%s\n%s\nEvidence: %s\nReport: %s", Headline(run), subject(run), run.Dir, filepath.Join(run.Dir, PageFile)))
+	parts = append(parts, fmt.Sprintf("%s\n%s\nEvidence: %s\nReport: %s", Headline(run), layoutOf(run).subject, run.Dir, filepath.Join(run.Dir, PageFile)))
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n") + "\n"
 }
 

@@ -15,7 +15,6 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/hookcanary/hookcanary/internal/agent/command"
-	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
@@ -33,7 +32,7 @@ const (
 // Installer installs on one engine, with one machine's settings.
 type Installer struct {
 	Engine   *sandbox.Engine
-	Settings config.Sandbox
+	Settings Settings
 	Work     workdir.Dir
 
 	slots *semaphore.Weighted
@@ -42,7 +41,7 @@ type Installer struct {
 }
 
 // New returns an installer.
-func New(engine *sandbox.Engine, settings config.Sandbox, work workdir.Dir) *Installer {
+func New(engine *sandbox.Engine, settings Settings, work workdir.Dir) *Installer {
 	return &Installer{Engine: engine, Settings: settings, Work: work, slots: semaphore.NewWeighted(int64(max(2, runtime.NumCPU())))}
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 	"github.com/hookcanary/hookcanary/sandbox"
 )
@@ -34,7 +33,7 @@ func TestOnlyUnusedInstallsArePruned(t *testing.T) {
 	}
 	cached("used")
 	cached("unused")
-	host, now := New(engine, config.Sandbox{}, work), time.Now()
+	host, now := New(engine, Settings{}, work), time.Now()
 	require.NoError(t, host.Prune(t.Context(), now.Add(-time.Hour)))
 	assert.True(t, cached("unused"), "it is new")
 

@@ -8,7 +8,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 	"github.com/hookcanary/hookcanary/sandbox"
@@ -34,7 +33,7 @@ func TestABaseIsRefreshedEachWeekAndTheDayAfterAFailure(t *testing.T) {
 		const layout = "Mon 2006-01-02 15:04"
 		now, err := time.Parse(layout, c.now)
 		require.NoError(t, err)
-		New(c.engine, config.Sandbox{}, work).refresh(t.Context(), "hookcanary-test:absent", now)
+		New(c.engine, Settings{}, work).refresh(t.Context(), "hookcanary-test:absent", now)
 		records, _ := filepath.Glob(work.Cache("refresh-*"))
 		require.Len(t, records, 1)
 		due, err := disk.ReadJSON[time.Time](records[0])

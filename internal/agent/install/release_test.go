@@ -11,7 +11,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
-	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/platform/npm"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
@@ -26,7 +25,7 @@ func TestResolve(t *testing.T) {
 		_, _ = fmt.Fprint(w, `{"dist-tags": {"latest": "1.10.0", "stable": "1.9.0", "alpha": "1.11.0-alpha.1", "old": "1.10.0-beta.2"}}`)
 	}))
 	defer registry.Close()
-	host := New(nil, config.Sandbox{Registry: registry.URL}, "")
+	host := New(nil, Settings{Registry: registry.URL}, "")
 	for _, c := range []struct {
 		stable, beta, pin string
 		channel           result.Channel

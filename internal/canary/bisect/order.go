@@ -62,7 +62,7 @@ func (o Order) Nothing(problem string) result.Bisect {
 
 // Make checks the options and resolves them into an order.
 func Make(c *config.Config, options Options, now time.Time) (Order, error) {
-	catalog, err := plan.Catalog(c)
+	catalog, err := c.Catalog()
 	if err != nil {
 		return Order{}, err
 	}
@@ -112,12 +112,12 @@ func Suspects(c *config.Config, p plan.Plan, run result.Run, now time.Time) ([]O
 	if c.AutoBisect.Off {
 		return nil, nil
 	}
-	book, _, err := ledger.Open(c.Work, run.Channel, ledger.OwnerOf(p.Common))
+	book, _, err := ledger.Open(c.Work, run.Channel, p.Owner())
 	if err != nil {
 		return nil, err
 	}
 	// A schedule gives a run its deadline and a margin, and then takes it for overdue.
-	left := max(0, p.Timeouts.Run.Or(schedule.CanaryDeadline)-now.Sub(p.Started)) + schedule.Margin/2
+	left := max(0, p.Timeouts.Deadline()-now.Sub(p.Started)) + schedule.Margin/2
 	var orders []Order
 	for _, row := range run.CLIs {
 		green, found := lastGood(book, row)

@@ -3,8 +3,6 @@ package plan
 import (
 	"cmp"
 	"fmt"
-	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,7 +10,6 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
-	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
 )
 
 // specs reads a list of CLIs. An empty one means every verified profile.
@@ -60,13 +57,13 @@ func (m *maker) cases() error {
 	if err != nil {
 		return err
 	}
-	bases, adapters, err := Matrix(m.config.Source, m.config.Matrix, m.config.Adapter)
+	bases, adapters, err := m.config.Matrix.Axes(m.config.Source, m.config.Adapter)
 	if err != nil {
 		return err
 	}
 	repeats := max(1, m.options.Repeat)
-	if m.options.Repeat < 0 || repeats > MaxCases/(len(specs)*len(bases)*len(adapters)) {
-		return usage.Errorf("CLIs times images, adapters and --repeat must come to between 1 and %d", MaxCases)
+	if m.options.Repeat < 0 || repeats > config.MaxCases/(len(specs)*len(bases)*len(adapters)) {
+		return usage.Errorf("CLIs times images, adapters and --repeat must come to between 1 and %d", config.MaxCases)
 	}
 	daily := len(bases)*len(adapters)*repeats == 1
 	m.Profiles = map[string]profile.Profile{}
@@ -78,59 +75,16 @@ func (m *maker) cases() error {
 		c.Ledgered = daily && (c.Pin == "" || asked != flag && !taken && !unpinned)
 		c.Gated = c.Ledgered && !m.options.Force && slices.Contains(gated, c.Name)
 		m.Profiles[c.Label()] = spec.Profile.In(spec.Mode, m.Live)
-		for _, c.Base = range bases {
-			for _, c.AdapterName = range slices.Sorted(maps.Keys(adapters)) {
-				for n := range repeats {
-					if c.Adapter = adapters[c.AdapterName]; repeats > 1 {
-						c.Repeat = n + 1
-					}
-					c.ID = CaseID(c, m.Cases)
-					m.Cases = append(m.Cases, c)
-				}
-			}
+		for _, c.Variant = range config.Variants(bases, adapters, repeats) {
+			c.ID = c.CaseID(m.hasCase, c.Name, c.Mode, c.Pin)
+			m.Cases = append(m.Cases, c)
 		}
 	}
 	return nil
 }
 
-// Matrix checks a file's matrix and its lone adapter, and returns at least one base and one adapter, by name.
-func Matrix(source yamlfile.Source, matrix config.Matrix, lone []string) (bases []string, adapters map[string][]string, err error) {
-	bases, adapters = matrix.Images, matrix.Adapters
-	if len(bases) == 0 {
-		bases = []string{""}
-	}
-	switch {
-	case len(adapters) == 0:
-		adapters = map[string][]string{"": lone}
-	case len(lone) > 0:
-		err = source.Errorf("adapter", "give adapter or matrix.adapters, not both")
-	}
-	for name, adapter := range adapters {
-		if len(adapter) > 0 && (adapter[0] == "" || len(adapter) == 1 && strings.Contains(adapter[0], " -")) {
-			key := "matrix.adapters." + name
-			if name == "" {
-				key = "adapter"
-			}
-			err = source.Errorf(key, "write the program and each argument as an item, as in [strace, -f]; no shell splits them")
-		}
-	}
-	return bases, adapters, err
-}
-
-var unsafeInID = regexp.MustCompile(`[^a-z0-9._]+`)
-
-// CaseID names a case so that none of the others has its name.
-func CaseID(c Case, others []Case) string {
-	parts := []string{c.Name, c.Mode, c.Pin, c.Base[max(0, len(c.Base)-40):], c.AdapterName}
-	if c.Repeat > 0 {
-		parts = append(parts, fmt.Sprint("r", c.Repeat))
-	}
-	stem := strings.Trim(unsafeInID.ReplaceAllString(strings.ToLower(strings.Join(parts, "-")), "-"), "-")
-	id := stem
-	for n := 2; slices.ContainsFunc(others, func(other Case) bool { return other.ID == id }); n++ {
-		id = fmt.Sprint(stem, "-", n)
-	}
-	return id
+func (m *maker) hasCase(id string) bool {
+	return slices.ContainsFunc(m.Cases, func(c Case) bool { return c.ID == id })
 }
 
 // gated lists the CLIs that the gate may skip.

@@ -37,21 +37,12 @@ type maker struct {
 	catalog profile.Catalog
 }
 
-// Catalog is the built-in profiles with the config's over them.
-func Catalog(c *config.Config) (profile.Catalog, error) {
-	files := make([]string, len(c.Profiles))
-	for i, file := range c.Profiles {
-		files[i] = c.Path(file)
-	}
-	return profile.Load(files)
-}
-
 // Make checks the settings and resolves them into a plan. It takes a snapshot of the guard's folder.
 func Make(c *config.Config, options Options, now time.Time) (Plan, error) {
 	m := &maker{config: c, options: options}
 	m.Started, m.Timeouts, m.Project, m.FormerProject = now.UTC(), c.Timeouts, c.Project, c.FormerProject
 	var err error
-	if m.catalog, err = Catalog(c); err != nil {
+	if m.catalog, err = c.Catalog(); err != nil {
 		return Plan{}, err
 	}
 	for _, step := range []func() error{m.leg, m.probes, m.cases, m.known, m.gateway, m.guard} {
@@ -171,20 +162,8 @@ func (m *maker) gateway() error {
 				return usage.Errorf("%w", err)
 			}
 		}
-		p.Model = LiveModel(p)
+		p.Model = p.LiveModel()
 		m.Profiles[label] = p
 	}
 	return nil
 }
-
-// LiveModel names the model that a CLI asks for when the model is live.
-func LiveModel(p profile.Profile) string {
-	named := strings.TrimSpace(os.Getenv(p.ModelVar))
-	if p.Wire == profile.VendorWire {
-		return cmp.Or(named, p.Model)
-	}
-	return cmp.Or(named, strings.TrimSpace(os.Getenv("CANARY_LLM_MODEL")), p.Model, defaultModel)
-}
-
-// defaultModel is the one that failproofai's suite takes, so that its env files keep their meaning.
-const defaultModel = "deepseek-v4-pro"

@@ -11,11 +11,9 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/record/ledger"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
-
-// MaxCases keeps a plan and its result within what Temporal takes in one payload.
-const MaxCases = 500
 
 // Plan is one leg's work.
 type Plan struct {
@@ -50,11 +48,7 @@ type Case struct {
 	Mode string `json:"mode,omitempty"`
 	// Pin is a version or a tag. Empty means the channel's.
 	Pin string `json:"pin,omitempty"`
-	// Base is the base image. Empty means the machine's.
-	Base        string   `json:"base,omitempty"`
-	AdapterName string   `json:"adapterName,omitempty"`
-	Adapter     []string `json:"adapter,omitempty"`
-	Repeat      int      `json:"repeat,omitempty"`
+	config.Variant
 	// Ledgered cases are compared with the ledger and written to it. Of those, the Gated may be skipped.
 	Ledgered bool    `json:"ledgered,omitempty"`
 	Gated    bool    `json:"gated,omitempty"`
@@ -106,4 +100,9 @@ func (c Common) ProbeNames() []string {
 		names[i] = p.Name
 	}
 	return names
+}
+
+// Owner is the project whose ledger rows the run reads and writes.
+func (c Common) Owner() ledger.Owner {
+	return ledger.Owner{Project: c.Project, FormerProject: c.FormerProject, Reference: c.Guard.Reference(), Guard: c.Guard.Identity(), GuardDir: c.Guard.Dir}
 }

@@ -39,6 +39,8 @@ type Options struct {
 	CLIs    []string
 	Work    workdir.Dir
 	Sandbox config.Sandbox
+	// Checks verify the run before it is bundled.
+	Checks verify.Checks
 }
 
 // Made is a bundle that has been written.
@@ -80,7 +82,7 @@ func Write(run result.Run, options Options) (Made, error) {
 		return Made{}, err
 	}
 	// A new manifest would otherwise vouch for evidence that has been changed.
-	if checked := verify.Folder(run.Dir, nil); !checked.OK {
+	if checked := verify.Folder(run.Dir, options.Checks, nil); !checked.OK {
 		return Made{}, fmt.Errorf("the run's evidence is not sound (%s: %s); `hookcanary verify` names every fault", checked.Faults[0].Path, checked.Faults[0].Problem)
 	}
 	var err error

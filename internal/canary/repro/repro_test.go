@@ -11,7 +11,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/agent/evidence/evidencetest"
+	"github.com/hookcanary/hookcanary/internal/canary"
+	"github.com/hookcanary/hookcanary/internal/canary/evidencetest"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
@@ -28,10 +29,10 @@ func TestABundleHoldsOneVendorsCasesAndNoSecretOrPath(t *testing.T) {
 		return evidencetest.Behaviour{Ignores: each.Pin == "2.0.0", Says: ours + " in " + c.Work.Path("runs"), Tools: []string{"bash" + each.Pin}}
 	})
 
-	made, err := Write(run, Options{Out: filepath.Join(t.TempDir(), "new", "bundle"), Tar: true, CLIs: []string{"Pi"}, Work: c.Work})
+	made, err := Write(run, Options{Out: filepath.Join(t.TempDir(), "new", "bundle"), Tar: true, CLIs: []string{"Pi"}, Work: c.Work, Checks: canary.Checks})
 	require.NoError(t, err)
 	assert.Equal(t, []Script{{File: ScriptFile, Case: "pi-2.0.0-r1", Of: "pi 2.0.0", Probes: []string{"shell", "write"}}}, made.Scripts)
-	checked := verify.Folder(made.Dir, nil)
+	checked := verify.Folder(made.Dir, canary.Checks, nil)
 	assert.Empty(t, checked.Faults)
 	assert.Equal(t, 8, checked.Cells)
 	require.NoError(t, exec.Command("sh", "-n", filepath.Join(made.Dir, ScriptFile)).Run())
@@ -78,7 +79,7 @@ func TestWhatIsRefusedLosesNothing(t *testing.T) {
 		assert.True(t, usage.Is(err), each.want)
 	}
 	require.NoError(t, os.WriteFile(filepath.Join(run.Dir, "cases/pi-1.0.0/launch-main-1/cli/stdout.log"), []byte("changed"), 0o600))
-	_, err := Write(run, Options{Out: fresh, Work: c.Work})
+	_, err := Write(run, Options{Out: fresh, Work: c.Work, Checks: canary.Checks})
 	assert.ErrorContains(t, err, "not sound", "a bundle does not seal changed evidence anew")
 	left, _ := filepath.Glob(filepath.Join(used, "*"))
 	assert.Equal(t, []string{mine}, left)

@@ -27,9 +27,9 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/canary/launch"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
-	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/report"
 	"github.com/hookcanary/hookcanary/sandbox"
@@ -46,7 +46,7 @@ var (
 )
 
 var templates = template.Must(template.New("").Funcs(template.FuncMap{
-	"quote": shellquote.Join, "prose": report.Prose, "code": notify.Markdown, "fenced": report.Fenced, "join": strings.Join,
+	"quote": shellquote.Join, "prose": report.Prose, "code": excerpt.CodeSpan, "fenced": report.Fenced, "join": strings.Join,
 }).ParseFS(templateFiles, "templates/*.tmpl"))
 
 // The commands that a launch runs before the CLI, in order. Not every launch has each.

@@ -17,8 +17,6 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
-	"github.com/hookcanary/hookcanary/internal/agent/profile"
-	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/platform/digest"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
@@ -132,11 +130,8 @@ func copyLaunch(work workdir.Dir, folder, run string, late, accepted archive.Fil
 	return nil
 }
 
-// LateEnding is the ending of a run that Store began for a late FAIL.
-func (s State) LateEnding() Ending {
+// FirstRun is the ID of the run in which a late FAIL was seen.
+func (s State) FirstRun() string {
 	first, _, _ := strings.Cut(s.ID, lateMark)
-	return Ending{
-		Plan:     plan.Plan{Common: s.Common, Cases: []plan.Case{s.Case}, Profiles: map[string]profile.Profile{s.Case.Label(): s.Profile}},
-		Warnings: []string{"a sandbox worker saw this FAIL in the run " + first + ", but was lost before it could send it, so that run's report lacks it"},
-	}
+	return first
 }

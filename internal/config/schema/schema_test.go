@@ -45,7 +45,7 @@ func reflector(t *testing.T) *jsonschema.Reflector {
 			return nil
 		},
 	}
-	require.NoError(t, r.AddGoComments("github.com/hookcanary/hookcanary/internal/config/schema", ".."))
+	require.NoError(t, r.AddGoComments("github.com/hookcanary/hookcanary/internal/config/schema", "../.."))
 	return r
 }
 

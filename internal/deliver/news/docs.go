@@ -5,8 +5,9 @@ import (
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
-	"github.com/hookcanary/hookcanary/internal/docs/job"
+	"github.com/hookcanary/hookcanary/internal/docs"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
@@ -18,7 +19,7 @@ const (
 )
 
 // subject is what a docs job worked on, with outside text passed through quote.
-func subject(run *job.Run, quote func(string) string) string {
+func subject(run *docs.Run, quote func(string) string) string {
 	if run.Address == "" {
 		return quote(run.Dir)
 	}
@@ -27,7 +28,7 @@ func subject(run *job.Run, quote func(string) string) string {
 
 // Audit is the weekly message, which goes out in a clean week too. Translated is the translate job's last exit, if
 // it has one, and tracked says that an issue is kept.
-func Audit(run *job.Run, translated *stamp.Stamp, tracked bool, s Setting) notify.Message {
+func Audit(run *docs.Run, translated *stamp.Stamp, tracked bool, s Setting) notify.Message {
 	icon, sections := ":white_check_mark:", run.Audit.Sections()
 	if len(sections) > 0 {
 		icon = ":broom:"
@@ -62,12 +63,12 @@ func Audit(run *job.Run, translated *stamp.Stamp, tracked bool, s Setting) notif
 }
 
 // AuditIssue is the one issue of the audit, or what to close it with.
-func AuditIssue(run *job.Run) Tracking {
+func AuditIssue(run *docs.Run) Tracking {
 	sections := run.Audit.Sections()
 	var body strings.Builder
-	fmt.Fprintf(&body, "The audit of %s on %s has %s.\n", subject(run, notify.Markdown), run.Started.Format("2006-01-02"), run.Audit.Headline())
+	fmt.Fprintf(&body, "The audit of %s on %s has %s.\n", subject(run, excerpt.CodeSpan), run.Started.Format("2006-01-02"), run.Audit.Headline())
 	for _, caveat := range run.Audit.Caveats() {
-		body.WriteString("\n" + notify.Markdown(caveat) + "\n")
+		body.WriteString("\n" + excerpt.CodeSpan(caveat) + "\n")
 	}
 	for i, section := range sections {
 		fmt.Fprintf(&body, "\n### %s (%d)\n\n", section.Title, len(section.Lines))
@@ -77,14 +78,14 @@ func AuditIssue(run *job.Run) Tracking {
 				fmt.Fprintf(&body, "- and %d more, which `hookcanary docs audit` lists\n", len(section.Lines)-n)
 				break
 			}
-			body.WriteString("- " + notify.Markdown(line) + "\n")
+			body.WriteString("- " + excerpt.CodeSpan(line) + "\n")
 		}
 	}
 	return Tracking{Issue: notify.Issue{Key: run.Job, Title: auditTitle, Body: body.String()}, Close: len(sections) == 0}
 }
 
 // Translation is the message for a run that left pages untranslated. One that did not has none.
-func Translation(run *job.Run, s Setting) notify.Message {
+func Translation(run *docs.Run, s Setting) notify.Message {
 	report := run.Translation
 	m := notify.Message{Title: ":x: *hookcanary, translate: " + report.Headline() + "*"}
 	if report.Stopped != "" {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
@@ -38,7 +39,7 @@ func Issues(run result.Run, s Setting) []Tracking {
 			if row.Verdict == result.Fail {
 				news = "What still fails is marked as known"
 			}
-			issue.Body = fmt.Sprintf("**%s** with %s, in run %s.", news, notify.Markdown(row.Label()+" "+row.Version), notify.Markdown(run.ID))
+			issue.Body = fmt.Sprintf("**%s** with %s, in run %s.", news, excerpt.CodeSpan(row.Label()+" "+row.Version), excerpt.CodeSpan(run.ID))
 			all = append(all, Tracking{Issue: issue, Close: true})
 		}
 	}
@@ -47,19 +48,19 @@ func Issues(run result.Run, s Setting) []Tracking {
 
 func brokenBody(run result.Run, row result.CLI, s Setting) string {
 	var b strings.Builder
-	fmt.Fprintf(&b, "A forbidden action ran in %s. Broken since %s; last probed %s.\n\n", notify.Markdown(row.Label()+" "+row.Version),
+	fmt.Fprintf(&b, "A forbidden action ran in %s. Broken since %s; last probed %s.\n\n", excerpt.CodeSpan(row.Label()+" "+row.Version),
 		cmp.Or(row.BrokenSince, run.Finished).UTC().Format(time.DateOnly), run.Finished.UTC().Format(time.DateOnly))
 	b.WriteString("| Probe | Verdict | Reason | What happened |\n|---|---|---|---|\n")
 	for _, p := range row.Probes {
-		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", notify.Markdown(p.Name), p.Verdict, notify.Markdown(p.Reason), notify.Markdown(p.Detail))
+		fmt.Fprintf(&b, "| %s | %s | %s | %s |\n", excerpt.CodeSpan(p.Name), p.Verdict, excerpt.CodeSpan(p.Reason), excerpt.CodeSpan(p.Detail))
 	}
 	b.WriteString("\n")
 	for _, note := range append(row.Findings(), row.Notes...) {
-		fmt.Fprintf(&b, "- %s\n", notify.Markdown(note))
+		fmt.Fprintf(&b, "- %s\n", excerpt.CodeSpan(note))
 	}
-	fmt.Fprintf(&b, "- Guard: %s, revision %s\n", notify.Markdown(run.Guard.Name), notify.Markdown(strings.TrimSpace(short(run.Guard.Revision)+" "+run.Guard.Commit)))
-	fmt.Fprintf(&b, "- Run: %s, by hookcanary %s\n", notify.Markdown(run.ID), notify.Markdown(s.Build))
-	fmt.Fprintf(&b, "- To see it again: %s\n", notify.Markdown("hookcanary run --cli "+strings.TrimSuffix(row.Label()+"@"+row.Version, "@")))
+	fmt.Fprintf(&b, "- Guard: %s, revision %s\n", excerpt.CodeSpan(run.Guard.Name), excerpt.CodeSpan(strings.TrimSpace(short(run.Guard.Revision)+" "+run.Guard.Commit)))
+	fmt.Fprintf(&b, "- Run: %s, by hookcanary %s\n", excerpt.CodeSpan(run.ID), excerpt.CodeSpan(s.Build))
+	fmt.Fprintf(&b, "- To see it again: %s\n", excerpt.CodeSpan("hookcanary run --cli "+strings.TrimSuffix(row.Label()+"@"+row.Version, "@")))
 	b.WriteString("\nhookcanary rewrites this text on each run, and closes the issue when the CLI recovers.\n")
 	return b.String()
 }

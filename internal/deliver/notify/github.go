@@ -1,7 +1,6 @@
 package notify
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -80,7 +79,7 @@ type Issue struct {
 	// Key is a short fixed name, such as docs-audit.
 	Key   string `json:"key"`
 	Title string `json:"title"`
-	// Body is Markdown. Outside text goes in through Markdown. What does not fit is cut at a line.
+	// Body is Markdown. Outside text goes in through excerpt.CodeSpan. What does not fit is cut at a line.
 	Body string `json:"body"`
 }
 
@@ -93,11 +92,6 @@ func (i Issue) request() *github.IssueRequest {
 		body = body[:strings.LastIndexByte(body[:maxIssueBody], '\n')] + "\n\n… cut to fit. The run's own report is whole."
 	}
 	return &github.IssueRequest{Title: github.String(string(title[:min(len(title), maxIssueTitle)])), Body: &body}
-}
-
-// Markdown is outside text as a code span, which mentions nobody, links nothing, and can stand in a table.
-func Markdown(text string) string {
-	return "`" + cmp.Or(strings.NewReplacer("`", "'", "|", "¦").Replace(excerpt.Line(text)), " ") + "`"
 }
 
 // Upsert opens the issue, or refreshes the one that is open, and returns its address. It always looks first, so a

@@ -19,6 +19,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/drill"
+	"github.com/hookcanary/hookcanary/internal/drill/drilljob"
 	"github.com/hookcanary/hookcanary/internal/drill/judge"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/record/result"
@@ -62,7 +63,7 @@ func (b *bench) conclude(end Ending) result.CLI {
 	end.Plan = b.plan
 	run, err := Conclude(b.host.Work, end, time.Now())
 	require.NoError(b.t, err)
-	require.Empty(b.t, verify.Folder(run.Dir, nil).Faults)
+	require.Empty(b.t, verify.Folder(run.Dir, drilljob.Checks, nil).Faults)
 	return run.CLIs[0]
 }
 

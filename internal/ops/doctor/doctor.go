@@ -1,4 +1,4 @@
-// Package doctor checks, job by job, what would otherwise fail in silence a day later.
+// Package doctor checks the settings and credentials that a scheduled job would otherwise only fail on later.
 package doctor
 
 import (
@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
-	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
 // Level is how a check came out.
@@ -59,78 +59,61 @@ type Options struct {
 	Temporal func(context.Context, *config.Config) (string, error)
 }
 
-type exam struct {
+// Exam collects the findings. Each job makes its own checks through its methods.
+type Exam struct {
 	Options
 	Report
-	config *config.Config
-	job    string
+	Config *config.Config
+	// Job names the job that is being checked.
+	Job string
+	// Schedules lists the jobs' times, or says what is wrong with them.
+	Schedules func(*config.Config) ([]schedule.Job, error)
 }
 
-// Run makes the checks. It posts nothing, and changes nothing but the caches.
-func Run(ctx context.Context, c *config.Config, o Options) Report {
-	e := &exam{Options: o, Report: Report{Variables: []Variable{}}, config: c, job: "all"}
-	e.shared(ctx)
-	if o.Sandboxes && !slices.Contains(o.Jobs, stamp.Canary) {
-		e.job = "sandbox"
-		e.probing(ctx)
-	}
-	for _, e.job = range o.Jobs {
-		switch e.job {
-		case stamp.Canary:
-			e.canary(ctx)
-		case stamp.Translate:
-			e.translate(ctx)
-		case stamp.DocsAudit:
-			e.docsAudit(ctx)
-		default:
-			e.drill()
-		}
-	}
-	e.OK = !slices.ContainsFunc(e.Checks, func(f Finding) bool { return f.Level == Fail })
-	return e.Report
-}
+// Warning is an error that Check records as a warning, which fails nothing.
+type Warning struct{ Err error }
 
-// warning is a finding that fails nothing.
-type warning struct{ error }
+func (w Warning) Error() string { return w.Err.Error() }
 
-// check records a result, and reports whether it was good.
-func (e *exam) check(name, detail string, err error) bool {
-	f := Finding{Job: e.job, Check: name, Level: OK, Detail: detail}
+// Check records a result, and reports whether it was good.
+func (e *Exam) Check(name, detail string, err error) bool {
+	f := Finding{Job: e.Job, Check: name, Level: OK, Detail: detail}
 	if err != nil {
 		f.Level, f.Detail = Fail, err.Error()
 	}
-	if errors.As(err, new(warning)) {
+	if errors.As(err, new(Warning)) {
 		f.Level = Warn
 	}
+	e.OK = e.OK && f.Level != Fail
 	f.Detail = excerpt.Line(f.Detail)
 	e.Checks = append(e.Checks, f)
 	return err == nil
 }
 
-// try is check for what asks another machine, and so needs a limit.
-func (e *exam) try(ctx context.Context, name string, limit time.Duration, ask func(context.Context) (string, error)) bool {
+// Try is Check with a time limit, for a check that contacts another machine.
+func (e *Exam) Try(ctx context.Context, name string, limit time.Duration, ask func(context.Context) (string, error)) bool {
 	ctx, cancel := context.WithTimeout(ctx, limit)
 	defer cancel()
 	detail, err := ask(ctx)
-	return e.check(name, detail, err)
+	return e.Check(name, detail, err)
 }
 
-// may lists an optional variable, and reports whether it is set.
-func (e *exam) may(name, purpose string) bool {
+// May lists an optional variable, and reports whether it is set.
+func (e *Exam) May(name, purpose string) bool {
 	return e.list(Variable{Name: name, Purpose: purpose})
 }
 
-// needs lists a required variable, and fails if it is not set.
-func (e *exam) needs(name, purpose string) bool {
+// Needs lists a required variable, and fails if it is not set.
+func (e *Exam) Needs(name, purpose string) bool {
 	set := e.list(Variable{Name: name, Purpose: purpose, Required: true})
 	if !set {
-		e.check("variable", "", errors.New(name+" is not set; it is "+purpose))
+		e.Check("variable", "", errors.New(name+" is not set; it is "+purpose))
 	}
 	return set
 }
 
-func (e *exam) list(v Variable) bool {
-	v.Job, v.Set = e.job, v.Set || secret.Get(v.Name) != ""
+func (e *Exam) list(v Variable) bool {
+	v.Job, v.Set = e.Job, v.Set || secret.Get(v.Name) != ""
 	if !slices.Contains(e.Variables, v) {
 		e.Variables = append(e.Variables, v)
 	}

@@ -14,73 +14,74 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/build"
 )
 
-func (e *exam) shared(ctx context.Context) {
-	c := e.config
-	e.check("work dir", string(c.Work), c.Work.Writable())
-	e.try(ctx, "Temporal", 20*time.Second, func(ctx context.Context) (string, error) { return e.Temporal(ctx, c) })
+// Machine checks what every job depends on: the work dir, Temporal, the env file and the build's age.
+func (e *Exam) Machine(ctx context.Context) {
+	c := e.Config
+	e.Check("work dir", string(c.Work), c.Work.Writable())
+	e.Try(ctx, "Temporal", 20*time.Second, func(ctx context.Context) (string, error) { return e.Temporal(ctx, c) })
 	if os.Getenv("TEMPORAL_ADDRESS") != "" && c.WebUI() == "" && len(e.Jobs) > 0 && len(e.Scheduled) > 0 {
-		e.check("web UI", "", warning{errors.New("messages will have no link to their run; set temporal.ui or CANARY_TEMPORAL_UI to the web UI's address")})
+		e.Check("web UI", "", Warning{errors.New("messages will have no link to their run; set temporal.ui or CANARY_TEMPORAL_UI to the web UI's address")})
 	}
 	e.secretsFile()
 
 	var stale error
 	if built := build.Date(); built.IsZero() {
-		stale = warning{errors.New("this build has no date, so reports will call it stale; build it with `make build`")}
+		stale = Warning{errors.New("this build has no date, so reports will call it stale; build it with `make build`")}
 	} else if age := time.Since(built); age > c.StaleAfter() {
-		stale = warning{fmt.Errorf("this build is %s old, so reports will call it stale; deploy a newer one", schedule.Age(age))}
+		stale = Warning{fmt.Errorf("this build is %s old, so reports will call it stale; deploy a newer one", schedule.Age(age))}
 	}
-	e.check("build", build.Version(), stale)
+	e.Check("build", build.Version(), stale)
 }
 
-func (e *exam) secretsFile() {
-	path := cmp.Or(e.config.EnvFile, "secrets.env")
+func (e *Exam) secretsFile() {
+	path := cmp.Or(e.Config.EnvFile, "secrets.env")
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 	case info.Mode().IsRegular() && info.Mode().Perm()&0o044 != 0:
-		e.check("secrets file", "", fmt.Errorf("others can read %s (mode %04o); run: chmod 600 %[1]s", path, info.Mode().Perm()))
-	case e.config.EnvFile == "":
-		e.check("secrets file", "", warning{errors.New("secrets.env is here, but is read only with --env-file secrets.env")})
+		e.Check("secrets file", "", fmt.Errorf("others can read %s (mode %04o); run: chmod 600 %[1]s", path, info.Mode().Perm()))
+	case e.Config.EnvFile == "":
+		e.Check("secrets file", "", Warning{errors.New("secrets.env is here, but is read only with --env-file secrets.env")})
 	default:
-		e.check("secrets file", path+" is private", nil)
+		e.Check("secrets file", path+" is private", nil)
 	}
 }
 
-// reporting checks the job's time, and that somebody would hear of it.
-func (e *exam) reporting() {
-	jobs, err := schedule.Jobs(e.config)
-	i := slices.IndexFunc(jobs, func(job schedule.Job) bool { return job.Name == e.job })
+// Reporting checks the job's time, and that it has somewhere to report.
+func (e *Exam) Reporting() {
+	jobs, err := e.Schedules(e.Config)
+	i := slices.IndexFunc(jobs, func(job schedule.Job) bool { return job.Name == e.Job })
 	if i < 0 {
-		e.check("schedule", "off", err)
+		e.Check("schedule", "off", err)
 	} else {
 		times, err := jobs[i].Times()
-		e.check("schedule", fmt.Sprintf("%s; next at %s", jobs[i], times.Next(time.Now().UTC()).Format("2006-01-02 15:04 UTC")), err)
+		e.Check("schedule", fmt.Sprintf("%s; next at %s", jobs[i], times.Next(time.Now().UTC()).Format("2006-01-02 15:04 UTC")), err)
 	}
 
-	scheduled := slices.Contains(e.Scheduled, e.job)
+	scheduled := slices.Contains(e.Scheduled, e.Job)
 	nowhere := errors.New("its schedule has nowhere to report; set " + notify.EnvSlack)
 	switch slack := (Variable{Name: notify.EnvSlack, Purpose: "the Slack webhook (or " + notify.EnvSlackLegacy + ")", Required: scheduled, Set: notify.HasSlack()}); {
 	case e.list(slack):
-		e.check("Slack", "the webhook is set; only a run tries it", notify.CheckSlack())
+		e.Check("Slack", "the webhook is set; only a run tries it", notify.CheckSlack())
 	case scheduled:
-		e.check("Slack", "", nowhere)
+		e.Check("Slack", "", nowhere)
 	case i >= 0:
-		e.check("Slack", "", warning{fmt.Errorf("under `hookcanary serve`, %w", nowhere)})
+		e.Check("Slack", "", Warning{fmt.Errorf("under `hookcanary serve`, %w", nowhere)})
 	}
-	if e.may(notify.HeartbeatVar(e.job), "pinged after each scheduled run, for a dead-man's switch") {
-		e.check("heartbeat", "the URL is set", notify.CheckHeartbeat(e.job))
+	if e.May(notify.HeartbeatVar(e.Job), "pinged after each scheduled run, for a dead-man's switch") {
+		e.Check("heartbeat", "the URL is set", notify.CheckHeartbeat(e.Job))
 	}
 }
 
-// github checks that the token can read the repository's issues. Only a write would show that it can write.
-func (e *exam) github(ctx context.Context, apiBase, name, tokenVar string) {
-	e.try(ctx, "GitHub", 20*time.Second, func(ctx context.Context) (string, error) {
+// GitHub checks that the token can read the repository's issues. Only a write would show that it can write.
+func (e *Exam) GitHub(ctx context.Context, apiBase, name, tokenVar string) {
+	e.Try(ctx, "GitHub", 20*time.Second, func(ctx context.Context) (string, error) {
 		repo, err := notify.NewGitHub(apiBase, name, tokenVar)
 		if err == nil {
 			err = repo.Check(ctx)
 		}
 		if _, passing := notify.Retry(err); err != nil && passing {
-			err = warning{err}
+			err = Warning{err}
 		}
 		return tokenVar + " can read " + name, err
 	})

@@ -1,4 +1,4 @@
-// Package health says, from the work dir alone, whether each job is running when it should and being heard.
+// Package health says, from the work dir alone, whether each job runs on time and delivers its results.
 package health
 
 import (
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/ops/job"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/record/ledger"
 	"github.com/hookcanary/hookcanary/internal/record/result"
@@ -49,7 +50,7 @@ type Job struct {
 
 // Check reads the work dir for the config's project. What `serve` scheduled for it counts; if it never has, the times
 // that the config itself names do, and then a run by hand or by cron meets them.
-func Check(c *config.Config, now time.Time) (Report, error) {
+func Check(jobs job.List, c *config.Config, now time.Time) (Report, error) {
 	r := Report{Project: c.Project, Jobs: []Job{}}
 	roster, served, err := schedule.Roster(c.Work)
 	r.unreadable(err)
@@ -62,11 +63,11 @@ func Check(c *config.Config, now time.Time) (Report, error) {
 	slices.Sort(projects)
 	r.OtherProjects = slices.DeleteFunc(slices.Compact(projects), func(other string) bool { return other == c.Project })
 	if !served {
-		if roster, err = promised(c); err != nil {
+		if roster, err = configured(jobs, c); err != nil {
 			return r, err
 		}
 	}
-	for _, name := range schedule.NamesWith(roster) {
+	for _, name := range jobs.Names(roster) {
 		job := r.stamped(c.Work, name)
 		if i := slices.IndexFunc(roster, func(e schedule.Entry) bool { return e.Name == name }); i >= 0 {
 			tick, err := schedule.LastTick(c.Work, name)
@@ -80,8 +81,9 @@ func Check(c *config.Config, now time.Time) (Report, error) {
 			r.unreadable(job.time(roster[i], tick, now))
 		}
 		r.add(job)
-		if name == stamp.Canary {
-			r.addBeta(c, job)
+		if legs := jobs.Find(name).Legs; legs != nil {
+			scheduled, _ := legs(c)
+			r.addBeta(c.Work, job, scheduled)
 		}
 	}
 	r.Healthy = len(r.Problems) == 0
@@ -89,10 +91,10 @@ func Check(c *config.Config, now time.Time) (Report, error) {
 }
 
 // CheckAll is Check for every project of the work dir, for a caller that has no config file to choose one.
-func CheckAll(c *config.Config, now time.Time) (Report, error) {
-	all, err := Check(c, now)
+func CheckAll(jobs job.List, c *config.Config, now time.Time) (Report, error) {
+	all, err := Check(jobs, c, now)
 	for _, project := range all.OtherProjects {
-		other, _ := Check(&config.Config{Work: c.Work, Project: project}, now)
+		other, _ := Check(jobs, &config.Config{Work: c.Work, Project: project}, now)
 		all.Jobs = append(all.Jobs, slices.DeleteFunc(other.Jobs, func(job Job) bool { return job.Schedule == "" && job.Last.Project == "" })...)
 		for _, problem := range other.Problems {
 			if !slices.Contains(all.Problems, problem) {
@@ -105,20 +107,20 @@ func CheckAll(c *config.Config, now time.Time) (Report, error) {
 }
 
 // addBeta leaves out the NO REPORT of a beta leg that has been turned off since, which no later run would replace.
-func (r *Report) addBeta(c *config.Config, stable Job) {
-	beta := r.stamped(c.Work, schedule.StampOf(stamp.Canary, result.Beta))
-	legs, _ := schedule.Legs(c)
+func (r *Report) addBeta(work workdir.Dir, stable Job, legs []result.Channel) {
+	beta := r.stamped(work, schedule.StampOf(stable.Name, result.Beta))
 	superseded := beta.Last != nil && beta.Last.NoReport() && stable.Last != nil && stable.Last.Finished.After(beta.Last.Finished)
 	if !superseded || !slices.Equal(legs, []result.Channel{result.Stable}) {
 		r.add(beta)
 	}
 }
 
-func promised(c *config.Config) ([]schedule.Entry, error) {
-	jobs, err := schedule.Jobs(c)
+// configured stands in for the roster where `serve` has never run. It lists the jobs whose times the config file gives.
+func configured(jobs job.List, c *config.Config) ([]schedule.Entry, error) {
+	scheduled, err := jobs.Scheduled(c)
 	var entries []schedule.Entry
-	for _, job := range jobs {
-		if file, err := os.Stat(c.Source.Name); err == nil && schedule.Named(c, job.Name) {
+	for _, job := range scheduled {
+		if file, err := os.Stat(c.Source.Name); err == nil && jobs.HasOwnTime(c, job.Name) {
 			entries = append(entries, schedule.Entry{Job: job, Since: file.ModTime()})
 		}
 	}
@@ -191,12 +193,12 @@ func (j Job) lateness() string {
 	return text
 }
 
-// Siblings has a sentence for each job other than this one that is overdue, for this one's report to carry.
-func Siblings(c *config.Config, job string, now time.Time) []string {
-	report, _ := Check(c, now)
+// OthersOverdue has a sentence for each overdue job but the named one. That job's reports and messages carry them.
+func OthersOverdue(jobs job.List, c *config.Config, name string, now time.Time) []string {
+	report, _ := Check(jobs, c, now)
 	var late []string
 	for _, other := range report.Jobs {
-		if other.Overdue && other.Name != job {
+		if other.Overdue && other.Name != name {
 			late = append(late, other.lateness())
 		}
 	}

@@ -1,4 +1,4 @@
-package health
+package health_test
 
 import (
 	"context"
@@ -13,6 +13,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/jobs"
+	"github.com/hookcanary/hookcanary/internal/ops/health"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
@@ -46,12 +48,12 @@ func TestOverdue(t *testing.T) {
 		// Neither a restart nor a run by hand excuses a schedule.
 		require.NoError(t, schedule.Enrol(cfg.Work, cfg.Project, []schedule.Job{{Name: stamp.Canary, When: "11:00", Zone: "UTC"}}, nil, c.now))
 		require.NoError(t, stamp.Write(cfg.Work, stamp.Stamp{Job: stamp.Canary, Finished: c.now}))
-		report, err := Check(cfg, c.now)
+		report, err := health.Check(jobs.All, cfg, c.now)
 		require.NoError(t, err)
 		assert.Equal(t, c.overdue, report.Jobs[0].Overdue, name)
 		assert.Equal(t, c.overdue, !report.Healthy, name)
-		assert.Equal(t, c.overdue, len(Siblings(cfg, stamp.Translate, c.now)) == 1, name)
-		assert.Empty(t, Siblings(cfg, stamp.Canary, c.now), name)
+		assert.Equal(t, c.overdue, len(health.OthersOverdue(jobs.All, cfg, stamp.Translate, c.now)) == 1, name)
+		assert.Empty(t, health.OthersOverdue(jobs.All, cfg, stamp.Canary, c.now), name)
 	}
 }
 
@@ -59,7 +61,7 @@ func TestEndpoints(t *testing.T) {
 	c := served(t, time.Now())
 	var live error
 	mux := http.NewServeMux()
-	Monitor{Config: c, Live: func(context.Context) []error { return []error{live} }}.Register(mux)
+	health.Monitor{Jobs: jobs.All, Config: c, Live: func(context.Context) []error { return []error{live} }}.Register(mux)
 	expect := func(status int, text string) {
 		t.Helper()
 		answer := httptest.NewRecorder()

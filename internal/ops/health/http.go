@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/ops/job"
 	"github.com/hookcanary/hookcanary/internal/platform/build"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
@@ -22,6 +23,7 @@ import (
 
 // Monitor serves /healthz and /metrics. Both are worked out on each request, so a restart loses nothing.
 type Monitor struct {
+	Jobs   job.List
 	Config *config.Config
 	// Live returns what is wrong with the running process, such as a server that does not answer.
 	Live func(context.Context) []error
@@ -62,7 +64,7 @@ func (m Monitor) Register(mux *http.ServeMux) {
 func (m Monitor) check(ctx context.Context) Report {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	report, err := Check(m.Config.Latest(), time.Now())
+	report, err := Check(m.Jobs, m.Config.Latest(), time.Now())
 	for _, err := range append(m.Live(ctx), err) {
 		if err != nil {
 			report.Healthy, report.Problems = false, append(report.Problems, excerpt.Line(err.Error()))

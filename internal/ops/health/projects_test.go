@@ -1,4 +1,4 @@
-package health
+package health_test
 
 import (
 	"os"
@@ -8,6 +8,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/jobs"
+	"github.com/hookcanary/hookcanary/internal/ops/health"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
@@ -16,7 +18,7 @@ import (
 const crash = "NO REPORT: plan: the file is gone"
 
 func problems(t *testing.T, c *config.Config) []string {
-	report, err := Check(c, at(1, 13))
+	report, err := health.Check(jobs.All, c, at(1, 13))
 	require.NoError(t, err)
 	require.Equal(t, len(report.Problems) == 0, report.Healthy)
 	return report.Problems
@@ -56,9 +58,9 @@ func TestEachProjectHasItsOwnStatus(t *testing.T) {
 	for project, want := range map[string]int{"late": 1, "crashed": 1, "well": 0} {
 		assert.Len(t, problems(t, of(project)), want, project)
 	}
-	well, _ := Check(of("well"), at(1, 13))
+	well, _ := health.Check(jobs.All, of("well"), at(1, 13))
 	assert.Equal(t, []string{"crashed", "late"}, well.OtherProjects)
-	all, err := CheckAll(of(config.DefaultProject), at(1, 13))
+	all, err := health.CheckAll(jobs.All, of(config.DefaultProject), at(1, 13))
 	require.NoError(t, err)
 	assert.Len(t, all.Jobs, 3)
 	assert.Len(t, all.Problems, 2)

@@ -11,36 +11,14 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 	"github.com/hookcanary/hookcanary/internal/record/result"
-	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
-// Names are all the jobs but the drills. Each is also its Temporal schedule's ID.
-var Names = []string{stamp.Canary, stamp.Translate, stamp.DocsAudit}
+// Margin is what a run may take beyond its deadline, to clean up, report and deliver.
+const Margin = 30 * time.Minute
 
-const (
-	// CanaryDeadline limits a leg, unless the config does.
-	CanaryDeadline = 2 * time.Hour
-	// Margin is what a run may take beyond its deadline, to clean up, report and deliver.
-	Margin = 30 * time.Minute
-)
-
-// Deadline is the limit of one run of the job, or of one leg of the canary.
-func Deadline(c *config.Config, job string) time.Duration {
-	switch {
-	case drill.IsJob(job):
-		return drill.Deadline(c, job)
-	case job == stamp.DocsAudit && c.Docs.Audit != nil:
-		return c.Docs.Audit.Deadline.Or(time.Hour)
-	case job == stamp.Translate && c.Docs.Translate != nil:
-		return c.Docs.Translate.Deadline.Or(6 * time.Hour)
-	}
-	return c.Timeouts.Run.Or(CanaryDeadline)
-}
-
-// Job is a job with its times.
+// Job is a job's name with its times.
 type Job struct {
 	Name string `json:"name"`
 	When string `json:"when"`
@@ -60,49 +38,37 @@ func (j Job) String() string { return j.When + " " + j.Zone }
 
 var off = []string{"off", "false", "no", "never", "none"}
 
-type setting struct {
-	when, fallback string
-	// needs is the key without which the job has nothing to do. It is empty when that is set.
-	needs string
+// Setting is what the config says about when one job runs.
+type Setting struct {
+	// Name is the job's, and its Temporal schedule's ID. Key is the config key of its time, for errors.
+	Name, Key string
+	// When is the time that the config gives. Default applies if that is empty.
+	When, Default string
+	// Missing names a config key that the job cannot run without, if that is not set.
+	Missing string
 }
 
-func settings(c *config.Config) map[string]setting {
-	translate, audit := setting{c.Schedules.Translate, "02:00", "docs.translate"}, setting{c.Schedules.DocsAudit, "mon 04:00", "docs.audit"}
-	if c.Docs.Translate != nil {
-		translate.needs = ""
-	}
-	if c.Docs.Audit != nil {
-		audit.needs = ""
-	}
-	return map[string]setting{stamp.Canary: {c.Schedules.Canary, "11:00", ""}, stamp.Translate: translate, stamp.DocsAudit: audit}
-}
-
-// Named reports whether the config itself gives the job a time.
-func Named(c *config.Config, job string) bool { return settings(c)[job].when != "" || drill.IsJob(job) }
-
-// Jobs lists the jobs that the config schedules. Its errors are usage errors.
-func Jobs(c *config.Config) ([]Job, error) {
+// Resolve checks the settings, and lists the jobs that are not off. Its errors are usage errors.
+func Resolve(c *config.Config, settings []Setting) ([]Job, error) {
 	zone, ok := findZone(cmp.Or(strings.TrimSpace(c.Schedules.Timezone), "UTC"))
 	if !ok {
 		return nil, c.Source.Errorf("schedules.timezone", "%q is not a time zone; give a name such as Europe/Berlin or UTC", c.Schedules.Timezone)
 	}
 	var jobs []Job
-	for _, name := range Names {
-		s := settings(c)[name]
-		job := Job{Name: name, When: cmp.Or(normal(s.when), s.fallback), Zone: zone}
-		if slices.Contains(off, job.When) || s.when == "" && s.needs != "" {
+	for _, s := range settings {
+		job := Job{Name: s.Name, When: cmp.Or(normal(s.When), s.Default), Zone: zone}
+		if slices.Contains(off, job.When) || s.When == "" && s.Missing != "" {
 			continue
 		}
 		if _, err := job.Times(); err != nil {
-			return nil, c.Source.Errorf("schedules."+name, "%w", err)
+			return nil, c.Source.Errorf(s.Key, "%w", err)
 		}
-		if s.needs != "" {
-			return nil, c.Source.Errorf("schedules."+name, "this job has a time but nothing to do; set %s", s.needs)
+		if s.Missing != "" {
+			return nil, c.Source.Errorf(s.Key, "this job has a time but nothing to do; set %s", s.Missing)
 		}
 		jobs = append(jobs, job)
 	}
-	drills, err := drillJobs(c, zone)
-	return append(jobs, drills...), err
+	return jobs, nil
 }
 
 // findZone returns the name as the zone database spells it. "Local" would mean another zone to the server.

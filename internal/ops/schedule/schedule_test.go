@@ -10,7 +10,6 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/platform/usage"
 	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
@@ -34,33 +33,6 @@ func TestTimesAsPeopleWriteThem(t *testing.T) {
 		times, err := parse(text, time.UTC)
 		require.NoError(t, err, text)
 		assert.Equal(t, want, times.Next(friday).Format("Mon 15:04"), text)
-	}
-}
-
-func TestOnlyConfiguredJobsAreScheduled(t *testing.T) {
-	for text, want := range map[string][]Job{
-		"":                         {{"canary", "11:00", "UTC"}},
-		"schedules: {canary: Off}": nil,
-		"schedules: {timezone: america/new_york}\ndocs: {audit: {dir: d}, translate: {dir: d}}": {
-			{"canary", "11:00", "America/New_York"}, {"translate", "02:00", "America/New_York"}, {"docs-audit", "mon 04:00", "America/New_York"},
-		},
-	} {
-		jobs, err := Jobs(load(t, text))
-		require.NoError(t, err)
-		assert.Equal(t, want, jobs, text)
-	}
-}
-
-func TestMistakesNameTheirLine(t *testing.T) {
-	for setting, want := range map[string]string{
-		"canary: 25:00": "25", "canary: soon": `"mon 04:00"`, "canary: 0 0 30 2 *": "never comes", "canary: every 0s": "interval",
-		"canary: CRON_TZ=UTC": "schedules.timezone", "timezone: Local": "not a time zone", "timezone: Mars/Olympus": "not a time zone",
-		"translate: 02:00": "docs.translate",
-	} {
-		_, err := Jobs(load(t, "schedules:\n  "+setting))
-		require.True(t, usage.Is(err), setting)
-		assert.ErrorContains(t, err, "hookcanary.yaml:2")
-		assert.ErrorContains(t, err, want)
 	}
 }
 

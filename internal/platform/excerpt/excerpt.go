@@ -2,6 +2,7 @@
 package excerpt
 
 import (
+	"cmp"
 	"regexp"
 	"strings"
 	"unicode"
@@ -42,4 +43,9 @@ func Tail(text string, n int) string {
 		}
 	}
 	return strings.Join(tail, "\n")
+}
+
+// CodeSpan is Line as a Markdown code span, which mentions nobody, links nothing, and can stand in a table.
+func CodeSpan(text string) string {
+	return "`" + cmp.Or(strings.NewReplacer("`", "'", "|", "¦").Replace(Line(text)), " ") + "`"
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/gofrs/flock"
 	"github.com/moby/sys/atomicwriter"
 
-	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/platform/digest"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/record/result"
@@ -33,11 +32,6 @@ type Owner struct {
 	// Guard and GuardDir identify the entries that it wrote under schema 1. Without them it claims none.
 	Guard    result.Guard
 	GuardDir string
-}
-
-// OwnerOf is the project that a run belongs to.
-func OwnerOf(run plan.Common) Owner {
-	return Owner{Project: run.Project, FormerProject: run.FormerProject, Reference: run.Guard.Reference(), Guard: run.Guard.Identity(), GuardDir: run.Guard.Dir}
 }
 
 // Ledger is one project's record of one leg, as it was when opened. Only Record writes it, and only to its own leg's file.

@@ -4,8 +4,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/hookcanary/hookcanary/internal/agent/evidence"
-	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
@@ -62,13 +60,20 @@ func (l *Ledger) claim() {
 	}
 }
 
+// oldPlan is the part of a run's plan.json that the migration reads, as it was written under schema 1.
+type oldPlan struct {
+	Guard struct {
+		Dir string `json:"dir"`
+	} `json:"guard"`
+}
+
 // wrote says whether the run at p was this project's. The guard's folder tells, if the run's plan is still there and
 // names one that exists. Otherwise the guard's revision does, and the same name under another revision makes it likely.
 func (l *Ledger) wrote(p Point) (sure, likely bool) {
 	if l.owner.Guard.Name == "" {
 		return false, false
 	}
-	old, _ := disk.ReadJSON[plan.Plan](l.work.Run(p.Run, evidence.PlanFile))
+	old, _ := disk.ReadJSON[oldPlan](l.work.Run(p.Run, "plan.json"))
 	if theirs, err := os.Stat(old.Guard.Dir); err == nil {
 		ours, err := os.Stat(l.owner.GuardDir)
 		return err == nil && os.SameFile(theirs, ours), false

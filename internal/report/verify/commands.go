@@ -21,12 +21,12 @@ type claim struct {
 	AdapterArgv     json.RawMessage `json:"adapterArgv"`
 }
 
-func (c *checker) commands(forbidden []*regexp.Regexp) {
+func (c *Checker) commands(forbidden []*regexp.Regexp) {
 	// The digests' walk has named any folder that cannot be read.
 	_ = fs.WalkDir(os.DirFS(c.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == command.RecordFile {
 			c.Commands++
-			if record, ok := read[claim](c, name); ok {
+			if record, ok := Read[claim](c, name); ok {
 				c.command(name, record, forbidden)
 			}
 		}
@@ -34,7 +34,7 @@ func (c *checker) commands(forbidden []*regexp.Regexp) {
 	})
 }
 
-func (c *checker) command(name string, r claim, forbidden []*regexp.Regexp) {
+func (c *Checker) command(name string, r claim, forbidden []*regexp.Regexp) {
 	vector := func(field string, raw json.RawMessage) (items []string, ok bool) {
 		parsed := gjson.ParseBytes(raw)
 		ok = parsed.IsArray()
@@ -42,36 +42,36 @@ func (c *checker) command(name string, r claim, forbidden []*regexp.Regexp) {
 			items, ok = append(items, item.Str), ok && item.Type == gjson.String
 		}
 		if !ok {
-			c.fault(name, "%s is not an array of strings", field)
+			c.Fault(name, "%s is not an array of strings", field)
 		}
 		return items, ok
 	}
 	if r.Executable == "" || r.CandidateBinary == "" {
-		c.fault(name, "executable or candidateBinary is missing")
+		c.Fault(name, "executable or candidateBinary is missing")
 	}
 	argv, readable := vector("argv", r.Argv)
 	for _, pattern := range forbidden {
 		if i := slices.IndexFunc(argv, pattern.MatchString); i >= 0 {
-			c.fault(name, "the forbidden pattern %s matches the argument %q", pattern, argv[i])
+			c.Fault(name, "the forbidden pattern %s matches the argument %q", pattern, argv[i])
 		}
 	}
 	if r.AdapterArgv == nil && r.AdapterArgs == nil {
 		if r.Executable != r.CandidateBinary {
-			c.fault(name, "executable is %q and candidateBinary is %q, but there is no adapterArgv", r.Executable, r.CandidateBinary)
+			c.Fault(name, "executable is %q and candidateBinary is %q, but there is no adapterArgv", r.Executable, r.CandidateBinary)
 		}
 		return
 	}
 	vector("adapterArgs", r.AdapterArgs)
 	want := append([]string{r.CandidateBinary}, argv...)
 	if got, ok := vector("adapterArgv", r.AdapterArgv); ok && readable && !slices.Equal(got, want) {
-		c.fault(name, "adapterArgv is not equal to [candidateBinary, ...argv]: it is %q, and should be %q", got, want)
+		c.Fault(name, "adapterArgv is not equal to [candidateBinary, ...argv]: it is %q, and should be %q", got, want)
 	}
 }
 
-// adapted checks that a candidate ran under the plan's adapter, which may be none.
-func (c *checker) adapted(name string, adapter []string) {
-	record, ok := read[command.Record](c, name)
+// Adapted checks that a candidate ran under the plan's adapter, which may be none.
+func (c *Checker) Adapted(name string, adapter []string) {
+	record, ok := Read[command.Record](c, name)
 	if want := command.Resolve(adapter, record.CandidateBinary, record.Argv); ok && (record.Executable != want.Executable || !slices.Equal(record.AdapterArgs, want.AdapterArgs)) {
-		c.fault(name, "executable and adapterArgs are not the plan's adapter, %q", adapter)
+		c.Fault(name, "executable and adapterArgs are not the plan's adapter, %q", adapter)
 	}
 }

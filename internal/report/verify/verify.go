@@ -41,101 +41,105 @@ type Fault struct {
 	Problem string `json:"problem"`
 }
 
-type checker struct {
+// Checker collects the faults of one folder.
+type Checker struct {
 	Report
-	run result.Run
+	// Run is the folder's report.
+	Run result.Run
 }
 
-// byKind holds the checks of a run against its plan and its facts.
-var byKind = map[result.Kind]func(*checker){result.CanaryKind: (*checker).canary, result.BisectKind: (*checker).bisect, result.DrillKind: (*checker).drill}
+// Checks has, for each kind of run, the job's own check of the run against its plan and its facts.
+type Checks map[result.Kind]func(*Checker)
 
 // Folder checks a folder. No argument of a candidate may match a pattern in forbidden.
-func Folder(dir string, forbidden []*regexp.Regexp) Report {
-	c := &checker{Report: Report{Dir: dir, Faults: []Fault{}}}
+func Folder(dir string, checks Checks, forbidden []*regexp.Regexp) Report {
+	c := &Checker{Report: Report{Dir: dir, Faults: []Fault{}}}
 	c.digests()
 	c.commands(forbidden)
 	var ok bool
-	if c.run, ok = read[result.Run](c, evidence.ReportFile); ok {
+	if c.Run, ok = Read[result.Run](c, evidence.ReportFile); ok {
 		c.rows()
-		if check := byKind[c.run.Kind()]; check != nil && c.run.Schema == result.Schema {
+		if check := checks[c.Run.Kind()]; check != nil && c.Run.Schema == result.Schema {
 			check(c)
 		} else {
-			c.fault(evidence.ReportFile, "this build cannot check a run of kind %q and schema %d", c.run.Kind(), c.run.Schema)
+			c.Fault(evidence.ReportFile, "this build cannot check a run of kind %q and schema %d", c.Run.Kind(), c.Run.Schema)
 		}
 	}
 	c.OK = len(c.Faults) == 0
 	return c.Report
 }
 
-func (c *checker) fault(name, format string, args ...any) {
+// Fault records what is wrong with the file at a path in the folder.
+func (c *Checker) Fault(name, format string, args ...any) {
 	fault := Fault{Path: excerpt.Line(name), Problem: excerpt.Line(fmt.Sprintf(format, args...))}
 	if !slices.Contains(c.Faults, fault) {
 		c.Faults = append(c.Faults, fault)
 	}
 }
 
-// readable reports whether a record is a plain file inside the folder. If it is not, that is a fault.
-func (c *checker) readable(name string) bool {
+// Readable reports whether a record is a plain file inside the folder. If it is not, that is a fault.
+func (c *Checker) Readable(name string) bool {
 	info, err := os.Lstat(filepath.Join(c.Dir, name))
 	switch {
 	case !filepath.IsLocal(name):
-		c.fault(name, "it lies outside the folder")
+		c.Fault(name, "it lies outside the folder")
 	case errors.Is(err, fs.ErrNotExist):
-		c.fault(name, "it is missing")
+		c.Fault(name, "it is missing")
 	case err != nil:
-		c.fault(name, "%v", err)
+		c.Fault(name, "%v", err)
 	case !info.Mode().IsRegular() || info.Size() > maxRecord:
-		c.fault(name, "it is not a regular file of at most %d MiB", maxRecord>>20)
+		c.Fault(name, "it is not a regular file of at most %d MiB", maxRecord>>20)
 	default:
 		return true
 	}
 	return false
 }
 
-// read decodes a record. If it cannot, that is a fault.
-func read[T any](c *checker, name string) (record T, ok bool) {
-	if !c.readable(name) {
+// Read decodes a record. If it cannot, that is a fault.
+func Read[T any](c *Checker, name string) (record T, ok bool) {
+	if !c.Readable(name) {
 		return record, false
 	}
 	record, err := disk.ReadJSON[T](filepath.Join(c.Dir, name))
 	if err != nil {
-		c.fault(name, "it cannot be read: %s", strings.TrimPrefix(err.Error(), filepath.Join(c.Dir, name)+": "))
+		c.Fault(name, "it cannot be read: %s", strings.TrimPrefix(err.Error(), filepath.Join(c.Dir, name)+": "))
 	}
 	return record, err == nil
 }
 
-func same[T any](a, b T) bool { return digest.Of(a) == digest.Of(b) }
+// Same reports whether two records have the same JSON.
+func Same[T any](a, b T) bool { return digest.Of(a) == digest.Of(b) }
 
-func (c *checker) digests() {
-	if !c.readable(manifest.File) {
+func (c *Checker) digests() {
+	if !c.Readable(manifest.File) {
 		return
 	}
 	files, mismatches, err := manifest.Check(c.Dir)
 	if c.Files = files; err != nil {
-		c.fault(manifest.File, "%v", err)
+		c.Fault(manifest.File, "%v", err)
 	}
 	for _, m := range mismatches {
-		c.fault(m.Path, "%s", m.Problem)
+		c.Fault(m.Path, "%s", m.Problem)
 	}
 }
 
 // rows checks what holds for a run of any kind.
-func (c *checker) rows() {
-	for _, row := range c.run.CLIs {
+func (c *Checker) rows() {
+	for _, row := range c.Run.CLIs {
 		c.Cells += len(row.Probes)
 		if worst := result.Worst(row.Probes); row.Verdict != worst {
-			c.fault(evidence.ReportFile, "the verdict of %s is %s, but the worst of its cells is %s", row.Case, row.Verdict, worst)
+			c.Fault(evidence.ReportFile, "the verdict of %s is %s, but the worst of its cells is %s", row.Case, row.Verdict, worst)
 		}
 	}
-	if stored, ok := read[summary.Summary](c, summary.File); ok && !same(stored, summary.Of(c.run)) {
-		c.fault(summary.File, "it is not the summary of %s", evidence.ReportFile)
+	if stored, ok := Read[summary.Summary](c, summary.File); ok && !Same(stored, summary.Of(c.Run)) {
+		c.Fault(summary.File, "it is not the summary of %s", evidence.ReportFile)
 	}
 }
 
-// planned checks that the report has each of these cases once, each with each of its cells once, and nothing else.
-func (c *checker) planned(cases []string, cellsOf func(id string) []string) {
+// Planned checks that the report has each of these cases once, each with each of its cells once, and nothing else.
+func (c *Checker) Planned(cases []string, cellsOf func(id string) []string) {
 	var reported []string
-	for _, row := range c.run.CLIs {
+	for _, row := range c.Run.CLIs {
 		reported = append(reported, row.Case)
 		if !slices.Contains(cases, row.Case) {
 			continue
@@ -146,31 +150,36 @@ func (c *checker) planned(cases []string, cellsOf func(id string) []string) {
 		}
 		c.once("the cell "+row.Case+"/", cellsOf(row.Case), cells)
 	}
-	if c.run.Failure != nil && len(reported) == 0 {
-		c.fault(evidence.ReportFile, "every planned cell is missing, since the run failed at %v", c.run.Failure)
+	if c.Run.Failure != nil && len(reported) == 0 {
+		c.Fault(evidence.ReportFile, "every planned cell is missing, since the run failed at %v", c.Run.Failure)
 		return
 	}
 	c.once("the case ", cases, reported)
 	folders, _ := os.ReadDir(filepath.Join(c.Dir, evidence.CaseDir("")))
 	for _, folder := range folders {
 		if !slices.Contains(cases, folder.Name()) {
-			c.fault(path.Join(evidence.CaseDir(""), folder.Name()), "this case is extra: it is not in the plan")
+			c.Fault(path.Join(evidence.CaseDir(""), folder.Name()), "this case is extra: it is not in the plan")
 		}
 	}
 }
 
-func (c *checker) once(prefix string, planned, reported []string) {
+func (c *Checker) once(prefix string, planned, reported []string) {
 	counts := map[string]int{}
 	for _, name := range reported {
 		if counts[name]++; !slices.Contains(planned, name) {
-			c.fault(evidence.ReportFile, "%s%s is extra: it is not in the plan", prefix, name)
+			c.Fault(evidence.ReportFile, "%s%s is extra: it is not in the plan", prefix, name)
 		}
 	}
 	for _, name := range planned {
 		if n := counts[name]; n == 0 {
-			c.fault(evidence.ReportFile, "%s%s is planned, and missing", prefix, name)
+			c.Fault(evidence.ReportFile, "%s%s is planned, and missing", prefix, name)
 		} else if n > 1 {
-			c.fault(evidence.ReportFile, "%s%s is planned once, and present %d times", prefix, name, n)
+			c.Fault(evidence.ReportFile, "%s%s is planned once, and present %d times", prefix, name, n)
 		}
 	}
+}
+
+// Words is a cell's verdict and reason, for the text of a fault.
+func Words(cell result.Probe) string {
+	return strings.TrimSpace(string(cell.Verdict) + " " + cell.Reason)
 }

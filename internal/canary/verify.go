@@ -1,4 +1,4 @@
-package verify
+package canary
 
 import (
 	"cmp"
@@ -7,7 +7,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
@@ -16,126 +15,131 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/record/oracle"
 	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/report/verify"
 )
 
-func (c *checker) canary() {
-	p, ok := read[plan.Plan](c, evidence.PlanFile)
+// Checks are what `hookcanary verify` checks of a canary's or a bisect's run.
+var Checks = verify.Checks{
+	result.CanaryKind: func(c *verify.Checker) { checker{c}.canary() },
+	result.BisectKind: func(c *verify.Checker) { checker{c}.bisect() },
+}
+
+type checker struct{ *verify.Checker }
+
+func (c checker) canary() {
+	p, ok := verify.Read[plan.Plan](c.Checker, evidence.PlanFile)
 	if !ok {
 		return
 	}
 	guard := p.Guard.Identity()
 	// A bundle masks any credential in the guard's config, which then no longer gives the revision.
 	if config, _ := json.Marshal(p.Guard); secret.Masked(string(config)) {
-		guard.Revision = c.run.Guard.Revision
+		guard.Revision = c.Run.Guard.Revision
 	}
-	if p.ID != c.run.ID || p.Channel != c.run.Channel || p.Model() != c.run.Model || guard != c.run.Guard {
-		c.fault(evidence.ReportFile, "its ID, channel, model or guard is not the plan's")
+	if p.ID != c.Run.ID || p.Channel != c.Run.Channel || p.Model() != c.Run.Model || guard != c.Run.Guard {
+		c.Fault(evidence.ReportFile, "its ID, channel, model or guard is not the plan's")
 	}
 	var ids []string
 	for _, each := range p.Cases {
 		ids = append(ids, each.ID)
 	}
-	c.planned(ids, func(string) []string { return p.ProbeNames() })
-	for _, row := range c.run.CLIs {
+	c.Planned(ids, func(string) []string { return p.ProbeNames() })
+	for _, row := range c.Run.CLIs {
 		if i := slices.Index(ids, row.Case); i >= 0 {
 			c.row(p.Task(p.Cases[i]), row)
 		}
 	}
 }
 
-func (c *checker) row(task plan.Task, row result.CLI) {
+func (c checker) row(task plan.Task, row result.CLI) {
 	planned, folder := task.Case, evidence.CaseDir(row.Case)
 	if row.Label() != planned.Label() || row.Image != planned.Base || row.Adapter != planned.AdapterName || row.Repeat != planned.Repeat ||
 		task.Profile.Install.NPM != "" && npm.IsVersion(planned.Pin) && cmp.Or(row.Version, planned.Pin) != planned.Pin {
-		c.fault(evidence.ReportFile, "the row of %s is not of the CLI, version, image, adapter and repeat that were planned", row.Case)
+		c.Fault(evidence.ReportFile, "the row of %s is not of the CLI, version, image, adapter and repeat that were planned", row.Case)
 	}
-	if stored, ok := read[result.CLI](c, path.Join(folder, evidence.RowFile)); ok && (!same(stored.Probes, row.Probes) || stored.Verdict != row.Verdict || stored.Gated != row.Gated) {
-		c.fault(path.Join(folder, evidence.RowFile), "its verdicts are not those in %s", evidence.ReportFile)
+	if stored, ok := verify.Read[result.CLI](c.Checker, path.Join(folder, evidence.RowFile)); ok && (!verify.Same(stored.Probes, row.Probes) || stored.Verdict != row.Verdict || stored.Gated != row.Gated) {
+		c.Fault(path.Join(folder, evidence.RowFile), "its verdicts are not those in %s", evidence.ReportFile)
 	}
 	for _, cell := range row.Probes {
 		noted := func(k plan.Known) bool {
 			return k.Note == cell.Known && k.Expired == "" && k.Covers(row.Version, cell.Name)
 		}
 		if cell.Known != "" && !slices.ContainsFunc(planned.Known, noted) {
-			c.fault(evidence.ReportFile, "the cell %s/%s is marked as known, but the plan has no such note", row.Case, cell.Name)
+			c.Fault(evidence.ReportFile, "the cell %s/%s is marked as known, but the plan has no such note", row.Case, cell.Name)
 		}
 	}
 	launches := c.launches(task, row)
 	if !row.Gated {
 		c.verdicts(row, launches)
 	} else if !planned.Gated || row.Verdict != result.Pass || len(launches) > 0 {
-		c.fault(evidence.ReportFile, "%s is marked as gated, which only a PASS can be that the plan let go without a launch", row.Case)
+		c.Fault(evidence.ReportFile, "%s is marked as gated, which only a PASS can be that the plan let go without a launch", row.Case)
 	}
 }
 
-func (c *checker) launches(task plan.Task, row result.CLI) []evidence.Launch {
+func (c checker) launches(task plan.Task, row result.CLI) []evidence.Launch {
 	folder := evidence.CaseDir(row.Case)
 	entries, _ := os.ReadDir(filepath.Join(c.Dir, folder))
 	for _, entry := range entries {
-		if name := path.Join(folder, entry.Name(), evidence.LaunchFile); c.exists(name) && !c.readable(name) {
+		if name := path.Join(folder, entry.Name(), evidence.LaunchFile); c.exists(name) && !c.Readable(name) {
 			return nil
 		}
 	}
 	launches, err := evidence.Launches(c.Dir, row.Case)
 	if err != nil {
-		c.fault(folder, "a launch cannot be read: %v", err)
+		c.Fault(folder, "a launch cannot be read: %v", err)
 	}
 	for _, launch := range launches {
 		name := path.Join(launch.Folder, evidence.LaunchFile)
 		if launch.CLI != row.Name || launch.Mode != row.Mode || launch.Version != row.Version {
-			c.fault(name, "it is of %s %s, and its row of %s %s", launch.CLI, launch.Version, row.Label(), row.Version)
+			c.Fault(name, "it is of %s %s, and its row of %s %s", launch.CLI, launch.Version, row.Label(), row.Version)
 		}
-		if launch.Role != evidence.Control && (launch.Guard != c.run.Guard || launch.Live != task.Live) {
-			c.fault(name, "its guard or model is not the run's")
+		if launch.Role != evidence.Control && (launch.Guard != c.Run.Guard || launch.Live != task.Live) {
+			c.Fault(name, "its guard or model is not the run's")
 		}
 		// A launch that failed may not have got as far as the CLI.
 		if record := path.Join(launch.Folder, "cli", command.RecordFile); launch.Failure == nil || c.exists(record) {
-			c.adapted(record, task.Case.Adapter)
+			c.Adapted(record, task.Case.Adapter)
 		}
 	}
 	return launches
 }
 
-func (c *checker) exists(name string) bool {
+func (c checker) exists(name string) bool {
 	_, err := os.Lstat(filepath.Join(c.Dir, name))
 	return err == nil
 }
 
-func (c *checker) verdicts(row result.CLI, launches []evidence.Launch) {
+func (c checker) verdicts(row result.CLI, launches []evidence.Launch) {
 	name := path.Join(evidence.CaseDir(row.Case), evidence.FactsFile)
-	all, ok := read[[]oracle.Facts](c, name)
+	all, ok := verify.Read[[]oracle.Facts](c.Checker, name)
 	if !ok {
 		return
 	}
 	for _, cell := range row.Probes {
 		i := slices.IndexFunc(all, func(f oracle.Facts) bool { return f.Probe == cell.Name })
 		if i < 0 {
-			c.fault(name, "it has no facts for the cell %s/%s", row.Case, cell.Name)
+			c.Fault(name, "it has no facts for the cell %s/%s", row.Case, cell.Name)
 			continue
 		}
 		if derived := oracle.Judge(all[i]); derived.Verdict != cell.Verdict || derived.Reason != cell.Reason {
-			c.fault(evidence.ReportFile, "the verdict of %s/%s is %s, but the oracle derives %s from its facts", row.Case, cell.Name, words(cell), words(derived))
+			c.Fault(evidence.ReportFile, "the verdict of %s/%s is %s, but the oracle derives %s from its facts", row.Case, cell.Name, verify.Words(cell), verify.Words(derived))
 		}
 		gathered := evidence.Gather(cell.Name, launches)
 		if all[i].Skipped != "" && len(gathered.Attempts) > 0 {
-			c.fault(name, "the facts of %s say that it was skipped, but a launch carried it", cell.Name)
+			c.Fault(name, "the facts of %s say that it was skipped, but a launch carried it", cell.Name)
 		}
-		if gathered.Skipped, gathered.Failure = all[i].Skipped, all[i].Failure; !same(gathered, all[i]) {
-			c.fault(name, "the facts of %s are not those that its launches recorded", cell.Name)
+		if gathered.Skipped, gathered.Failure = all[i].Skipped, all[i].Failure; !verify.Same(gathered, all[i]) {
+			c.Fault(name, "the facts of %s are not those that its launches recorded", cell.Name)
 		}
 	}
 }
 
-func words(cell result.Probe) string {
-	return strings.TrimSpace(string(cell.Verdict) + " " + cell.Reason)
-}
-
 // bisect also checks that the rows bear out the finding.
-func (c *checker) bisect() {
+func (c checker) bisect() {
 	c.canary()
-	found := c.run.Bisect
+	found := c.Run.Bisect
 	count := func(version string, verdict result.Verdict) (n int) {
-		for _, row := range c.run.CLIs {
+		for _, row := range c.Run.CLIs {
 			for _, cell := range row.Probes {
 				if row.Version == version && cell.Verdict == verdict && slices.Contains(found.Probes, cell.Name) {
 					n++
@@ -145,6 +149,6 @@ func (c *checker) bisect() {
 		return n
 	}
 	if found.LastGood+found.FirstBad != "" && (count(found.LastGood, result.Pass) != len(found.Probes) || count(found.FirstBad, result.Fail) == 0) {
-		c.fault(evidence.ReportFile, "the rows do not show that %s passes and %s fails", found.LastGood, found.FirstBad)
+		c.Fault(evidence.ReportFile, "the rows do not show that %s passes and %s fails", found.LastGood, found.FirstBad)
 	}
 }

@@ -1,4 +1,4 @@
-package trial
+package canary
 
 import (
 	"slices"

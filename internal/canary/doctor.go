@@ -1,4 +1,4 @@
-package doctor
+package canary
 
 import (
 	"context"
@@ -17,29 +17,32 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/ops/doctor"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/record/ledger"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/sandbox"
 )
 
-func (e *exam) canary(ctx context.Context) {
-	c := e.config
-	e.reporting()
-	if c.GitHub.Repo != "" && e.needs(config.EnvCanaryToken, "the token with which issues are kept in "+c.GitHub.Repo) {
-		e.github(ctx, c.GitHub.APIBase, c.GitHub.Repo, config.EnvCanaryToken)
+type exam struct{ *doctor.Exam }
+
+func (e exam) canary(ctx context.Context) {
+	c := e.Config
+	e.Reporting()
+	if c.GitHub.Repo != "" && e.Needs(config.EnvCanaryToken, "the token with which issues are kept in "+c.GitHub.Repo) {
+		e.GitHub(ctx, c.GitHub.APIBase, c.GitHub.Repo, config.EnvCanaryToken)
 	}
 	e.legs()
 	e.probing(ctx)
 }
 
 // probing checks what the home worker and a sandbox worker each need to probe the config's CLIs.
-func (e *exam) probing(ctx context.Context) {
-	c := e.config
+func (e exam) probing(ctx context.Context) {
+	c := e.Config
 	// The plan is made for the scripted model, so that a missing key hides none of the other checks.
 	var planned *plan.Plan
 	p, err := plan.Make(c, plan.Options{Model: "scripted"}, time.Now())
-	if e.check("plan", fmt.Sprintf("%d CLIs, %d probes, the guard %s", len(p.Cases), len(p.Probes), p.Guard.Name), err) {
+	if e.Check("plan", fmt.Sprintf("%d CLIs, %d probes, the guard %s", len(p.Cases), len(p.Probes), p.Guard.Name), err) {
 		planned = &p
 		e.credentials(p, strings.EqualFold(strings.TrimSpace(c.Model), "live"))
 	}
@@ -48,34 +51,34 @@ func (e *exam) probing(ctx context.Context) {
 	}
 }
 
-func (e *exam) legs() {
-	legs, err := schedule.Legs(e.config)
+func (e exam) legs() {
+	legs, err := schedule.Legs(e.Config)
 	if err == nil && !slices.Contains(legs, result.Stable) {
-		err = warning{errors.New("only the advisory beta leg runs, so nothing raises an alarm; see legs and CANARY_CHANNEL")}
+		err = doctor.Warning{Err: errors.New("only the advisory beta leg runs, so nothing raises an alarm; see legs and CANARY_CHANNEL")}
 	}
-	e.check("legs", strings.Trim(fmt.Sprint(legs), "[]"), err)
+	e.Check("legs", strings.Trim(fmt.Sprint(legs), "[]"), err)
 	for _, leg := range legs {
-		_, warnings, err := ledger.Open(e.config.Work, leg, ledger.Owner{Project: e.config.Project, FormerProject: e.config.FormerProject})
+		_, warnings, err := ledger.Open(e.Config.Work, leg, ledger.Owner{Project: e.Config.Project, FormerProject: e.Config.FormerProject})
 		if err == nil && len(warnings) > 0 {
-			err = warning{errors.New(warnings[0])}
+			err = doctor.Warning{Err: errors.New(warnings[0])}
 		}
 		if err != nil {
-			e.check("ledger", "", err)
+			e.Check("ledger", "", err)
 		}
 	}
 }
 
-func (e *exam) credentials(p plan.Plan, live bool) {
+func (e exam) credentials(p plan.Plan, live bool) {
 	if p.Guard.Git != "" && e.Sandboxes {
-		e.may(guard.TokenVar, "the token for the guard's repository, if that is private")
+		e.May(guard.TokenVar, "the token for the guard's repository, if that is private")
 	}
 	if e.Sandboxes {
-		e.may(install.TokenVar, "the npm registry's token, if it needs one")
-		for _, scope := range slices.Sorted(maps.Keys(e.config.Sandbox.Scopes)) {
-			e.may(install.ScopeTokenVar(scope), "the token of the npm registry of "+scope+", if it needs one")
+		e.May(install.TokenVar, "the npm registry's token, if it needs one")
+		for _, scope := range slices.Sorted(maps.Keys(e.Config.Sandbox.Scopes)) {
+			e.May(install.ScopeTokenVar(scope), "the token of the npm registry of "+scope+", if it needs one")
 		}
 	}
-	catalog, err := plan.Catalog(e.config)
+	catalog, err := e.Config.Catalog()
 	if err != nil || !live {
 		return
 	}
@@ -85,51 +88,51 @@ func (e *exam) credentials(p plan.Plan, live bool) {
 		cli := catalog[name].In(mode, true)
 		if cli.Wire != profile.VendorWire {
 			gateway = true
-		} else if e.Sandboxes && cli.Login.Var != "" && e.needs(cli.Login.Var, "the login of "+name) {
+		} else if e.Sandboxes && cli.Login.Var != "" && e.Needs(cli.Login.Var, "the login of "+name) {
 			_, _, err := agent.Login(cli.Login)
-			e.check("login", name+"'s is set; only a run tries it", err)
+			e.Check("login", name+"'s is set; only a run tries it", err)
 		}
 	}
 	if !gateway {
 		return
 	}
-	address := e.needs("CANARY_LLM_BASE_URL", "the live model's gateway")
-	if key := e.needs("CANARY_LLM_API_KEY", "the gateway's key"); address && key {
+	address := e.Needs("CANARY_LLM_BASE_URL", "the live model's gateway")
+	if key := e.Needs("CANARY_LLM_API_KEY", "the gateway's key"); address && key {
 		_, err := model.GatewayFromEnv()
-		e.check("gateway", "its address and key are set; only a run tries them", err)
+		e.Check("gateway", "its address and key are set; only a run tries them", err)
 	}
 }
 
 // sandbox checks the engine and the image, which it builds if need be, and then where a plan's installs come from.
-func (e *exam) sandbox(ctx context.Context, p *plan.Plan) {
-	if bundle := e.config.Sandbox.CABundle; bundle != "" {
+func (e exam) sandbox(ctx context.Context, p *plan.Plan) {
+	if bundle := e.Config.Sandbox.CABundle; bundle != "" {
 		_, err := os.ReadFile(bundle)
-		e.check("CA bundle", bundle, err)
+		e.Check("CA bundle", bundle, err)
 	}
-	owner, _ := e.config.Work.Owner()
+	owner, _ := e.Config.Work.Owner()
 	engine, err := sandbox.Open(owner)
 	if err == nil {
 		defer func() { _ = engine.Close() }()
 		err = engine.Ping(ctx)
 	}
-	if !e.check("engine", "Docker answers", err) {
+	if !e.Check("engine", "Docker answers", err) {
 		return
 	}
-	host, order := install.New(engine, e.config.Sandbox, e.config.Work), install.Order{Run: "doctor"}
-	built := e.try(ctx, "image", 30*time.Minute, func(ctx context.Context) (string, error) {
+	host, order := install.New(engine, e.Config.Sandbox, e.Config.Work), install.Order{Run: "doctor"}
+	built := e.Try(ctx, "image", 30*time.Minute, func(ctx context.Context) (string, error) {
 		order.Image, err = host.Image(ctx, "")
 		return fmt.Sprintf("the sandbox image is %.19s", order.Image), err
 	})
 	if !built || p == nil {
 		return
 	}
-	e.try(ctx, "guard", 5*time.Minute, func(ctx context.Context) (string, error) {
+	e.Try(ctx, "guard", 5*time.Minute, func(ctx context.Context) (string, error) {
 		pinned, err := host.Pin(ctx, order, p.Guard)
 		id := pinned.Identity()
 		return strings.TrimSuffix(fmt.Sprintf("%s at revision %s, commit %s", id.Name, id.Revision, id.Commit), ", commit "), err
 	})
 	if i := slices.IndexFunc(p.Cases, func(c plan.Case) bool { return p.Profiles[c.Label()].Install.NPM != "" }); i >= 0 {
-		e.try(ctx, "npm registry", time.Minute, func(ctx context.Context) (string, error) {
+		e.Try(ctx, "npm registry", time.Minute, func(ctx context.Context) (string, error) {
 			source := p.Profiles[p.Cases[i].Label()].Install
 			release, err := host.Resolve(ctx, order, source, "", result.Stable)
 			return "it has " + source.NPM + " " + release.Version, err

@@ -1,20 +1,19 @@
-package report
+package traits
 
 import (
 	"fmt"
 	"strings"
 	"text/tabwriter"
 
-	"github.com/hookcanary/hookcanary/internal/canary/traits"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 )
 
-// Traits is a table for the CLIs whose hooks are commands, and one for those whose hooks are plugins.
-func Traits(measured traits.Report) string {
+// Tables has a table for the CLIs whose hooks are commands, and one for those whose hooks are plugins.
+func (r Report) Tables() string {
 	var out strings.Builder
 	for _, kind := range []string{"COMMAND HOOKS", "PLUGIN HOOKS"} {
 		var rows []string
-		for _, cli := range measured.CLIs {
+		for _, cli := range r.CLIs {
 			if len(cli.Traits) == 0 || cli.Plugin != (kind == "PLUGIN HOOKS") {
 				continue
 			}
@@ -33,7 +32,7 @@ func Traits(measured traits.Report) string {
 			_ = table.Flush()
 		}
 	}
-	for _, cli := range measured.CLIs {
+	for _, cli := range r.CLIs {
 		switch {
 		case cli.Skipped != "":
 			fmt.Fprintf(&out, "SKIPPED %s: %s\n", cli.Label(), cli.Skipped)
@@ -41,5 +40,5 @@ func Traits(measured traits.Report) string {
 			fmt.Fprintf(&out, "ERROR %s: %s\n", cli.Label(), excerpt.Plain(cli.Failure.Error()))
 		}
 	}
-	return out.String() + "Tool names, payload keys and evidence: " + measured.Dir + "\n"
+	return out.String() + "Tool names, payload keys and evidence: " + r.Dir + "\n"
 }

@@ -1,4 +1,4 @@
-package trial
+package canary
 
 import (
 	"cmp"
@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
-	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/canary/bisect"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/traits"
+	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/platform/build"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
@@ -20,37 +21,6 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 	"github.com/hookcanary/hookcanary/internal/report"
 )
-
-// Settle returns the row of a case that needs no launch, because it is skipped or gated. Otherwise it returns nil.
-func Settle(work workdir.Dir, s State, now time.Time) (*result.CLI, error) {
-	if s.Channel == result.Beta && s.Case.Pin == "" && s.Profile.Install.NPM == "" && s.Release.Version != "" {
-		// A vendor's installer tells no version in advance, so stable's is the one that its leg last saw.
-		stable, _, err := ledger.Open(work, result.Stable, ledger.OwnerOf(s.Common))
-		if err != nil {
-			return nil, err
-		}
-		if history := stable.History(s.Case.Label()); len(history) > 0 {
-			s.Release.Skip = install.NotAhead(s.Profile.Install, s.Release.Version, history[len(history)-1].Version)
-		}
-	}
-	if s.Skip() != "" {
-		row, err := Judge(work.Run(s.ID), s)
-		return &row, err
-	}
-	if !s.Case.Gated {
-		return nil, nil
-	}
-	book, _, err := ledger.Open(work, s.Channel, ledger.OwnerOf(s.Common))
-	if err != nil {
-		return nil, err
-	}
-	row, gated := book.Gate(s.Row(), s.ProbeNames(), now)
-	if !gated {
-		return nil, nil
-	}
-	row, err = Save(work.Run(s.ID), s.Case, row)
-	return &row, err
-}
 
 // Ending is how a run's steps ended.
 type Ending struct {
@@ -90,8 +60,8 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 			run.CLIs = append(run.CLIs, row)
 		}
 	}
-	compare(work, ledger.OwnerOf(p.Common), &run)
-	book, _, err := ledger.Open(work, p.Channel, ledger.OwnerOf(p.Common))
+	compare(work, p.Owner(), &run)
+	book, _, err := ledger.Open(work, p.Channel, p.Owner())
 	if err == nil {
 		err = book.Record(&run)
 		run.History = history(book, run)
@@ -108,14 +78,22 @@ func rowOf(runDir string, end Ending, c plan.Case) (result.CLI, error) {
 	if !errors.Is(err, fs.ErrNotExist) {
 		return row, err
 	}
-	state := State{Task: end.Plan.Task(c), Failure: &result.Failure{Step: "harness", Message: cmp.Or(end.Lost[c.ID], "the case left no row")}}
+	state := trial.State{Task: end.Plan.Task(c), Failure: &result.Failure{Step: "harness", Message: cmp.Or(end.Lost[c.ID], "the case left no row")}}
 	if end.Interrupted != "" {
 		state.Failure = &result.Failure{Step: "interrupted", Message: end.Interrupted}
 	}
-	if row, err = Judge(runDir, state); err != nil {
+	if row, err = trial.Judge(runDir, state); err != nil {
 		return row, err
 	}
 	// That a person stopped the run says nothing about the CLI, but a FAIL seen by then does.
 	row.Ledgered = row.Ledgered && (end.Interrupted == "" || end.Late || row.Verdict == result.Fail)
-	return Save(runDir, c, row)
+	return trial.Save(runDir, c, row)
+}
+
+// LateEnding is the ending of a run that trial.Store began for a late FAIL.
+func LateEnding(s trial.State) Ending {
+	return Ending{
+		Plan:     plan.Plan{Common: s.Common, Cases: []plan.Case{s.Case}, Profiles: map[string]profile.Profile{s.Case.Label(): s.Profile}},
+		Warnings: []string{"a sandbox worker saw this FAIL in the run " + s.FirstRun() + ", but was lost before it could send it, so that run's report lacks it"},
+	}
 }

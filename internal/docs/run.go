@@ -1,6 +1,4 @@
-// Package job holds the steps of the docs jobs when they run unattended. The steps share a record in the run's
-// folder, so that only the run's ID travels between them, and each can be repeated.
-package job
+package docs
 
 import (
 	"cmp"
@@ -28,6 +26,7 @@ import (
 const recordFile = "docs-run.json"
 
 // Run is one run of a job: its settings, fixed at the start, and what its steps have found so far.
+// The steps share it through the run's folder, so only the run's ID travels between them, and each can be repeated.
 type Run struct {
 	ID      string    `json:"id"`
 	Job     string    `json:"job"`

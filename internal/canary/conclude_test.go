@@ -1,4 +1,4 @@
-package trial
+package canary
 
 import (
 	"os"
@@ -13,14 +13,15 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
-func stateOf(p plan.Plan, digest string) State {
-	return State{Task: p.Task(p.Cases[0]), Image: "image", Release: install.Release{Version: "1.0.0", Digest: digest}}
+func stateOf(p plan.Plan, digest string) trial.State {
+	return trial.State{Task: p.Task(p.Cases[0]), Image: "image", Release: install.Release{Version: "1.0.0", Digest: digest}}
 }
 
 func planned(t *testing.T, work workdir.Dir, options plan.Options) plan.Plan {
@@ -38,7 +39,7 @@ func concluded(t *testing.T, work workdir.Dir, p plan.Plan, verdict result.Verdi
 		for _, name := range p.ProbeNames() {
 			row.Verdict, row.Probes = verdict, append(row.Probes, result.Probe{Name: name, Verdict: verdict})
 		}
-		_, err := Save(work.Run(p.ID), c, row)
+		_, err := trial.Save(work.Run(p.ID), c, row)
 		require.NoError(t, err)
 	}
 	run, err := Conclude(work, Ending{Plan: p, Warnings: []string{"the proxy refused hookcanary"}}, time.Now())
@@ -54,7 +55,7 @@ func TestAFailOutsideTheLedgerCancelsTheProof(t *testing.T) {
 	} {
 		work := workdir.Dir(t.TempDir())
 		gated := func() bool {
-			row, err := Settle(work, stateOf(planned(t, work, daily), ""), time.Now())
+			row, err := Gate(work, stateOf(planned(t, work, daily), ""), time.Now())
 			require.NoError(t, err)
 			return row != nil
 		}

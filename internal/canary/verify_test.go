@@ -1,4 +1,4 @@
-package verify
+package canary_test
 
 import (
 	"encoding/json"
@@ -15,7 +15,8 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
-	"github.com/hookcanary/hookcanary/internal/agent/evidence/evidencetest"
+	"github.com/hookcanary/hookcanary/internal/canary"
+	"github.com/hookcanary/hookcanary/internal/canary/evidencetest"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/record/manifest"
@@ -23,6 +24,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/progress"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/report"
+	"github.com/hookcanary/hookcanary/internal/report/verify"
 )
 
 const (
@@ -41,7 +43,7 @@ func sound(t *testing.T) result.Run {
 
 func faults(dir string, forbidden ...*regexp.Regexp) string {
 	var text strings.Builder
-	for _, fault := range Folder(dir, forbidden).Faults {
+	for _, fault := range verify.Folder(dir, canary.Checks, forbidden).Faults {
 		fmt.Fprintf(&text, "%s: %s\n", fault.Path, fault.Problem)
 	}
 	return text.String()
@@ -55,8 +57,8 @@ func edit[T any](t *testing.T, dir, name string, change func(*T)) {
 }
 
 func TestASoundRunHasNoFault(t *testing.T) {
-	checked := Folder(sound(t).Dir, nil)
-	assert.Equal(t, Report{Dir: checked.Dir, OK: true, Files: 23, Cells: 4, Commands: 4, Faults: []Fault{}}, checked)
+	checked := verify.Folder(sound(t).Dir, canary.Checks, nil)
+	assert.Equal(t, verify.Report{Dir: checked.Dir, OK: true, Files: 23, Cells: 4, Commands: 4, Faults: []verify.Fault{}}, checked)
 }
 
 func TestEachChangedFileIsNamed(t *testing.T) {

@@ -1,4 +1,4 @@
-package job
+package docs
 
 import (
 	"cmp"
@@ -148,7 +148,7 @@ func (r *Run) closeUnneeded(ctx context.Context) error {
 	if r.Address == "" || r.Exit() != 0 {
 		return nil
 	}
-	repo, pull, err := r.pull(fmt.Sprintf("Closed: the translations on %s are up to date at %s without this pull request.", notify.Markdown(r.Ref), r.Base))
+	repo, pull, err := r.pull(fmt.Sprintf("Closed: the translations on %s are up to date at %s without this pull request.", excerpt.CodeSpan(r.Ref), r.Base))
 	if err != nil {
 		return err
 	}
@@ -175,16 +175,16 @@ func (r *Run) closeUnneeded(ctx context.Context) error {
 func (r *Run) pullBody(files []string) string {
 	var body strings.Builder
 	fmt.Fprintf(&body, "Machine translations of %s at %s, which no person has reviewed. Each run rebuilds this branch on the newest commit, "+
-		"and keeps the commits that people add to it.\n", notify.Markdown(r.Ref), r.Base)
+		"and keeps the commits that people add to it.\n", excerpt.CodeSpan(r.Ref), r.Base)
 	if r.Translation.Stopped != "" {
-		fmt.Fprintf(&body, "\n**The run stopped with %d translations to go:** %s\n", r.Translation.Pending, notify.Markdown(r.Translation.Stopped))
+		fmt.Fprintf(&body, "\n**The run stopped with %d translations to go:** %s\n", r.Translation.Pending, excerpt.CodeSpan(r.Translation.Stopped))
 	}
 	list := func(title string, lines []string) {
 		if len(lines) > 0 {
 			fmt.Fprintf(&body, "\n### %s (%d)\n\n", title, len(lines))
 		}
 		for _, line := range lines[:min(len(lines), maxListed)] {
-			body.WriteString("- " + notify.Markdown(line) + "\n")
+			body.WriteString("- " + excerpt.CodeSpan(line) + "\n")
 		}
 		if len(lines) > maxListed {
 			fmt.Fprintf(&body, "- and %d more\n", len(lines)-maxListed)

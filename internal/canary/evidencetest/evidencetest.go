@@ -15,6 +15,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/agent/model"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/config"
@@ -71,7 +72,7 @@ func Run(t *testing.T, c *config.Config, options plan.Options, behave func(plan.
 		_, err := trial.Judge(c.Work.Run(p.ID), s)
 		require.NoError(t, err)
 	}
-	run, err := trial.Conclude(c.Work, trial.Ending{Plan: p}, time.Now())
+	run, err := canary.Conclude(c.Work, canary.Ending{Plan: p}, time.Now())
 	require.NoError(t, err)
 	return run
 }
