@@ -1,4 +1,4 @@
-package install
+package install_test
 
 import (
 	"bytes"
@@ -19,6 +19,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
@@ -73,7 +74,7 @@ func (r privateRegistry) publish(t *testing.T) {
 }
 
 // newInstaller has this machine's settings, and an owner of its own whose resources go at the test's end.
-func newInstaller(t *testing.T) (*Installer, Order) {
+func newInstaller(t *testing.T) (*install.Installer, install.Order) {
 	machine, err := config.Load(config.Flags{})
 	require.NoError(t, err)
 	engine, err := sandbox.Open("test-" + rand.Text())
@@ -82,14 +83,14 @@ func newInstaller(t *testing.T) (*Installer, Order) {
 		assert.NoError(t, engine.Sweep(context.Background(), func(string) bool { return true }))
 		assert.NoError(t, engine.Evict(context.Background(), func(sandbox.Cached) bool { return true }))
 	})
-	in := New(engine, machine.Sandbox, workdir.Dir(t.TempDir()))
+	in := install.New(engine, machine.Sandbox, workdir.Dir(t.TempDir()))
 	image, err := engine.Image(t.Context(), sandbox.ImageSpec{Base: in.Settings.Image, Network: in.Settings.InstallNetwork})
 	require.NoError(t, err)
-	return in, Order{Run: "run", Image: image, Folder: in.Work.Run("run")}
+	return in, install.Order{Run: "run", Image: image, Folder: in.Work.Run("run")}
 }
 
 // withNPM12 returns the image with npm 12 in place of its own.
-func withNPM12(t *testing.T, in *Installer, image string) string {
+func withNPM12(t *testing.T, in *install.Installer, image string) string {
 	box, env, err := in.Online(t.Context(), sandbox.Spec{Run: "run", Image: image, Grants: sandbox.Grants{Root: true}})
 	require.NoError(t, err)
 	defer box.Remove(t.Context())
@@ -103,7 +104,7 @@ func withNPM12(t *testing.T, in *Installer, image string) string {
 }
 
 // requireUnseen requires that the install script ran, and that neither it nor the work dir has the login.
-func requireUnseen(t *testing.T, in *Installer, order Order, volume string, login ...string) {
+func requireUnseen(t *testing.T, in *install.Installer, order install.Order, volume string, login ...string) {
 	box, err := in.Engine.Start(t.Context(), sandbox.Spec{Run: "run", Image: order.Image, Mounts: []sandbox.Mount{{Volume: volume, Path: "/guard"}}})
 	require.NoError(t, err)
 	defer box.Remove(t.Context())
@@ -131,7 +132,7 @@ func TestAPrivateRegistry(t *testing.T) {
 		in, order := newInstaller(t)
 		order.Image = withNPM12(t, in, order.Image)
 		in.Settings.Registry, in.Settings.InstallNetwork = address, "none"
-		t.Setenv(TokenVar, registry.token+"\r\n")
+		t.Setenv(install.TokenVar, registry.token+"\r\n")
 		release, err := in.Resolve(t.Context(), order, source, "", result.Stable)
 		require.NoError(t, err)
 		installed, err := in.CLI(t.Context(), order, source, release)
@@ -157,12 +158,12 @@ func TestAPrivateRegistry(t *testing.T) {
 	t.Run("a missing or wrong token", func(t *testing.T) {
 		in, order := newInstaller(t)
 		in.Settings.Scopes = map[string]string{"@acme": address}
-		t.Setenv(TokenVar, registry.token)
+		t.Setenv(install.TokenVar, registry.token)
 		_, err := in.Resolve(t.Context(), order, source, "", result.Stable)
 		assert.ErrorContains(t, err, "only with a login; set CANARY_NPM_TOKEN_ACME", "one registry's token is not sent to another")
 
 		t.Setenv("CANARY_NPM_TOKEN_ACME", "an-expired-token")
-		_, err = in.CLI(t.Context(), order, source, Release{Version: "1.0.0"})
+		_, err = in.CLI(t.Context(), order, source, install.Release{Version: "1.0.0"})
 		assert.ErrorContains(t, err, "refused the login")
 		assert.True(t, usage.Is(err), "it is not retried")
 	})
