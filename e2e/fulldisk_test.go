@@ -114,7 +114,6 @@ func TestAFailIsPostedWhateverPartOfItsRunDoesNotFit(t *testing.T) {
 		s.idle()
 		posts := s.slack.Messages()
 		assert.Contains(t, posts[len(posts)-1], "guard_allowed", "with %d bytes free", free)
-		t.Logf("with %d bytes free: %q", free, posts[heard:])
 		disk.makeRoom()
 	}
 	assert.Contains(t, s.trigger()()[0], "still broken: claude")

@@ -59,7 +59,7 @@ func TestAnotherHostSkipsTheLaunchesThatALostOneFinished(t *testing.T) {
 	wait := s.trigger()
 	s.until("the control", stalled)
 	s.until("a heartbeat that says so", func() bool {
-		out, _ := s.temporal("temporal workflow describe -o json --workflow-id " + filepath.Base(s.glob("../*/work/runs/*")[0]) + "-claude")
+		out, _ := s.temporal("temporal workflow describe -o json --workflow-id " + filepath.Base(s.glob("../*/work/runs/*")[0]) + "-claude-" + pins["claude"])
 		return heartbeatSays(out, "control-main-1")
 	})
 	lost.kill()
@@ -81,7 +81,8 @@ func TestAWedgedLaunchIsStoppedAndTriedAgain(t *testing.T) {
 	s, engine := newStation(t), newEngineProxy(t)
 	s.env = []string{engine.env()}
 	serve := s.configure(workingGuard, "timeouts: {launch: 60s}\n"+rarely+stableLeg).serve()
-	engine.stall("/containers/create", s.newest("cases/*/launch-*/"+evidence.LaunchFile, ""))
+	// Copying files into the control's container has no timeout of its own.
+	engine.stall("/archive", s.newest("cases/*/launch-*/"+evidence.LaunchFile, ""))
 	s.ended(s.trigger()(), 1, "PASS", "1 green")
 	assert.Regexp(t, `from=temporal-sdk .*it made no progress for 1m3\ds, at: control-main-1`, serve.stderr.String())
 	assert.Len(t, s.glob("../*/work/runs/*/cases/*/launch-*"), 1, "the retry skips the launch that was finished")
