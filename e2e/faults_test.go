@@ -191,7 +191,7 @@ func outsideServerRestarts(s *station) {
 	server.Stop()
 	status, body := s.get("/healthz")
 	assert.Equal(s.t, http.StatusServiceUnavailable, status)
-	assert.Contains(s.t, body, "the Temporal server does not answer")
+	assert.Contains(s.t, body, "no Temporal server answers")
 	// Longer than an activity may go without a heartbeat.
 	time.Sleep(25 * time.Second)
 	server, err = localserver.Start(s.t.Context(), options)

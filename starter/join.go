@@ -10,10 +10,13 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+	"go.temporal.io/api/serviceerror"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/contrib/envconfig"
 	"go.temporal.io/sdk/log"
+	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
 
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/ops/localserver"
@@ -88,19 +91,41 @@ func dial(ctx context.Context, e *endpoint, observed bool) (client.Client, error
 	}
 	temporal, err := client.DialContext(ctx, options)
 	if err != nil {
-		return nil, fmt.Errorf("no Temporal server answers at %s: %w", e.Address, err)
+		return nil, e.explain(err)
 	}
-	if _, err := temporal.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: e.Namespace}); err != nil {
+	if err := e.ping(ctx, temporal); err != nil {
 		temporal.Close()
-		return nil, fmt.Errorf("the namespace %s at %s (TEMPORAL_NAMESPACE): %w", e.Namespace, e.Address, err)
+		return nil, err
 	}
 	return temporal, nil
+}
+
+// ping asks about the namespace, since a server answers its health check whatever the credentials are.
+func (e endpoint) ping(ctx context.Context, temporal client.Client) error {
+	_, err := temporal.WorkflowService().DescribeNamespace(ctx, &workflowservice.DescribeNamespaceRequest{Namespace: e.Namespace})
+	return e.explain(err)
+}
+
+var errRefused = errors.New("refused the credentials")
+
+// explain names the setting to look at for an error of the server.
+func (e endpoint) explain(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.As(err, new(*serviceerror.PermissionDenied)), status.Code(err) == codes.Unauthenticated:
+		return fmt.Errorf("the Temporal server at %s %w; check that TEMPORAL_API_KEY is set, is valid, and may use the namespace %s: %w",
+			e.Address, errRefused, e.Namespace, secret.RedactError(err))
+	case errors.As(err, new(*serviceerror.NamespaceNotFound)):
+		return fmt.Errorf("the namespace %s at %s (TEMPORAL_NAMESPACE): %w", e.Namespace, e.Address, err)
+	}
+	return fmt.Errorf("no Temporal server answers at %s: %w", e.Address, err)
 }
 
 // dialPatiently connects `serve` or a worker. It gives a server that was started at the same moment the time to come up.
 func dialPatiently(ctx context.Context, e *endpoint) (client.Client, error) {
 	for deadline := time.Now().Add(15 * time.Second); ; time.Sleep(500 * time.Millisecond) {
-		if temporal, err := dial(ctx, e, true); err == nil || ctx.Err() != nil || time.Now().After(deadline) {
+		if temporal, err := dial(ctx, e, true); err == nil || errors.Is(err, errRefused) || ctx.Err() != nil || time.Now().After(deadline) {
 			return temporal, err
 		}
 	}

@@ -14,7 +14,6 @@ import (
 
 	"github.com/gofrs/flock"
 	"go.temporal.io/api/enums/v1"
-	"go.temporal.io/sdk/client"
 
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/jobs"
@@ -42,6 +41,7 @@ type Service struct {
 	worker  *worker.Worker
 	// server is nil if it is an outside one.
 	server    *localserver.Kept
+	endpoint  endpoint
 	delegated []string
 
 	mu sync.Mutex
@@ -96,6 +96,7 @@ func Serve(ctx context.Context, c *config.Config, delegated []string) (_ *Servic
 		return nil, err
 	}
 	e.UI = c.WebUI()
+	v.endpoint = e
 	slog.Info("Temporal is ready", "address", e.Address, "namespace", e.Namespace, "ui", e.UI)
 	return v, disk.WriteJSON(c.Work.Path(serveFile), e)
 }
@@ -183,12 +184,9 @@ func (v *Service) Run(ctx context.Context) error {
 // Alarms has the FAILs that the service has seen and Slack has not been told of. It can be used after Close.
 func (v *Service) Alarms() *alarm.Announcer { return v.worker.Alarms() }
 
-// PingTemporal returns an error if the server does not answer.
+// PingTemporal returns an error if the server does not answer, or no longer takes the credentials.
 func (v *Service) PingTemporal(ctx context.Context) error {
-	if _, err := v.session.client.CheckHealth(ctx, &client.CheckHealthRequest{}); err != nil {
-		return fmt.Errorf("the Temporal server does not answer: %w", err)
-	}
-	return nil
+	return v.endpoint.ping(ctx, v.session.client)
 }
 
 // Faults lists what is wrong with the running service.
