@@ -39,7 +39,7 @@ func (s *Sandbox) Releases(ctx context.Context, order bisect.Order) ([]string, e
 		return nil, classify(ctx, err)
 	}
 	between := bisect.Between(order.Profile.Install.Numbering(), published.Versions(), order.Good, order.Bad)
-	s.log(ctx, order.ID, "bisect", fmt.Sprintf("releases between %s and %s: %d", order.Good, order.Bad, len(between)))
+	s.log(ctx, order.ID, progress.Bisect, fmt.Sprintf("releases between %s and %s: %d", order.Good, order.Bad, len(between)))
 	return between, nil
 }
 
@@ -50,6 +50,9 @@ func (h *Home) Suspects(ctx context.Context, p plan.Plan) ([]bisect.Order, error
 		return nil, classify(ctx, err)
 	}
 	orders, err := bisect.Suspects(h.current(), p, run, time.Now())
+	if len(orders) > 0 {
+		progress.Log(run.Dir, progress.Bisect, "looking for the first bad release; Ctrl-C stops that, and keeps the verdicts")
+	}
 	for _, order := range orders {
 		progress.Log(run.Dir, order.Case.ID, fmt.Sprintf("FAIL %s, and green at %s; bisecting as %s", order.Bad, order.Good, order.ID))
 	}

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -40,6 +41,19 @@ func TestABisectStepsRoundAReleaseThatWillNotStart(t *testing.T) {
 	p := newProject(t).write("dud.yaml", "name: codex\nmodes:\n  dud: {prepare: 'test {{.Version}} != 0.129.0'}\n").write("hookcanary.yaml", "profiles: [dud.yaml]\n")
 	found := decode[result.Bisect](p.start("bisect", "codex:dud", "--good", "0.128.0", "--bad", "0.130.0", "--probe", "shell", "--json").exits(3))
 	assert.Contains(t, found.String(), "last good 0.128.0; the first bad is 0.129.0 or 0.130.0, since none between could be judged (0.129.0: shell is ERROR, prepare")
+}
+
+func TestAManualRunPrintsItsVerdictsBeforeItBisects(t *testing.T) {
+	t.Parallel()
+	s := newStation(t).configure(workingGuard, "clis: ['codex:untrusted@0.128.0']\n")
+	s.run(0)
+	s.configure(slow+workingGuard, "clis: ['codex:untrusted@0.129.0']\n")
+	byHand := s.start("run")
+	s.until("the verdicts", func() bool { return strings.Contains(byHand.stdout.String(), "Evidence: ") })
+	assert.Len(t, s.reports(), 2, "the bisect has no report yet")
+	printed := byHand.exits(1).stdout.String()
+	assert.Regexp(t, `(?s)0.129.0 +FAIL.*\ncodex:untrusted: last good 0.128.0, first bad 0.129.0`, printed)
+	assert.Equal(t, 1, strings.Count(printed, "Evidence: "))
 }
 
 // The guard changes on the same day as the CLI, and `serve` is killed in the middle of the bisect.

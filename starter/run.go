@@ -66,7 +66,7 @@ func (s *Session) execute(ctx context.Context, id, summary string, workflow, inp
 	if err != nil {
 		return err
 	}
-	defer progress.Follow(s.config.Work.Run(id), progress.Display(os.Stderr))()
+	defer progress.Follow(s.config.Work.Run(id), s.display(id))()
 	defer context.AfterFunc(ctx, func() {
 		time.AfterFunc(cancelPatience, giveUp)
 		progress.Log(s.config.Work.Run(id), "run", "interrupted; cleaning up")
@@ -86,6 +86,21 @@ func (s *Session) execute(ctx context.Context, id, summary string, workflow, inp
 		return errors.New(cause.Message())
 	}
 	return err
+}
+
+// display shows a run's progress, and calls BeforeBisect at the first event that calls for it.
+func (s *Session) display(id string) func(progress.Event) {
+	show, beforeBisect := progress.Display(os.Stderr), s.BeforeBisect
+	return func(event progress.Event) {
+		if event.Subject == progress.Bisect && beforeBisect != nil {
+			if run, err := s.report(id, nil); err == nil {
+				beforeBisect(run)
+			}
+			// On a terminal, the old display would redraw its lines over what was just printed.
+			show, beforeBisect = progress.Display(os.Stderr), nil
+		}
+		show(event)
+	}
 }
 
 // cancelOrphans cancels the manual runs whose starters have died. One that it cannot reach waits for the next start.

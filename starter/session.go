@@ -14,11 +14,15 @@ import (
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/ops/localserver"
 	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/worker"
 )
 
 // Session is a connection to a server on which the work dir's home worker runs.
 type Session struct {
+	// BeforeBisect, if set, is given a run's report when the run goes on to bisect the CLIs that broke.
+	BeforeBisect func(result.Run)
+
 	config *config.Config
 	client client.Client
 	queue  string

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
@@ -65,11 +67,28 @@ func runCanary(ctx context.Context, g *globals, options plan.Options) error {
 		return unreported(ctx, c, job, p.ID, "start", err)
 	}
 	defer session.Close()
-	run, err := session.Canary(ctx, p)
-	if err != nil {
-		return unreported(ctx, c, job, p.ID, "workflow", err)
+	// A bisect can take many minutes, so the verdicts are printed first. With --json, stdout waits for the whole report.
+	early, printed := os.Stdout, false
+	if g.json {
+		early = os.Stderr
 	}
-	return printRun(g, run)
+	session.BeforeBisect = func(run result.Run) {
+		_, err := fmt.Fprintln(early, "\n"+report.Terminal(run, report.Colourful(early)))
+		printed = err == nil && !g.json
+	}
+	run, err := session.Canary(ctx, p)
+	switch {
+	case err != nil:
+		return unreported(ctx, c, job, p.ID, "workflow", err)
+	case !printed:
+		return printRun(g, run)
+	}
+	for _, row := range run.CLIs {
+		if row.Bisect != nil {
+			fmt.Printf("%s: %s\n", row.Label(), excerpt.Plain(row.Bisect.String()))
+		}
+	}
+	return exitError(run)
 }
 
 // printRun prints a run's report, and returns the error that gives its exit code.
@@ -82,9 +101,12 @@ func printRun(g *globals, run result.Run) (err error) {
 	} else {
 		_, err = fmt.Print("\n" + report.Terminal(run, report.Colourful(os.Stdout)))
 	}
+	return cmp.Or(err, exitError(run))
+}
+
+// exitError is the error that gives a run's exit code.
+func exitError(run result.Run) error {
 	switch outcome := run.Outcome(); {
-	case err != nil:
-		return err
 	case outcome == result.Fail:
 		return errFailed
 	case outcome != result.Pass:

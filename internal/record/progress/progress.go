@@ -18,6 +18,9 @@ import (
 // File is the log's name in a run's folder.
 const File = "log.jsonl"
 
+// Bisect is the subject of a bisect's own events. In a canary run's log, the first one follows the run's report.
+const Bisect = "bisect"
+
 // Event is one line of the log.
 type Event struct {
 	At time.Time `json:"at"`
