@@ -17,6 +17,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/record/ledger"
 	"github.com/hookcanary/hookcanary/internal/record/oracle"
@@ -211,7 +212,7 @@ func (c *chaos) check() {
 	assert.Len(c.t, reports, len(folders), "every run has a report")
 	var reported, entered []string
 	for _, run := range reports {
-		assert.Empty(c.t, verify.Folder(run.Dir, nil).Faults, run.ID)
+		assert.Empty(c.t, verify.Folder(run.Dir, canary.Checks, nil).Faults, run.ID)
 		assert.NotEmpty(c.t, c.postsOf(run), "%s is posted", run.ID)
 		c.counted.add("repeated posts", max(0, len(c.postsOf(run))-1))
 		outcome := "NO REPORT"
