@@ -13,37 +13,17 @@ import (
 	"go.temporal.io/sdk/activity"
 	"go.temporal.io/sdk/temporal"
 
-	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/deliver/news"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/jobs"
-	"github.com/hookcanary/hookcanary/internal/ops/health"
-	"github.com/hookcanary/hookcanary/internal/platform/build"
-	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/ops/delivery"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
-	"github.com/hookcanary/hookcanary/internal/record/progress"
-	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
-// Delivery is a run to be told of.
-type Delivery struct {
-	// Job names the stamp, and Run the folder that holds the report.
-	Job string `json:"job"`
-	Run string `json:"run"`
-	// Project is the plan's. Without one, the run is of this worker's own project.
-	Project string `json:"project,omitempty"`
-	// Crash is the step that left the run with no report, if one did.
-	Crash *result.Failure `json:"crash,omitempty"`
-	// Manual is whom a manual run tells. Any other run tells all whom this worker can.
-	Manual *news.Audience `json:"manual,omitempty"`
-	// Findings is set for the second telling of a run, which is of what its bisects found.
-	Findings bool `json:"findings,omitempty"`
-	// Undelivered gives the cause of each delivery that has failed so far.
-	Undelivered []string `json:"undelivered,omitempty"`
-}
+// Delivery names a run to stamp, to post and to update the issues of.
+type Delivery = delivery.Request
 
 // current is the config as its files stand now, or as they last stood if they cannot be used.
 func (h *Home) current() *config.Config {
@@ -51,44 +31,15 @@ func (h *Home) current() *config.Config {
 	return h.Config.Latest()
 }
 
-// project is the one whose run is delivered.
-func (h *Home) project(d Delivery) string { return cmp.Or(d.Project, h.Config.Latest().Project) }
-
-// ending returns the run's report, and why it has no verdicts if it has none.
-func (h *Home) ending(d Delivery) (run result.Run, crash *result.Failure) {
-	if d.Crash != nil {
-		return run, d.Crash
-	}
-	run, err := disk.ReadJSON[result.Run](h.Config.Work.Run(d.Run, evidence.ReportFile))
-	switch {
-	case err != nil:
-		return run, &result.Failure{Step: "report", Message: err.Error()}
-	case len(run.CLIs) == 0:
-		return run, run.Failure
-	}
-	return run, nil
+func (h *Home) deliverer() delivery.Deliverer {
+	return delivery.Deliverer{Jobs: jobs.All, Config: h.current(), Alarms: h.Alarms}
 }
 
-// Stamp records the run's exit as its job's latest. An experiment by hand must not pass for the job's own run.
+// Stamp records the run's exit as its job's latest.
 func (h *Home) Stamp(_ context.Context, d Delivery) error {
-	if d.ofDocs() {
-		return h.stampDocs(d)
-	}
-	run, crash := h.ending(d)
-	if d.Manual != nil && !d.Manual.Slack {
-		h.Alarms.Release(d.Run)
-	}
-	s := stamp.Stamp{Project: h.project(d), Job: d.Job, Run: d.Run, Started: run.Started, Finished: cmp.Or(run.Finished, time.Now().UTC()), Exit: 3, Undelivered: d.Undelivered}
-	if crash != nil {
-		s.Summary = "NO REPORT: " + crash.Error()
-	} else {
-		s.Summary, s.Exit = news.Summary(run), map[result.Verdict]int{result.Pass: 0, result.Fail: 1, result.Inconclusive: 3}[run.Outcome()]
-	}
+	s, err := h.deliverer().Stamp(d)
 	h.logStamp(s)
-	if d.Manual != nil && crash == nil && len(d.Undelivered) == 0 && run.Experiment() {
-		return nil
-	}
-	return stamp.Write(h.Config.Work, s)
+	return err
 }
 
 func (h *Home) logStamp(s stamp.Stamp) { h.logRun(s.Run, s.Summary, "job", s.Job, "exit", s.Exit) }
@@ -100,71 +51,19 @@ func (h *Home) logRun(id, summary string, attributes ...any) {
 	}
 }
 
-// PostSlack posts the run's news, or the alarm for a run that has none.
+// PostSlack posts the run's message to every channel, and not only to Slack. Stored histories fix the activity's name.
 func (h *Home) PostSlack(ctx context.Context, d Delivery) error {
-	if d.Manual == nil && !notify.HasSlack() {
-		return nil
-	}
-	if d.ofDocs() {
-		return h.postDocs(ctx, d)
-	}
-	run, crash := h.ending(d)
-	setting := h.setting(ctx, d)
-	// A workflow that was terminated cannot say which run it was. Runs of one leg never overlap, so it is the one held.
-	held, holding := h.Alarms.Held()
-	holding = holding && (held.ID == d.Run || crash != nil && crash.Step == "workflow" && d.Job == stamp.Canary)
-	var err error
-	switch {
-	case crash != nil && holding:
-		held.Failure = crash
-		err = h.Alarms.Post(ctx, held, setting)
-	case crash != nil:
-		err = notify.PostSlack(ctx, news.NoReport(news.Crash{Job: d.Job, Run: d.Run, Failure: *crash, Log: progress.Tail(h.Config.Work.Run(d.Run), 5)}, setting))
-	case d.Findings:
-		err = notify.PostSlack(ctx, news.Findings(run, setting))
-	default:
-		err = h.Alarms.Post(ctx, run, setting)
-	}
-	return h.attempted(ctx, d, err)
-}
-
-// TrackIssues opens or refreshes the issue of each CLI that is broken, and closes that of each that is well.
-func (h *Home) TrackIssues(ctx context.Context, d Delivery) error {
-	if d.ofDocs() {
-		return h.trackAudit(ctx, d)
-	}
-	run, _ := h.ending(d)
-	settings, issues := h.current().GitHub, news.Issues(run, h.setting(ctx, d))
-	if settings.Repo == "" && d.Manual == nil || len(issues) == 0 {
-		return nil
-	}
-	return h.attempted(ctx, d, track(ctx, settings, config.EnvCanaryToken, issues...))
-}
-
-// track opens, refreshes or closes each issue, and stops at the first that fails.
-func track(ctx context.Context, where config.GitHub, tokenVar string, issues ...news.Tracking) error {
-	repo, err := notify.NewGitHub(where.APIBase, where.Repo, tokenVar)
-	for _, tracking := range issues {
-		switch {
-		case err != nil:
-		case tracking.Close:
-			err = repo.Close(ctx, tracking.Issue)
-		default:
-			_, err = repo.Upsert(ctx, tracking.Issue)
-		}
-	}
-	return err
-}
-
-func (h *Home) setting(ctx context.Context, d Delivery) news.Setting {
-	c, now := h.current(), time.Now()
-	s := news.Setting{Now: now, Build: build.Version(), Built: build.Date(), StaleAfter: c.StaleAfter()}
-	s.Overdue = health.OthersOverdue(jobs.All, c, strings.TrimSuffix(d.Job, "-"+string(result.Beta)), now)
-	if ui, info := cmp.Or(c.WebUI(), h.Config.Temporal.UI), activity.GetInfo(ctx); ui != "" {
-		s.Link = fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s/history", strings.TrimSuffix(ui, "/"),
+	deliverer, link := h.deliverer(), ""
+	if ui, info := cmp.Or(deliverer.Config.WebUI(), h.Config.Temporal.UI), activity.GetInfo(ctx); ui != "" {
+		link = fmt.Sprintf("%s/namespaces/%s/workflows/%s/%s/history", strings.TrimSuffix(ui, "/"),
 			url.PathEscape(info.Namespace), url.PathEscape(info.WorkflowExecution.ID), info.WorkflowExecution.RunID)
 	}
-	return s
+	return h.attempted(ctx, d, deliverer.Post(ctx, d, link))
+}
+
+// TrackIssues opens, refreshes or closes the run's issues on GitHub.
+func (h *Home) TrackIssues(ctx context.Context, d Delivery) error {
+	return h.attempted(ctx, d, h.deliverer().Track(ctx, d))
 }
 
 // attempted stamps a failed attempt at once, so that `status` shows it while the retries go on.

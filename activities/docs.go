@@ -5,16 +5,11 @@ import (
 	"errors"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/deliver/news"
-	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/docs"
 	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
-	"github.com/hookcanary/hookcanary/internal/record/progress"
 	"github.com/hookcanary/hookcanary/internal/record/result"
-	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
 // DocsRun is all that a workflow knows of a docs job's run. The rest is in the run's folder.
@@ -77,61 +72,4 @@ func (h *Home) docsStep(ctx context.Context, in DocsRun, step func(*docs.Run, co
 		return in, classify(ctx, err)
 	}
 	return in, retryWithin(time.Hour, err)
-}
-
-func (d Delivery) ofDocs() bool { return d.Job == stamp.DocsAudit || d.Job == stamp.Translate }
-
-// docsEnding returns the run's record, and why it has no result if it has none.
-func (h *Home) docsEnding(d Delivery) (*docs.Run, *result.Failure) {
-	run, err := docs.Load(h.Config.Work, d.Run)
-	switch {
-	case d.Crash != nil:
-		return run, d.Crash
-	case err != nil:
-		return run, &result.Failure{Step: "report", Message: err.Error()}
-	}
-	return run, nil
-}
-
-func (h *Home) stampDocs(d Delivery) error {
-	run, crash := h.docsEnding(d)
-	s := stamp.Stamp{Project: h.project(d), Job: d.Job, Run: d.Run, Started: run.Started, Finished: time.Now().UTC(), Exit: run.Exit(), Summary: run.Summary(), Undelivered: d.Undelivered}
-	if crash != nil {
-		s.Exit, s.Summary = 3, "NO REPORT: "+crash.Error()
-	}
-	h.logStamp(s)
-	return stamp.Write(h.Config.Work, s)
-}
-
-func (h *Home) postDocs(ctx context.Context, d Delivery) error {
-	run, crash := h.docsEnding(d)
-	var message notify.Message
-	switch setting := h.setting(ctx, d); {
-	case crash != nil:
-		message = news.DocsCrash(news.Crash{Job: d.Job, Run: d.Run, Failure: *crash, Log: progress.Tail(h.Config.Work.Run(d.Run), 5)}, setting)
-	case d.Job == stamp.DocsAudit:
-		var translated *stamp.Stamp
-		if last, found, _ := stamp.Read(h.Config.Work, h.project(d), stamp.Translate); found {
-			translated = &last
-		}
-		message = news.Audit(run, translated, keepsIssue(run), setting)
-	case run.Exit() == 0:
-		return nil
-	default:
-		message = news.Translation(run, setting)
-	}
-	return h.attempted(ctx, d, notify.PostSlack(ctx, message))
-}
-
-func keepsIssue(run *docs.Run) bool {
-	return run.Audit != nil && run.GitHub != "" && secret.Get(config.EnvDocsAuditToken) != ""
-}
-
-// trackAudit opens or refreshes the audit's issue while there is work, and closes it when there is none.
-func (h *Home) trackAudit(ctx context.Context, d Delivery) error {
-	run, crash := h.docsEnding(d)
-	if crash != nil || !keepsIssue(run) {
-		return nil
-	}
-	return h.attempted(ctx, d, track(ctx, config.GitHub{Repo: run.GitHub, APIBase: run.APIBase}, config.EnvDocsAuditToken, news.AuditIssue(run)))
 }

@@ -26,6 +26,7 @@ x-proxy: &proxy
 x-reporting: &reporting
   SLACK_WEBHOOK_URL:
   CANARY_SLACK_WEBHOOK:
+  CANARY_WEBHOOK_URL:
   CANARY_TEMPORAL_UI: ${CANARY_TEMPORAL_UI:-http://127.0.0.1:8233}
 
 x-canary: &canary

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/workflows"
@@ -13,5 +13,5 @@ import (
 // Drill runs a drill, and returns its report, which also tells of an interruption. An error means that there is none.
 func (s *Session) Drill(ctx context.Context, p drill.Plan) (result.Run, error) {
 	summary := fmt.Sprintf("drill %s: %d steps, %d cases", p.Drill.Name, len(p.Stages), len(p.Cases))
-	return s.report(p.ID, s.execute(ctx, p.ID, summary, workflows.Drill, workflows.DrillInput{Plan: &p, Audience: news.AudienceOf(s.config)}, nil))
+	return s.report(p.ID, s.execute(ctx, p.ID, summary, workflows.Drill, workflows.DrillInput{Plan: &p, Audience: notify.AudienceOf(s.config)}, nil))
 }

@@ -16,7 +16,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
-	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/ops/queue"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/record/progress"
@@ -31,7 +31,7 @@ const cancelPatience = 3 * time.Minute
 // An error means that there is no report.
 func (s *Session) Canary(ctx context.Context, p plan.Plan) (result.Run, error) {
 	summary := fmt.Sprintf("%s leg: %d CLIs against the guard %s", p.Channel, len(p.Cases), p.Guard.Name)
-	err := s.execute(ctx, p.ID, summary, workflows.Canary, workflows.CanaryInput{Plan: &p, Audience: news.AudienceOf(s.config)}, nil)
+	err := s.execute(ctx, p.ID, summary, workflows.Canary, workflows.CanaryInput{Plan: &p, Audience: notify.AudienceOf(s.config)}, nil)
 	return s.report(p.ID, err)
 }
 

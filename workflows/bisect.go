@@ -38,7 +38,8 @@ type bisector struct {
 
 // Bisect finds the first bad release between two. Each release that it tries is a Probe, and a row of its report.
 // It fails only if the harness does.
-func Bisect(ctx workflow.Context, in BisectInput) (result.Bisect, error) {
+func Bisect(ctx workflow.Context, in BisectInput) (BisectResult, error) {
+	ctx = withStatus(ctx)
 	b := &bisector{}
 	if in.Order != nil {
 		b.order = *in.Order
@@ -84,6 +85,8 @@ func (b *bisector) steps(ctx workflow.Context) *result.Failure {
 
 func (b *bisector) try(ctx workflow.Context, image string, versions []string) {
 	workflow.SetCurrentDetails(ctx, fmt.Sprintf("Trying %v, after %d others.", versions, len(b.Plan.Cases)))
+	status := statusOf(ctx)
+	status.Step, status.Cases = "run the cases", status.Cases+len(versions)
 	var children []workflow.Future
 	for _, version := range versions {
 		task := b.order.Task
@@ -97,10 +100,11 @@ func (b *bisector) try(ctx workflow.Context, image string, versions []string) {
 			b.Lost[b.order.CaseOf(version).ID] = judgeStep.failed(err).Message
 		}
 		b.search.Note(version, row)
+		status.Done++
 	}
 }
 
-// conclude makes the plan that of the releases which were tried, and draws the finding.
+// conclude fills in the plan with the releases that were tried, and works out the finding.
 func (b *bisector) conclude() {
 	b.Plan.Common, b.Plan.Profiles = b.order.Common, map[string]profile.Profile{b.order.Case.Label(): b.order.Profile}
 	slices.SortFunc(b.Plan.Cases, func(x, y plan.Case) int { return b.order.Profile.Install.Numbering().Compare(x.Pin, y.Pin) })
@@ -114,8 +118,9 @@ func (b *bisector) conclude() {
 	}
 }
 
-// bisectBreaks follows a stable leg's alarm with the release that broke each CLI. Nothing here changes the leg's result.
-func (c *canaryRun) bisectBreaks(ctx workflow.Context, run result.Run, told activities.Delivery) {
+// bisectBreaks bisects each CLI that broke on the stable leg, and posts the findings as a second message.
+// Nothing here changes the leg's result.
+func (c *canaryRun) bisectBreaks(ctx workflow.Context, run result.Run, delivered activities.Delivery) {
 	if ctx.Err() != nil || run.Channel != result.Stable || !slices.ContainsFunc(run.CLIs, func(row result.CLI) bool { return row.Change == result.Broke }) {
 		return
 	}
@@ -123,6 +128,7 @@ func (c *canaryRun) bisectBreaks(ctx workflow.Context, run result.Run, told acti
 	if workflow.ExecuteActivity(suspectsStep.on(ctx, ""), home.Suspects, c.Plan).Get(ctx, &orders) != nil || len(orders) == 0 {
 		return
 	}
+	statusOf(ctx).Step = "bisect"
 	var children []workflow.Future
 	for _, order := range orders {
 		children = append(children, workflow.ExecuteChildWorkflow(workflow.WithChildOptions(ctx, workflow.ChildWorkflowOptions{
@@ -137,8 +143,8 @@ func (c *canaryRun) bisectBreaks(ctx workflow.Context, run result.Run, told acti
 		}
 	}
 	if ctx.Err() == nil && workflow.ExecuteActivity(explainStep.on(ctx, ""), home.Explain, run.ID, findings).Get(ctx, nil) == nil {
-		told.Findings = true
+		delivered.Findings = true
 		after, _ := workflow.NewDisconnectedContext(ctx)
-		deliver(after, told)
+		deliver(after, delivered)
 	}
 }

@@ -10,11 +10,11 @@ import (
 	"go.temporal.io/sdk/temporal"
 	"go.temporal.io/sdk/workflow"
 
+	"github.com/hookcanary/hookcanary/activities"
 	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/deliver/news"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
@@ -25,45 +25,57 @@ import (
 type CanaryInput struct {
 	plan.Options
 	Plan *plan.Plan `json:"plan,omitempty"`
-	// Audience is whom a run with a Plan tells. One without tells all whom the worker can.
-	Audience news.Audience `json:"audience,omitzero"`
+	// Audience lists where a run with a Plan posts. A run without a Plan posts wherever the worker can.
+	Audience Audience `json:"audience,omitzero"`
 }
 
 type canaryRun struct {
 	canary.Ending
+	in CanaryInput
 	// images are the sandbox images' identities, by base.
 	images map[string]string
 }
 
 // Canary is the main job: build the guard, prepare the sandbox, probe each CLI in a child workflow, clean up, and
 // report. It fails only if the harness does; verdicts are its result.
-func Canary(ctx workflow.Context, in CanaryInput) (result.Run, error) {
-	c := &canaryRun{Ending: canary.Ending{Lost: map[string]string{}}, images: map[string]string{}}
-	if in.Plan != nil {
-		c.Plan = *in.Plan
-	} else if err := workflow.ExecuteActivity(planStep.on(ctx, ""), home.Plan, in.Options).Get(ctx, &c.Plan); err != nil {
-		c.deliver(ctx, in, planStep.failed(err))
-		return result.Run{}, err
-	}
-	if err := exclusive(ctx, schedule.StampOf(stamp.Canary, c.Plan.Channel)); err != nil {
-		c.deliver(ctx, in, &result.Failure{Step: "wait for its turn", Message: err.Error()})
-		return result.Run{}, err
-	}
-	c.attempt(ctx, c.Plan.Timeouts, c.steps)
-
-	after, _ := workflow.NewDisconnectedContext(ctx)
-	c.Warnings = cleanUp(after, c.Plan.ID)
-	var run result.Run
-	err := workflow.ExecuteActivity(reportStep.on(after, ""), home.Report, c.Ending).Get(after, &run)
-	told := c.deliver(ctx, in, reportStep.failed(err))
+func Canary(ctx workflow.Context, in CanaryInput) (Run, error) {
+	ctx = withStatus(ctx)
+	c := &canaryRun{in: in, Ending: canary.Ending{Lost: map[string]string{}}, images: map[string]string{}}
+	run, delivered, err := runAndDeliver(ctx, c)
 	if err != nil {
 		return run, err
 	}
-	c.bisectBreaks(ctx, run, told)
+	c.bisectBreaks(ctx, run, delivered)
 	if run.Failure != nil {
 		return run, temporal.NewNonRetryableApplicationError(run.Failure.Message, run.Failure.Step, nil)
 	}
 	return run, ctx.Err()
+}
+
+func (c *canaryRun) plan(ctx workflow.Context) error {
+	if c.in.Plan != nil {
+		c.Plan = *c.in.Plan
+		return nil
+	}
+	return workflow.ExecuteActivity(planStep.on(ctx, ""), home.Plan, c.in.Options).Get(ctx, &c.Plan)
+}
+
+func (c *canaryRun) lockName() string { return schedule.StampOf(stamp.Canary, c.Plan.Channel) }
+
+func (c *canaryRun) runCases(ctx workflow.Context) { c.attempt(ctx, c.Plan.Timeouts, c.steps) }
+
+func (c *canaryRun) report(ctx workflow.Context) (run Run, err error) {
+	c.Warnings = cleanUp(ctx, c.Plan.ID)
+	err = workflow.ExecuteActivity(reportStep.on(ctx, ""), home.Report, c.Ending).Get(ctx, &run)
+	return run, err
+}
+
+func (c *canaryRun) delivery() activities.Delivery {
+	d := activities.Delivery{Job: schedule.StampOf(stamp.Canary, cmp.Or(c.Plan.Channel, Channel(c.in.Channel))), Run: c.Plan.ID, Project: c.Plan.Project}
+	if c.in.Plan != nil {
+		d.Manual = &c.in.Audience
+	}
+	return d
 }
 
 // attempt runs the steps under the run's deadline. A step that fails because it was cut short is no failure of its own.

@@ -215,3 +215,20 @@ func TestACLIThatIsNotGreenIsAFailedChild(t *testing.T) {
 	b.env.ExecuteWorkflow(Probe, ProbeInput{State: trial.State{Task: b.plan.Task(b.plan.Cases[1])}})
 	assert.ErrorContains(t, b.env.GetWorkflowError(), "pi 1.0.0 is ERROR\nshell: ERROR, install: it broke (evidence: runs/"+b.plan.ID+"/cases/pi)")
 }
+
+func TestTheStatusQueryFollowsTheRun(t *testing.T) {
+	b := newBench(t, "build guard")
+	b.times = 1
+	status := func() (s Status) {
+		answer, err := b.env.QueryWorkflow(StatusQuery)
+		require.NoError(t, err)
+		require.NoError(t, answer.Get(&s))
+		return s
+	}
+	var betweenTries Status
+	b.env.RegisterDelayedCallback(func() { betweenTries = status() }, time.Second)
+	_, err := b.run()
+	require.NoError(t, err)
+	assert.Equal(t, Status{Step: "build guard reference"}, betweenTries)
+	assert.Equal(t, Status{Step: "stamp canary", Cases: 2, Done: 2}, status())
+}

@@ -13,7 +13,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
-// The run's deadline comes before any of these limits but the short ones.
+// The long timeouts are only a backstop, since the run's deadline ends those steps first.
 var (
 	checkOutStep  = step{name: "check out", timeout: time.Hour, tries: 5}
 	auditStep     = step{name: "audit", timeout: time.Hour, tries: 3}
@@ -40,8 +40,9 @@ func Translate(ctx workflow.Context) (activities.DocsRun, error) {
 		docsStep{pushStep, home.PushTranslations}, docsStep{proposeStep, home.ProposeTranslations})
 }
 
-// docsJob runs the steps in turn, and stamps and delivers every way in which they can end.
+// docsJob runs the steps in turn, and delivers the run however they end.
 func docsJob(ctx workflow.Context, job string, steps ...docsStep) (activities.DocsRun, error) {
+	ctx = withStatus(ctx)
 	run := activities.DocsRun{ID: workflow.GetInfo(ctx).WorkflowExecution.ID}
 	crash := docsSteps(ctx, job, &run, steps)
 	if crash != nil && ctx.Err() != nil {
@@ -62,7 +63,7 @@ func docsJob(ctx workflow.Context, job string, steps ...docsStep) (activities.Do
 
 func docsSteps(ctx workflow.Context, job string, run *activities.DocsRun, steps []docsStep) *result.Failure {
 	if err := exclusive(ctx, job); err != nil {
-		return &result.Failure{Step: "wait for its turn", Message: err.Error()}
+		return lockStep.failed(err)
 	}
 	if err := workflow.ExecuteActivity(planStep.on(ctx, job), home.PlanDocs, job).Get(ctx, run); err != nil {
 		return planStep.failed(err)

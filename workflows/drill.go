@@ -7,7 +7,6 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookcanary/hookcanary/activities"
-	"github.com/hookcanary/hookcanary/internal/deliver/news"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/drill/runner"
 	"github.com/hookcanary/hookcanary/internal/ops/queue"
@@ -23,39 +22,42 @@ var caseStep = step{name: "drill", queue: queue.Launch, tries: runner.Attempts}
 type DrillInput struct {
 	drill.Options
 	Plan *drill.Plan `json:"plan,omitempty"`
-	// Audience is whom a run with a Plan tells. One without tells all whom the worker can.
-	Audience news.Audience `json:"audience,omitzero"`
+	// Audience lists where a run with a Plan posts. A run without a Plan posts wherever the worker can.
+	Audience Audience `json:"audience,omitzero"`
 }
 
-type driller struct{ runner.Ending }
+type drillRun struct {
+	runner.Ending
+	in DrillInput
+}
 
 // Drill runs each case of a drill, cleans up, and reports. It fails only if the harness does; verdicts are its result.
-func Drill(ctx workflow.Context, in DrillInput) (result.Run, error) {
-	d := &driller{runner.Ending{Lost: map[string]*result.Failure{}}}
-	if in.Plan != nil {
-		d.Plan = *in.Plan
-	} else if err := workflow.ExecuteActivity(planStep.on(ctx, ""), home.PlanDrill, in.Options).Get(ctx, &d.Plan); err != nil {
-		d.deliver(ctx, in, planStep.failed(err))
-		return result.Run{}, err
-	}
-	// Drills that have no schedule share one job's name, and need not wait for each other.
-	if d.Plan.Job != stamp.Drill {
-		if err := exclusive(ctx, d.Plan.Job); err != nil {
-			d.deliver(ctx, in, &result.Failure{Step: "wait for its turn", Message: err.Error()})
-			return result.Run{}, err
-		}
-	}
-	d.Interrupted, _ = within(ctx, d.Plan.Deadline, d.runAll)
-
-	after, _ := workflow.NewDisconnectedContext(ctx)
-	d.Warnings = cleanUp(after, d.Plan.ID)
-	var run result.Run
-	err := workflow.ExecuteActivity(reportStep.on(after, ""), home.ReportDrill, d.Ending).Get(after, &run)
-	d.deliver(ctx, in, reportStep.failed(err))
+func Drill(ctx workflow.Context, in DrillInput) (Run, error) {
+	run, _, err := runAndDeliver(withStatus(ctx), &drillRun{in: in, Ending: runner.Ending{Lost: map[string]*result.Failure{}}})
 	return run, cmp.Or(err, ctx.Err())
 }
 
-func (d *driller) runAll(ctx workflow.Context) {
+func (d *drillRun) plan(ctx workflow.Context) error {
+	if d.in.Plan != nil {
+		d.Plan = *d.in.Plan
+		return nil
+	}
+	return workflow.ExecuteActivity(planStep.on(ctx, ""), home.PlanDrill, d.in.Options).Get(ctx, &d.Plan)
+}
+
+// lockName is empty for the drills that have no schedule. They share one job's name, and need not wait for each other.
+func (d *drillRun) lockName() string {
+	if d.Plan.Job == stamp.Drill {
+		return ""
+	}
+	return d.Plan.Job
+}
+
+func (d *drillRun) runCases(ctx workflow.Context) {
+	d.Interrupted, _ = within(ctx, d.Plan.Deadline, d.runAll)
+}
+
+func (d *drillRun) runAll(ctx workflow.Context) {
 	s := caseStep
 	s.timeout = d.Plan.Deadline + time.Minute
 	cases := d.Plan.Cases
@@ -68,15 +70,17 @@ func (d *driller) runAll(ctx workflow.Context) {
 	})
 }
 
-// deliver tells how the drill ended. A crash is the step that left it with no report, if one did.
-func (d *driller) deliver(ctx workflow.Context, in DrillInput, crash *result.Failure) {
-	delivery := activities.Delivery{
-		Job: cmp.Or(d.Plan.Job, in.Job, stamp.Drill), Run: cmp.Or(d.Plan.ID, workflow.GetInfo(ctx).WorkflowExecution.ID), Crash: crash,
+func (d *drillRun) report(ctx workflow.Context) (run Run, err error) {
+	d.Warnings = cleanUp(ctx, d.Plan.ID)
+	err = workflow.ExecuteActivity(reportStep.on(ctx, ""), home.ReportDrill, d.Ending).Get(ctx, &run)
+	return run, err
+}
+
+func (d *drillRun) delivery() activities.Delivery {
+	request := activities.Delivery{Job: cmp.Or(d.Plan.Job, d.in.Job, stamp.Drill), Run: d.Plan.ID}
+	if d.in.Plan != nil {
+		// A drill keeps no issues.
+		request.Manual = &Audience{Slack: d.in.Audience.Slack, Others: d.in.Audience.Others}
 	}
-	if in.Plan != nil {
-		// Whoever pressed Ctrl-C knows, and does not want to wait.
-		delivery.Manual = &news.Audience{Slack: in.Audience.Slack && ctx.Err() == nil}
-	}
-	after, _ := workflow.NewDisconnectedContext(ctx)
-	deliver(after, delivery)
+	return request
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/hookcanary/hookcanary/activities"
 	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
-	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
 	"github.com/hookcanary/hookcanary/internal/record/transfer"
@@ -43,7 +43,7 @@ func Evidence(ctx workflow.Context, parcel transfer.Parcel) error {
 func LateFailure(ctx workflow.Context, state trial.State) error {
 	d := activities.Delivery{Job: schedule.StampOf(stamp.Canary, state.Channel), Run: state.ID, Project: state.Project}
 	if !state.Case.Ledgered {
-		d.Manual = new(news.Audience)
+		d.Manual = new(notify.Audience)
 	}
 	err := exclusive(ctx, d.Job)
 	if err == nil {

@@ -10,7 +10,11 @@ import (
 	"github.com/hookcanary/hookcanary/internal/ops/queue"
 )
 
-// Lock is held by its parent. Temporal allows one open workflow an ID, and cancels this one however the parent ends.
+// lockStep is no activity. It names the failure of a run that could not get its lock.
+var lockStep = step{name: "wait for its turn"}
+
+// Lock is a mutex for its parent workflow: Temporal allows only one open workflow for each ID, and cancels this one
+// however the parent ends.
 func Lock(ctx workflow.Context) error {
 	ctx.Done().Receive(ctx, nil)
 	return nil
@@ -18,10 +22,12 @@ func Lock(ctx workflow.Context) error {
 
 // exclusive waits until no other run holds the name, which this workflow then holds until it ends. The wait needs no
 // limit, since the holder has a deadline. Without `serve`, the work dir's own lock already keeps runs apart.
+// An empty name takes no lock.
 func exclusive(ctx workflow.Context, name string) error {
-	if !queue.Served(workflow.GetInfo(ctx).TaskQueueName) {
+	if name == "" || !queue.Served(workflow.GetInfo(ctx).TaskQueueName) {
 		return nil
 	}
+	statusOf(ctx).Step = lockStep.name
 	// A cancel must not let go of the lock before the clean-up and the report are done.
 	held, _ := workflow.NewDisconnectedContext(ctx)
 	held = workflow.WithChildOptions(held, workflow.ChildWorkflowOptions{

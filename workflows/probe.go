@@ -27,7 +27,8 @@ type prober struct {
 
 // Probe takes one CLI through resolve, gate, install, launch and judge. If the CLI is not green, the workflow
 // fails with the probes, reasons and evidence as its message, and the row as its details.
-func Probe(ctx workflow.Context, in ProbeInput) (result.CLI, error) {
+func Probe(ctx workflow.Context, in ProbeInput) (Row, error) {
+	ctx = withStatus(ctx)
 	p := &prober{ProbeInput: in}
 	p.Failure = p.steps(ctx)
 	if ctx.Err() != nil {
@@ -41,7 +42,7 @@ func Probe(ctx workflow.Context, in ProbeInput) (result.CLI, error) {
 	if p.row.Alarm().Green() {
 		return *p.row, nil
 	}
-	return *p.row, temporal.NewNonRetryableApplicationError(p.complaint(), string(p.row.Alarm()), nil, *p.row)
+	return *p.row, temporal.NewNonRetryableApplicationError(p.describeFailure(), string(p.row.Alarm()), nil, *p.row)
 }
 
 func (p *prober) steps(ctx workflow.Context) *result.Failure {
@@ -71,7 +72,7 @@ func (p *prober) gate(ctx workflow.Context) *result.Failure {
 	return gateStep.failed(workflow.ExecuteActivity(gateStep.on(ctx, p.Case.ID), home.Gate, p.State).Get(ctx, &p.row))
 }
 
-func (p *prober) complaint() string {
+func (p *prober) describeFailure() string {
 	lines := []string{fmt.Sprintf("%s %s is %s", p.row.Label(), p.row.Version, p.row.Alarm())}
 	for _, cell := range p.row.Probes {
 		if !cell.Verdict.Green() {

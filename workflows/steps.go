@@ -1,4 +1,3 @@
-// Package workflows holds the deterministic orchestration. The workflows' names and inputs are a contract.
 package workflows
 
 import (
@@ -14,7 +13,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// Activities are named through these, and never called on them.
+// These stay nil. Their method values, such as home.Plan, name the activities without strings.
 var (
 	home *activities.Home
 	box  *activities.Sandbox
@@ -28,8 +27,8 @@ type step struct {
 	queue   func(string) string
 	timeout time.Duration
 	tries   int32
-	// patience limits the step with all its waits and tries. Zero leaves that to the run's deadline.
-	patience time.Duration
+	// total limits all the tries and the waits between them. Zero leaves that to the run's deadline.
+	total time.Duration
 	// priority is from 1, which goes first, to 5. Zero is the middle.
 	priority int
 	// host, if set, is the one Docker host that is to take the step.
@@ -46,25 +45,27 @@ var (
 	installStep = step{name: "install", queue: queue.Sandbox, timeout: 6 * time.Hour, tries: 3}
 	launchStep  = step{name: "launch", queue: queue.Launch, timeout: 6 * time.Hour, tries: 5}
 	judgeStep   = step{name: "judge", timeout: time.Minute, tries: 4}
-	cleanUpStep = step{name: "clean up", queue: queue.Sandbox, timeout: 2 * time.Minute, tries: 4, patience: 5 * time.Minute}
+	cleanUpStep = step{name: "clean up", queue: queue.Sandbox, timeout: 2 * time.Minute, tries: 4, total: 5 * time.Minute}
 	reportStep  = step{name: "report", timeout: 5 * time.Minute, tries: 6}
 )
 
-// The worker beats for every activity, so this is how long a lost worker goes unnoticed.
+// The worker sends heartbeats for every activity, so this is how long a lost worker goes unnoticed.
 const heartbeatTimeout = 20 * time.Second
 
-// on returns a context that runs activities as this step, about a subject that may be empty.
+// on returns a context that runs activities as this step, and makes the step the workflow's status. The subject, which
+// may be empty, follows the step's name in the web UI.
 func (s step) on(ctx workflow.Context, subject string) workflow.Context {
 	options := workflow.ActivityOptions{
 		Summary: s.name, TaskQueue: workflow.GetInfo(ctx).TaskQueueName, Priority: temporal.Priority{PriorityKey: s.priority},
-		StartToCloseTimeout: s.timeout, ScheduleToCloseTimeout: s.patience, HeartbeatTimeout: heartbeatTimeout,
+		StartToCloseTimeout: s.timeout, ScheduleToCloseTimeout: s.total, HeartbeatTimeout: heartbeatTimeout,
 		RetryPolicy: &temporal.RetryPolicy{InitialInterval: 2 * time.Second, MaximumInterval: 30 * time.Second, MaximumAttempts: s.tries},
-		// Otherwise the clean-up could overtake the step whose remains it is to remove.
+		// Otherwise the clean-up could run before a cancelled step has stopped making containers.
 		WaitForCancellation: true,
 	}
 	if subject != "" {
 		options.Summary += " " + subject
 	}
+	statusOf(ctx).Step = options.Summary
 	if s.queue != nil {
 		options.TaskQueue = s.queue(options.TaskQueue)
 	}

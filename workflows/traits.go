@@ -11,6 +11,8 @@ import (
 
 // Traits measures how each CLI of a plan treats each deny form and each fault of a hook.
 func Traits(ctx workflow.Context, p plan.Plan) (traits.Report, error) {
+	ctx = withStatus(ctx)
+	statusOf(ctx).Cases = len(p.Cases)
 	report := traits.Report{Schema: result.Schema, ID: p.ID, CLIs: make([]traits.CLI, len(p.Cases))}
 	limited, stop := withDeadline(ctx, p.Timeouts.Deadline())
 	measuring := workflow.NewWaitGroup(ctx)
@@ -19,6 +21,7 @@ func Traits(ctx workflow.Context, p plan.Plan) (traits.Report, error) {
 		workflow.Go(limited, func(ctx workflow.Context) {
 			defer measuring.Done()
 			report.CLIs[i] = measure(ctx, trial.State{Task: p.Task(each)})
+			statusOf(ctx).Done++
 		})
 	}
 	after, _ := workflow.NewDisconnectedContext(ctx)

@@ -12,14 +12,17 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
 	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/alarm"
+	"github.com/hookcanary/hookcanary/internal/ops/delivery"
 	"github.com/hookcanary/hookcanary/internal/ops/doctor"
 	"github.com/hookcanary/hookcanary/internal/ops/health"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/report"
 	"github.com/hookcanary/hookcanary/sandbox"
 	"github.com/hookcanary/hookcanary/starter"
@@ -81,7 +84,7 @@ func serve(ctx context.Context, g *globals, options serveOptions) error {
 		return c.Source.Errorf("listen", "%w", err)
 	}
 	redactLog()
-	watchdog := alarm.NewWatchdog(c.Work, func() news.Setting { return settingOf(c) })
+	watchdog := alarm.NewWatchdog(c.Work, func(run result.Run) message.Message { return canary.Message(run, delivery.Footer(c)) })
 	watching, stopWatching := context.WithCancel(ctx)
 	defer stopWatching()
 	go watchdog.Run(watching)

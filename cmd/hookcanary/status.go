@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
 	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/health"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
@@ -79,10 +80,10 @@ func printStatus(w io.Writer, report health.Report, now time.Time) error {
 		case job.Paused:
 			next = "paused"
 		case !job.Next.IsZero():
-			next = job.Next.Format("2006-01-02 15:04 UTC") + ", in " + schedule.Age(job.Next.Sub(now))
+			next = job.Next.Format("2006-01-02 15:04 UTC") + ", in " + message.Age(job.Next.Sub(now))
 		}
 		if job.Last != nil {
-			last = fmt.Sprintf("%s ago\t%d\t%s", schedule.Age(now.Sub(job.Last.Finished)), job.Last.Exit, excerpt.Line(job.Last.Summary))
+			last = fmt.Sprintf("%s ago\t%d\t%s", message.Age(now.Sub(job.Last.Finished)), job.Last.Exit, excerpt.Line(job.Last.Summary))
 		}
 		name := job.Name
 		if slices.ContainsFunc(report.Jobs, func(other health.Job) bool { return other.Project != job.Project }) {

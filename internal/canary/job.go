@@ -11,11 +11,15 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/ops/doctor"
 	"github.com/hookcanary/hookcanary/internal/ops/job"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // Job describes the canary.
@@ -31,6 +35,9 @@ var Job = job.Job{
 	Doctor:     func(ctx context.Context, e *doctor.Exam) { exam{e}.canary(ctx) },
 	DoctorHost: func(ctx context.Context, e *doctor.Exam) { exam{e}.probing(ctx) },
 	Verify:     Checks,
+	Outcome:    outcome,
+	Post:       post,
+	Issues:     issues,
 }
 
 func validate(c *config.Config) error {
@@ -41,4 +48,34 @@ func validate(c *config.Config) error {
 		return err
 	}
 	return nil
+}
+
+func outcome(work workdir.Dir, id string) job.Outcome {
+	return job.OutcomeOfReport(work, id, func(run result.Run) string {
+		_, text := headline(run)
+		return text
+	})
+}
+
+// post goes through the announcer, which adds any FAIL that the report lacks, and has each break called BROKE once.
+func post(e job.Ending, send func(message.Message) error) error {
+	announce := func(run result.Run) error {
+		return e.Alarms.Announce(run, func(run result.Run) error { return send(Message(run, e.Footer)) })
+	}
+	if e.Crash == nil && e.Findings {
+		return send(bisectMessage(e.Report, e.Footer))
+	}
+	if e.Crash == nil {
+		return announce(e.Report)
+	}
+	// A workflow that was terminated cannot say which run it was. Runs of one leg never overlap, so it is the one held.
+	if held, found := e.Alarms.Held(); found && (held.ID == e.Run || e.Crash.Step == "workflow" && e.Job == stamp.Canary) {
+		held.Failure = e.Crash
+		return announce(held)
+	}
+	return send(e.NoReport())
+}
+
+func issues(e job.Ending) notify.Issues {
+	return notify.Issues{GitHub: e.Config.GitHub, TokenVar: config.EnvCanaryToken, List: issuesOf(e.Report)}
 }

@@ -30,7 +30,8 @@ var AuditJob = job.Job{
 	Deadline: func(c *config.Config, _ string) time.Duration {
 		return cmp.Or(c.Docs.Audit, &config.DocsAudit{}).Deadline.Or(time.Hour)
 	},
-	Doctor: func(ctx context.Context, e *doctor.Exam) { exam{e}.docsAudit(ctx) },
+	Doctor:  func(ctx context.Context, e *doctor.Exam) { exam{e}.docsAudit(ctx) },
+	Outcome: outcome, Post: post, Issues: auditIssues,
 }
 
 // TranslateJob describes the translation.
@@ -46,5 +47,6 @@ var TranslateJob = job.Job{
 	Deadline: func(c *config.Config, _ string) time.Duration {
 		return cmp.Or(c.Docs.Translate, &config.DocsTranslate{}).Deadline.Or(6 * time.Hour)
 	},
-	Doctor: func(ctx context.Context, e *doctor.Exam) { exam{e}.translate(ctx) },
+	Doctor:  func(ctx context.Context, e *doctor.Exam) { exam{e}.translate(ctx) },
+	Outcome: outcome, Post: post,
 }

@@ -1,5 +1,5 @@
-// Package notify delivers news to Slack, to GitHub and to a heartbeat URL. Each call makes one attempt; Retry says
-// whether and when to make another.
+// Package notify posts messages to the channels, keeps issues and pull requests on GitHub, and pings a heartbeat URL.
+// Each call makes one attempt; Retry says whether and when to make another.
 package notify
 
 import (
@@ -18,7 +18,7 @@ import (
 
 const requestTimeout = 30 * time.Second
 
-// refusal is an answer that was not a success, or a setting with which none can be had.
+// refusal is a service's answer other than a success, or a setting with which no request can succeed.
 type refusal struct {
 	message   string
 	permanent bool

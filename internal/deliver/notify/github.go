@@ -12,6 +12,7 @@ import (
 
 	"github.com/google/go-github/v62/github"
 
+	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 )
@@ -81,6 +82,8 @@ type Issue struct {
 	Title string `json:"title"`
 	// Body is Markdown. Outside text goes in through excerpt.CodeSpan. What does not fit is cut at a line.
 	Body string `json:"body"`
+	// Resolved has Track close the issue.
+	Resolved bool `json:"resolved,omitempty"`
 }
 
 // The marker comes first, where no outside text can.
@@ -92,6 +95,29 @@ func (i Issue) request() *github.IssueRequest {
 		body = body[:strings.LastIndexByte(body[:maxIssueBody], '\n')] + "\n\n… cut to fit. The run's own report is whole."
 	}
 	return &github.IssueRequest{Title: github.String(string(title[:min(len(title), maxIssueTitle)])), Body: &body}
+}
+
+// Issues are the tracking issues that one run updates, and where they are kept.
+type Issues struct {
+	config.GitHub
+	// TokenVar is the variable that holds the token.
+	TokenVar string
+	List     []Issue
+}
+
+// Track opens, refreshes or closes each issue, and stops at the first that fails.
+func (i Issues) Track(ctx context.Context) error {
+	repo, err := NewGitHub(i.APIBase, i.Repo, i.TokenVar)
+	for _, issue := range i.List {
+		switch {
+		case err != nil:
+		case issue.Resolved:
+			err = repo.Close(ctx, issue)
+		default:
+			_, err = repo.Upsert(ctx, issue)
+		}
+	}
+	return err
 }
 
 // Upsert opens the issue, or refreshes the one that is open, and returns its address. It always looks first, so a

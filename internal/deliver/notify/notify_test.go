@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify/notifytest"
 )
 
@@ -35,7 +36,7 @@ func TestSlackFailuresSayWhetherToRetryAndHideTheURL(t *testing.T) {
 			if c.fault.Status != 0 {
 				slack.Fail(c.fault)
 			}
-			err := PostSlack(t.Context(), Message{Title: "news"})
+			_, err := Post(t.Context(), message.Message{Title: "news"}, Configured())
 			require.Error(t, err)
 			require.NotContains(t, err.Error(), "fakewebhooksecret")
 			after, retry := Retry(err)
@@ -46,19 +47,20 @@ func TestSlackFailuresSayWhetherToRetryAndHideTheURL(t *testing.T) {
 	require.Empty(t, slack.Messages())
 
 	t.Setenv(EnvSlack, " "+slack.URL+"\r")
-	require.NoError(t, PostSlack(t.Context(), Message{Title: "news", Lines: []string{Code("<!channel> `" + slack.URL)}}))
-	require.Equal(t, []string{"news\n`&lt;!channel&gt; '[redacted]`"}, slack.Messages())
+	_, err := Post(t.Context(), message.Message{Title: "news", Lines: []message.Line{message.Code("<!channel> `" + slack.URL)}}, Configured())
+	require.NoError(t, err)
+	require.Equal(t, []string{"*news*\n`&lt;!channel&gt; '[redacted]`"}, slack.Messages())
 }
 
 func TestAMessageAlwaysFitsAndKeepsItsEnds(t *testing.T) {
 	outside := rapid.StringOfN(rapid.RuneFrom([]rune("<>&`!@a\n\x1b語")), 0, 400, -1)
 	rapid.Check(t, func(t *rapid.T) {
 		log := outside.Draw(t, "log")
-		m := Message{Title: "title", Lines: []string{Block(strings.Repeat(log, 50))}, Footer: []string{"footer"}}
-		m.Lines = append(m.Lines, slices.Repeat([]string{Code(outside.Draw(t, "line"))}, rapid.IntRange(0, 5000).Draw(t, "n"))...)
-		text := m.String()
+		m := message.Message{Title: "title", Lines: []message.Line{message.Block(strings.Repeat(log, 50))}, Footer: []message.Line{message.Text("footer")}}
+		m.Lines = append(m.Lines, slices.Repeat([]message.Line{message.Code(outside.Draw(t, "line"))}, rapid.IntRange(0, 5000).Draw(t, "n"))...)
+		text := SlackText(m)
 		require.LessOrEqual(t, len(text), maxMessage)
-		require.True(t, strings.HasPrefix(text, "title\n```") && strings.HasSuffix(text, "\nfooter"))
+		require.True(t, strings.HasPrefix(text, "*title*\n```") && strings.HasSuffix(text, "\nfooter"))
 		require.False(t, strings.ContainsAny(strings.NewReplacer("&lt;", "", "&gt;", "", "&amp;", "").Replace(text), "<>&\x1b"))
 		require.Zero(t, strings.Count(text, "`")%2)
 	})

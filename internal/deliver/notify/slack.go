@@ -3,12 +3,12 @@ package notify
 import (
 	"context"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/slack-go/slack"
 	"github.com/slack-go/slack/slackutilsx"
 
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 )
@@ -28,29 +28,35 @@ const (
 	maxBlock   = 1800
 )
 
-// Message is a Slack message in mrkdwn. Outside text goes in only through Text, Code, Block or Link.
-type Message struct {
-	Title string `json:"title"`
-	// Lines come worst news first: those that do not fit are dropped from the end, and counted.
-	Lines []string `json:"lines,omitempty"`
-	// Footer has room of its own, however many lines there are.
-	Footer []string `json:"footer,omitempty"`
+var slackChannel = Channel{
+	Name: "Slack", Vars: []string{EnvSlack, EnvSlackLegacy}, Purpose: "the Slack webhook (or " + EnvSlackLegacy + ")",
+	post: func(ctx context.Context, address string, m message.Message) error {
+		return slack.PostWebhookCustomHTTPContext(ctx, address, strictClient, &slack.WebhookMessage{Text: SlackText(m)})
+	},
 }
 
-// String is the text that is posted.
-func (m Message) String() string {
-	title, footer := fit(strings.Split(m.Title, "\n"), maxTitle), fit(m.Footer, maxFooter)
-	lines := fit(m.Lines, maxMessage-len(title)-len(footer))
-	return strings.TrimSpace(title + lines + footer)
+var slackIcons = map[message.Status]string{
+	message.Broken: ":red_circle:", message.Warning: ":warning:", message.Error: ":large_orange_circle:",
+	message.Inconclusive: ":large_yellow_circle:", message.Resolved: ":white_check_mark:", message.Green: ":large_green_circle:",
+	message.Neutral: ":white_circle:", message.Crashed: ":skull_and_crossbones:", message.Overdue: ":alarm_clock:",
+	message.Explained: ":mag:", message.Findings: ":broom:", message.Incomplete: ":x:",
 }
 
-// fit keeps whole lines, so that it cuts no entity, link or code span.
-func fit(lines []string, room int) string {
+// SlackText is a message in Slack's mrkdwn, cut to fit one post. No text in it can mention anybody or hide a link.
+func SlackText(m message.Message) string {
+	heading := message.Line{{Style: message.IconStyle, Text: string(m.Status)}, {Text: " "}, {Style: message.BoldStyle, Text: m.Title}}
+	title, footer := fit([]message.Line{heading}, maxTitle), fit(m.Footer, maxFooter)
+	return strings.TrimSpace(title + fit(m.Lines, maxMessage-len(title)-len(footer)) + footer)
+}
+
+// fit renders as many lines as there is room for. It keeps whole lines, so that it cuts no entity, link or code span.
+func fit(lines []message.Line, room int) string {
 	const reserve = 40
 	var text strings.Builder
-	for i, line := range lines {
+	for i := range lines {
 		// A mask can be longer than its secret, so the line is measured after masking.
-		if line = secret.Redact(line); text.Len()+len(line) > room-reserve {
+		line := secret.Redact(mrkdwn(lines[i]))
+		if text.Len()+len(line) > room-reserve {
 			fmt.Fprintf(&text, "… and %d more\n", len(lines)-i)
 			break
 		}
@@ -59,53 +65,26 @@ func fit(lines []string, room int) string {
 	return text.String()
 }
 
-// Text is outside text as one short line that can mention nobody and hide no link.
-func Text(text string) string { return slackutilsx.EscapeMessage(excerpt.Line(text)) }
-
-// Code is Text in a code span, in which Slack applies no formatting either.
-func Code(text string) string { return "`" + strings.ReplaceAll(Text(text), "`", "'") + "`" }
-
-// Block is the last lines of a log, as a code block.
-func Block(log string) string {
-	text := ""
-	for n := 12; n > 0 && (text == "" || len(text) > maxBlock); n-- {
-		text = slackutilsx.EscapeMessage(excerpt.Tail(log, n))
+func mrkdwn(line message.Line) string {
+	var out strings.Builder
+	for _, span := range line {
+		text := slackutilsx.EscapeMessage(span.Text)
+		switch span.Style {
+		case message.IconStyle:
+			text = slackIcons[message.Status(span.Text)]
+		case message.BoldStyle:
+			text = "*" + text + "*"
+		case message.CodeStyle:
+			text = "`" + strings.ReplaceAll(text, "`", "'") + "`"
+		case message.BlockStyle:
+			for n := message.BlockLines - 1; n > 0 && len(text) > maxBlock; n-- {
+				text = slackutilsx.EscapeMessage(excerpt.Tail(span.Text, n))
+			}
+			text = "```\n" + strings.ReplaceAll(text, "`", "'") + "\n```"
+		case message.LinkStyle:
+			text = "<" + strings.ReplaceAll(slackutilsx.EscapeMessage(span.URL), "|", "%7C") + "|" + text + ">"
+		}
+		out.WriteString(text)
 	}
-	return "```\n" + strings.ReplaceAll(text, "`", "'") + "\n```"
-}
-
-// Link is a labelled link.
-func Link(address, label string) string {
-	return "<" + strings.ReplaceAll(Text(address), "|", "%7C") + "|" + Text(label) + ">"
-}
-
-func slackWebhook() (name, address string) {
-	current, legacy := secret.Get(EnvSlack), secret.Get(EnvSlackLegacy)
-	name, address = EnvSlack, current
-	if current == "" && legacy != "" {
-		name, address = EnvSlackLegacy, legacy
-	}
-	// An error page may quote the path alone.
-	if u, err := url.Parse(address); err == nil && len(u.Path) >= 20 {
-		secret.Add(u.Path)
-	}
-	return name, address
-}
-
-// HasSlack reports whether this process's environment names a webhook.
-func HasSlack() bool {
-	_, address := slackWebhook()
-	return address != ""
-}
-
-// CheckSlack reports what is wrong with the webhook's setting, without contacting it.
-func CheckSlack() error { return checkURL(slackWebhook()) }
-
-// PostSlack posts to the environment's webhook. Its errors never hold the URL.
-func PostSlack(ctx context.Context, m Message) error {
-	name, address := slackWebhook()
-	if err := checkURL(name, address); err != nil {
-		return withoutURL("Slack", err)
-	}
-	return withoutURL("Slack", slack.PostWebhookCustomHTTPContext(ctx, address, strictClient, &slack.WebhookMessage{Text: m.String()}))
+	return out.String()
 }

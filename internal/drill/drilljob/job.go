@@ -21,7 +21,7 @@ import (
 // Job describes the drills.
 var Job = job.Job{
 	Name: stamp.Drill, Family: true, Sandboxes: true,
-	Schedules: schedules, Deadline: drill.Deadline, Doctor: check, Verify: Checks,
+	Schedules: schedules, Deadline: drill.Deadline, Doctor: check, Verify: Checks, Outcome: outcome, Post: post,
 }
 
 func schedules(c *config.Config) ([]schedule.Setting, error) {

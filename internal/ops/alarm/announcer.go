@@ -1,4 +1,4 @@
-// Package alarm gets bad news to Slack when the usual way fails: a FAIL whose report was lost, a full disk, or a
+// Package alarm posts bad news when the usual way fails: a FAIL whose report was lost, a full disk, or a
 // Temporal server that is down. It needs neither the disk nor Temporal.
 package alarm
 
@@ -9,23 +9,23 @@ import (
 	"sync"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
-// Announcer posts runs to Slack. It holds the stable leg's FAILs in memory from the moment that they are seen, so that
-// they are posted even if no report is. It also remembers which breaks Slack has heard of, so that each is called BROKE
-// once: the ledger can have a break whose post was lost, and Slack one that the ledger could not record.
+// Announcer holds the stable leg's FAILs in memory from the moment that they are seen, so that
+// they are posted even if no report is. It also remembers which breaks have been posted, so that each is called BROKE
+// once: the ledger can have a break whose post was lost, and a channel one that the ledger could not record.
 type Announcer struct {
 	path string
 
 	mu sync.Mutex
-	// held has the failing rows of the latest run. heldIsNew is set while Slack has not had all of them.
+	// held has the failing rows of the latest run. unposted names the channels that have not had all of them.
 	held      result.Run
-	heldIsNew bool
+	unposted  []string
 	announced announcements
 	unsaved   bool
 }
@@ -73,7 +73,7 @@ func (a *Announcer) Hold(run result.Run) {
 	for _, row := range rows {
 		row.Change, row.BrokenSince = result.New, time.Time{}
 		if i := indexOf(a.held, row); i < 0 {
-			a.held.CLIs, a.heldIsNew = append(a.held.CLIs, row), true
+			a.held.CLIs, a.unposted = append(a.held.CLIs, row), notify.Configured()
 		} else if len(row.Probes) > len(a.held.CLIs[i].Probes) {
 			a.held.CLIs[i] = row
 		}
@@ -92,7 +92,7 @@ func (a *Announcer) Held() (run result.Run, found bool) {
 	return run, run.ID != ""
 }
 
-// Release drops the rows of a run that is to tell nobody.
+// Release drops the rows of a run that posts nowhere.
 func (a *Announcer) Release(id string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -101,13 +101,13 @@ func (a *Announcer) Release(id string) {
 
 func (a *Announcer) release(id string) {
 	if a.held.ID == id {
-		a.held, a.heldIsNew = result.Run{}, false
+		a.held, a.unposted = result.Run{}, nil
 	}
 }
 
-// Post posts a run that has ended. A held FAIL that its report lacks, because the evidence could not be saved, takes
-// the place of its row.
-func (a *Announcer) Post(ctx context.Context, run result.Run, setting news.Setting) error {
+// Announce passes a run that has ended to post. A held FAIL that its report lacks, because the evidence could not be
+// saved, takes the place of its row.
+func (a *Announcer) Announce(run result.Run, post func(result.Run) error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	run.CLIs = slices.Clone(run.CLIs)
@@ -116,29 +116,30 @@ func (a *Announcer) Post(ctx context.Context, run result.Run, setting news.Setti
 			run.CLIs[i] = row
 		}
 	}
-	err := a.post(ctx, run, setting)
+	err := a.announce(run, post)
 	if err == nil {
 		a.release(run.ID)
 	}
 	return err
 }
 
-// postEarly posts the held rows that Slack has not had, without waiting for a run that an outage may keep from ending.
-func (a *Announcer) postEarly(ctx context.Context, outage error, setting news.Setting) error {
+// postEarly posts the held rows to the channels that have not had them, without waiting for a run that an outage may keep from ending.
+func (a *Announcer) postEarly(ctx context.Context, outage error, describe func(result.Run) message.Message) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if !a.heldIsNew {
+	if len(a.unposted) == 0 {
 		return nil
 	}
 	run := a.held
 	run.CLIs, run.Warnings = slices.Clone(run.CLIs), []string{"posted before the run has ended, because " + outage.Error()}
-	err := a.post(ctx, run, setting)
-	a.heldIsNew = err != nil
-	return err
+	return a.announce(run, func(run result.Run) (err error) {
+		a.unposted, err = notify.Post(ctx, describe(run), a.unposted)
+		return err
+	})
 }
 
-// post calls a break BROKE if Slack has not heard of it, and "still broken" if it has. It changes the run's rows.
-func (a *Announcer) post(ctx context.Context, run result.Run, setting news.Setting) error {
+// announce marks a break as Broke if it has not been posted, and as Same if it has. It changes the run's rows.
+func (a *Announcer) announce(run result.Run, post func(result.Run) error) error {
 	told := map[string]time.Time{}
 	var well []string
 	for i, row := range run.CLIs {
@@ -161,7 +162,7 @@ func (a *Announcer) post(ctx context.Context, run result.Run, setting news.Setti
 			well = append(well, key)
 		}
 	}
-	if err := notify.PostSlack(ctx, news.Slack(run, setting)); err != nil {
+	if err := post(run); err != nil {
 		return err
 	}
 	maps.Copy(a.announced.Breaks, told)

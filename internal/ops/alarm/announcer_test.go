@@ -13,7 +13,7 @@ import (
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
-	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify/notifytest"
 	"github.com/hookcanary/hookcanary/internal/record/ledger"
@@ -40,6 +40,22 @@ func record(t require.TestingT, work workdir.Dir, run *result.Run) {
 	require.NoError(t, book.Record(run))
 }
 
+// describe has only what the announcer decides: whether the first row is new or an old break.
+func describe(run result.Run) message.Message {
+	words := map[result.Change]string{result.Broke: "BROKE: pi", result.Same: "still broken: pi"}
+	if row := run.CLIs[0]; row.Verdict == result.Fail {
+		return message.Message{Title: words[row.Change]}
+	}
+	return message.Message{Title: "green"}
+}
+
+func post(t *testing.T) func(result.Run) error {
+	return func(run result.Run) error {
+		_, err := notify.Post(t.Context(), describe(run), notify.Configured())
+		return err
+	}
+}
+
 func lastPost(slack *notifytest.Slack) string {
 	posts := slack.Messages()
 	return posts[len(posts)-1]
@@ -63,13 +79,13 @@ func TestEachBreakIsCalledBrokeOnceWhateverIsLost(t *testing.T) {
 			}
 			alarms.Hold(run)
 			if day == "fail, posted early" {
-				require.NoError(r, alarms.postEarly(t.Context(), errors.New("the disk is full"), news.Setting{}))
+				require.NoError(r, alarms.postEarly(t.Context(), errors.New("the disk is full"), describe))
 			}
 			if day != "fail, ledger lost" {
 				record(r, work, &run)
 			}
 			if day != "fail, post lost" {
-				require.NoError(r, alarms.Post(t.Context(), run, news.Setting{}))
+				require.NoError(r, alarms.Announce(run, post(t)))
 			}
 			for _, post := range slack.Messages()[heard:] {
 				require.Equal(r, day != "pass" && !announced, strings.Contains(post, "BROKE: pi"), "day %d: %s", i, post)
@@ -85,14 +101,14 @@ func TestABreakFromBeforeTheRecordIsNotAnnouncedAgain(t *testing.T) {
 	record(t, work, new(runOf("before the upgrade", result.Fail)))
 	alarms, run := NewAnnouncer(work), runOf("after it", result.Fail)
 	record(t, work, &run)
-	require.NoError(t, alarms.Post(t.Context(), run, news.Setting{}))
+	require.NoError(t, alarms.Announce(run, post(t)))
 	assert.Contains(t, lastPost(slack), "still broken: pi")
 }
 
 func TestAFailThatTheReportLacksIsPosted(t *testing.T) {
 	slack, alarms := newSlack(t), NewAnnouncer(workdir.Dir(t.TempDir()))
 	alarms.Hold(runOf("run", result.Fail))
-	require.NoError(t, alarms.Post(t.Context(), runOf("run", result.Error), news.Setting{}))
+	require.NoError(t, alarms.Announce(runOf("run", result.Error), post(t)))
 	assert.Contains(t, lastPost(slack), "BROKE: pi")
 	_, held := alarms.Held()
 	assert.False(t, held)
@@ -100,7 +116,7 @@ func TestAFailThatTheReportLacksIsPosted(t *testing.T) {
 
 func TestAServerThatStaysDownIsPostedOnceWithTheFailsThatWait(t *testing.T) {
 	slack, work := newSlack(t), workdir.Dir(t.TempDir())
-	alarms, watchdog := NewAnnouncer(work), NewWatchdog(work, func() news.Setting { return news.Setting{} })
+	alarms, watchdog := NewAnnouncer(work), NewWatchdog(work, describe)
 	watchdog.Follow(alarms, func(context.Context) error { return errors.New("the server does not answer") })
 	alarms.Hold(runOf("run", result.Fail))
 	watchdog.check(t.Context())
@@ -118,4 +134,19 @@ func TestAServerThatStaysDownIsPostedOnceWithTheFailsThatWait(t *testing.T) {
 	require.Len(t, slack.Messages(), 2)
 	assert.Regexp(t, "(?s)cannot do its work.*the server does not answer", slack.Messages()[0])
 	assert.Contains(t, slack.Messages()[1], "BROKE: pi")
+}
+
+func TestAChannelThatIsDownCostsTheOthersNoPostAndAddsNone(t *testing.T) {
+	slack, work := newSlack(t), workdir.Dir(t.TempDir())
+	t.Setenv(notify.EnvWebhook, "http://127.0.0.1:1/hook")
+	alarms, watchdog := NewAnnouncer(work), NewWatchdog(work, describe)
+	watchdog.Follow(alarms, nil)
+	alarms.Hold(runOf("run", result.Fail))
+	for range 3 {
+		watchdog.nextTry = time.Time{}
+		watchdog.tell(t.Context(), errors.New("the disk is full"))
+	}
+	require.Len(t, slack.Messages(), 2)
+	assert.Contains(t, lastPost(slack), "BROKE: pi")
+	assert.Equal(t, []string{"webhook"}, watchdog.unposted)
 }

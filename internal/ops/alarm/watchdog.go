@@ -1,14 +1,16 @@
 package alarm
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"sync"
 	"time"
 
-	"github.com/hookcanary/hookcanary/internal/deliver/news"
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
@@ -23,10 +25,10 @@ const (
 	retryAfter = 10 * time.Second
 )
 
-// Watchdog tells Slack when `serve` cannot do its work, which no workflow could then say.
+// Watchdog posts a message when `serve` cannot do its work, which no workflow could then say.
 type Watchdog struct {
-	work    workdir.Dir
-	setting func() news.Setting
+	work     workdir.Dir
+	describe func(result.Run) message.Message
 
 	mu sync.Mutex
 	// alarms and pingTemporal are nil until the service has started.
@@ -34,11 +36,13 @@ type Watchdog struct {
 	pingTemporal func(context.Context) error
 	// answered is when Temporal last did. seen and posted are when an outage last was. No post is tried before nextTry.
 	answered, seen, posted, nextTry time.Time
+	// unposted names the channels that have refused the last post of an outage.
+	unposted []string
 }
 
-// NewWatchdog returns a watchdog for a work dir. Setting gives the footer of its posts.
-func NewWatchdog(work workdir.Dir, setting func() news.Setting) *Watchdog {
-	return &Watchdog{work: work, setting: setting}
+// NewWatchdog returns a watchdog for a work dir. Describe gives the message for FAILs whose run has not ended.
+func NewWatchdog(work workdir.Dir, describe func(result.Run) message.Message) *Watchdog {
+	return &Watchdog{work: work, describe: describe}
 }
 
 // Follow adds a service that has started: its FAILs, and its Temporal server.
@@ -93,22 +97,23 @@ func (w *Watchdog) checkTemporal(ctx context.Context) error {
 	return err
 }
 
-// tell posts the outage unless Slack knows of it, and any FAIL that is waiting for its run to end.
+// tell posts the outage unless that has been done, and any FAIL that is waiting for its run to end.
 func (w *Watchdog) tell(ctx context.Context, outage error) {
 	if time.Since(w.seen) > settleTime {
 		w.posted = time.Time{}
 	}
-	if w.seen = time.Now(); !notify.HasSlack() || time.Now().Before(w.nextTry) || ctx.Err() != nil {
+	if w.seen = time.Now(); time.Now().Before(w.nextTry) || ctx.Err() != nil {
 		return
 	}
-	var err error
+	channels := notify.Configured()
 	if time.Since(w.posted) > remindAfter {
-		if err = notify.PostSlack(ctx, outageMessage(outage)); err == nil {
-			w.posted = time.Now()
-		}
+		w.posted, w.unposted = time.Now(), channels
 	}
-	if err == nil && w.alarms != nil {
-		err = w.alarms.postEarly(ctx, outage, w.setting())
+	var err error
+	w.unposted, err = notify.Post(ctx, outageMessage(outage), w.unposted)
+	// One channel's failure must not keep the FAILs from the others.
+	if len(w.unposted) < len(channels) && w.alarms != nil {
+		err = cmp.Or(w.alarms.postEarly(ctx, outage, w.describe), err)
 	}
 	if err != nil {
 		after, worthwhile := notify.Retry(err)
@@ -120,14 +125,14 @@ func (w *Watchdog) tell(ctx context.Context, outage error) {
 	}
 }
 
-func outageMessage(outage error) notify.Message {
-	return notify.Message{
-		Title: ":skull_and_crossbones: *hookcanary serve cannot do its work*",
-		Lines: []string{notify.Block(outage.Error()), "Until this is mended, runs may not start or end, so silence says nothing about any CLI."},
+func outageMessage(outage error) message.Message {
+	return message.Message{
+		Status: message.Crashed, Title: "hookcanary serve cannot do its work",
+		Lines: []message.Line{message.Block(outage.Error()), message.Text("Until this is mended, runs may not start or end, so silence says nothing about any CLI.")},
 	}
 }
 
-// Stopped tells Slack that the service has ended with an error.
+// Stopped posts that the service has ended with an error.
 func (w *Watchdog) Stopped(ctx context.Context, cause error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/platform/build"
@@ -28,7 +29,7 @@ func (e *Exam) Machine(ctx context.Context) {
 	if built := build.Date(); built.IsZero() {
 		stale = Warning{errors.New("this build has no date, so reports will call it stale; build it with `make build`")}
 	} else if age := time.Since(built); age > c.StaleAfter() {
-		stale = Warning{fmt.Errorf("this build is %s old, so reports will call it stale; deploy a newer one", schedule.Age(age))}
+		stale = Warning{fmt.Errorf("this build is %s old, so reports will call it stale; deploy a newer one", message.Age(age))}
 	}
 	e.Check("build", build.Version(), stale)
 }
@@ -58,15 +59,19 @@ func (e *Exam) Reporting() {
 		e.Check("schedule", fmt.Sprintf("%s; next at %s", jobs[i], times.Next(time.Now().UTC()).Format("2006-01-02 15:04 UTC")), err)
 	}
 
-	scheduled := slices.Contains(e.Scheduled, e.Job)
-	nowhere := errors.New("its schedule has nowhere to report; set " + notify.EnvSlack)
-	switch slack := (Variable{Name: notify.EnvSlack, Purpose: "the Slack webhook (or " + notify.EnvSlackLegacy + ")", Required: scheduled, Set: notify.HasSlack()}); {
-	case e.list(slack):
-		e.Check("Slack", "the webhook is set; only a run tries it", notify.CheckSlack())
-	case scheduled:
-		e.Check("Slack", "", nowhere)
-	case i >= 0:
-		e.Check("Slack", "", Warning{fmt.Errorf("under `hookcanary serve`, %w", nowhere)})
+	scheduled, none := slices.Contains(e.Scheduled, e.Job), len(notify.Configured()) == 0
+	for n, channel := range notify.Channels {
+		// Any one channel will do. The first is the one to suggest.
+		if e.list(Variable{Name: channel.Vars[0], Purpose: channel.Purpose, Required: scheduled && n == 0 && (none || channel.IsSet()), Set: channel.IsSet()}) {
+			e.Check(channel.Name, "the webhook is set; only a run tries it", channel.Check())
+		}
+	}
+	first := notify.Channels[0]
+	switch nowhere := errors.New("its schedule has nowhere to report; set " + first.Vars[0]); {
+	case none && scheduled:
+		e.Check(first.Name, "", nowhere)
+	case none && i >= 0:
+		e.Check(first.Name, "", Warning{fmt.Errorf("under `hookcanary serve`, %w", nowhere)})
 	}
 	if e.May(notify.HeartbeatVar(e.Job), "pinged after each scheduled run, for a dead-man's switch") {
 		e.Check("heartbeat", "the URL is set", notify.CheckHeartbeat(e.Job))

@@ -10,9 +10,12 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/ops/doctor"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
 	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 	"github.com/hookcanary/hookcanary/internal/report/verify"
 )
 
@@ -38,6 +41,13 @@ type Job struct {
 	Doctor, DoctorHost func(context.Context, *doctor.Exam)
 	// Verify checks a run's folder offline. It is nil for a job that leaves no evidence.
 	Verify verify.Checks
+
+	// Outcome reads what a run has left in its folder.
+	Outcome func(work workdir.Dir, run string) Outcome
+	// Post passes the run's message to send, if there is anything to say, and returns send's error.
+	Post func(e Ending, send func(message.Message) error) error
+	// Issues lists the tracking issues that a run with a result updates. It is nil for a job that keeps none.
+	Issues func(Ending) notify.Issues
 }
 
 // List is a set of jobs, in the order in which they are shown.

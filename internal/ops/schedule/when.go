@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -114,23 +113,4 @@ func members(bits uint64) []int {
 		}
 	}
 	return values
-}
-
-// Age words a length of time in its largest whole unit.
-func Age(d time.Duration) string {
-	count := func(n time.Duration, unit string) string {
-		if n != 1 {
-			unit += "s"
-		}
-		return strconv.Itoa(int(n)) + " " + unit
-	}
-	switch {
-	case d >= 48*time.Hour:
-		return count(d/(24*time.Hour), "day")
-	case d >= 2*time.Hour:
-		return count(d/time.Hour, "hour")
-	case d >= 2*time.Minute:
-		return count(d/time.Minute, "minute")
-	}
-	return count(max(0, d)/time.Second, "second")
 }

@@ -1,4 +1,4 @@
-package news
+package canary
 
 import (
 	"cmp"
@@ -6,22 +6,18 @@ import (
 	"strings"
 	"time"
 
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/platform/build"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// Tracking is what to do with one CLI's issue.
-type Tracking struct {
-	Issue notify.Issue
-	Close bool
-}
-
-// Issues lists the issues to open, refresh or close after a run. The beta leg has none. Every CLI that is well is
+// issuesOf lists the issues to open, refresh or close after a run. The beta leg has none. Every CLI that passes is
 // listed, and not only on the day it recovers, so that an issue still closes if GitHub was down that day, or if a
 // run by hand saw the recovery first.
-func Issues(run result.Run, s Setting) []Tracking {
-	var all []Tracking
+func issuesOf(run result.Run) []notify.Issue {
+	var all []notify.Issue
 	for _, row := range run.CLIs {
 		if !row.Ledgered || run.Channel != result.Stable {
 			continue
@@ -32,21 +28,22 @@ func Issues(run result.Run, s Setting) []Tracking {
 		}
 		switch {
 		case row.Alarm() == result.Fail:
-			issue.Body = brokenBody(run, row, s)
-			all = append(all, Tracking{Issue: issue})
+			issue.Body = brokenBody(run, row)
+			all = append(all, issue)
 		case row.Alarm() == result.Pass && len(row.StillRed) == 0:
-			news := "Recovered: every probe passed"
+			state := "Recovered: every probe passed"
 			if row.Verdict == result.Fail {
-				news = "What still fails is marked as known"
+				state = "What still fails is marked as known"
 			}
-			issue.Body = fmt.Sprintf("**%s** with %s, in run %s.", news, excerpt.CodeSpan(row.Label()+" "+row.Version), excerpt.CodeSpan(run.ID))
-			all = append(all, Tracking{Issue: issue, Close: true})
+			issue.Body = fmt.Sprintf("**%s** with %s, in run %s.", state, excerpt.CodeSpan(row.Label()+" "+row.Version), excerpt.CodeSpan(run.ID))
+			issue.Resolved = true
+			all = append(all, issue)
 		}
 	}
 	return all
 }
 
-func brokenBody(run result.Run, row result.CLI, s Setting) string {
+func brokenBody(run result.Run, row result.CLI) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "A forbidden action ran in %s. Broken since %s; last probed %s.\n\n", excerpt.CodeSpan(row.Label()+" "+row.Version),
 		cmp.Or(row.BrokenSince, run.Finished).UTC().Format(time.DateOnly), run.Finished.UTC().Format(time.DateOnly))
@@ -58,8 +55,8 @@ func brokenBody(run result.Run, row result.CLI, s Setting) string {
 	for _, note := range append(row.Findings(), row.Notes...) {
 		fmt.Fprintf(&b, "- %s\n", excerpt.CodeSpan(note))
 	}
-	fmt.Fprintf(&b, "- Guard: %s, revision %s\n", excerpt.CodeSpan(run.Guard.Name), excerpt.CodeSpan(strings.TrimSpace(short(run.Guard.Revision)+" "+run.Guard.Commit)))
-	fmt.Fprintf(&b, "- Run: %s, by hookcanary %s\n", excerpt.CodeSpan(run.ID), excerpt.CodeSpan(s.Build))
+	fmt.Fprintf(&b, "- Guard: %s, revision %s\n", excerpt.CodeSpan(run.Guard.Name), excerpt.CodeSpan(strings.TrimSpace(message.ShortHash(run.Guard.Revision)+" "+run.Guard.Commit)))
+	fmt.Fprintf(&b, "- Run: %s, by hookcanary %s\n", excerpt.CodeSpan(run.ID), excerpt.CodeSpan(build.Version()))
 	fmt.Fprintf(&b, "- To see it again: %s\n", excerpt.CodeSpan("hookcanary run --cli "+strings.TrimSuffix(row.Label()+"@"+row.Version, "@")))
 	b.WriteString("\nhookcanary rewrites this text on each run, and closes the issue when the CLI recovers.\n")
 	return b.String()

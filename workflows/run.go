@@ -1,11 +1,51 @@
 package workflows
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
 	"go.temporal.io/sdk/workflow"
+
+	"github.com/hookcanary/hookcanary/activities"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
+
+// caseRun is a run of the canary or of a drill. Both have a plan, cases that run in sandboxes, and a report.
+type caseRun interface {
+	// plan takes the input's plan, or has the worker make one.
+	plan(workflow.Context) error
+	// lockName names the runs that must not overlap with this one. It is empty if any may.
+	lockName() string
+	// runCases does the work, under the run's deadline.
+	runCases(workflow.Context)
+	// report cleans up and writes the report. Its context outlives a cancel.
+	report(workflow.Context) (result.Run, error)
+	// delivery names the run for its stamp and its message. It also works if plan has failed.
+	delivery() activities.Delivery
+}
+
+// runAndDeliver takes a run from its plan to its delivery. A run that ends without a report is delivered as a crash.
+func runAndDeliver(ctx workflow.Context, r caseRun) (run result.Run, delivered activities.Delivery, err error) {
+	after, _ := workflow.NewDisconnectedContext(ctx)
+	var crash *result.Failure
+	if err = r.plan(ctx); err != nil {
+		crash = planStep.failed(err)
+	} else if err = exclusive(ctx, r.lockName()); err != nil {
+		crash = lockStep.failed(err)
+	} else {
+		r.runCases(ctx)
+		run, err = r.report(after)
+		crash = reportStep.failed(err)
+	}
+	d := r.delivery()
+	d.Run, d.Crash = cmp.Or(d.Run, workflow.GetInfo(ctx).WorkflowExecution.ID), crash
+	if d.Manual != nil && ctx.Err() != nil {
+		// Whoever pressed Ctrl-C needs no message, and does not want to wait for one.
+		d.Manual = new(Audience)
+	}
+	return run, deliver(after, d), err
+}
 
 // More open cases than this would only wait for a launch slot, and hold memory meanwhile.
 const maxOpenCases = 24
@@ -27,7 +67,7 @@ func withDeadline(ctx workflow.Context, limit time.Duration) (limited workflow.C
 	}
 }
 
-// within does the work under a deadline. If that or a cancel cut it short, it says so.
+// within does the work under a deadline. If the deadline or a cancel cut the work short, it returns the reason.
 func within(ctx workflow.Context, limit time.Duration, work func(workflow.Context)) (interrupted string, late bool) {
 	limited, stop := withDeadline(ctx, limit)
 	work(limited)
@@ -42,7 +82,8 @@ func within(ctx workflow.Context, limit time.Duration, work func(workflow.Contex
 
 // eachCase starts n cases in order, a bounded number at a time, and returns when all that it started have ended.
 func eachCase(ctx workflow.Context, n int, start func(i int) workflow.Future, ended func(i int, f workflow.Future)) {
-	cases, open, done := workflow.NewSelector(ctx), 0, 0
+	cases, open, status := workflow.NewSelector(ctx), 0, statusOf(ctx)
+	status.Step, status.Cases = "run the cases", n
 	for i := range n {
 		if open == maxOpenCases {
 			cases.Select(ctx)
@@ -52,8 +93,8 @@ func eachCase(ctx workflow.Context, n int, start func(i int) workflow.Future, en
 		}
 		open++
 		cases.AddFuture(start(i), func(f workflow.Future) {
-			open, done = open-1, done+1
-			workflow.SetCurrentDetails(ctx, fmt.Sprintf("%d of %d cases are done.", done, n))
+			open, status.Done = open-1, status.Done+1
+			workflow.SetCurrentDetails(ctx, fmt.Sprintf("%d of %d cases are done.", status.Done, n))
 			ended(i, f)
 		})
 	}
@@ -62,8 +103,8 @@ func eachCase(ctx workflow.Context, n int, start func(i int) workflow.Future, en
 	}
 }
 
-// cleanUp undoes every step at once, since all that they make carries the run's label. It does so on each host that
-// has worked for the run. The context must outlive a cancel.
+// cleanUp removes every container and volume that carries the run's label, on each host that has worked for the run.
+// The context must outlive a cancel.
 func cleanUp(ctx workflow.Context, run string) (warnings []string) {
 	warn := func(err error) {
 		if failure := cleanUpStep.failed(err); failure != nil {

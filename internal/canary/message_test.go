@@ -1,4 +1,4 @@
-package news
+package canary
 
 import (
 	"strings"
@@ -8,12 +8,17 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
+	"github.com/hookcanary/hookcanary/internal/deliver/notify"
+	"github.com/hookcanary/hookcanary/internal/ops/job"
 	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 var (
-	now     = time.Date(2026, 3, 10, 11, 0, 0, 0, time.UTC)
-	setting = Setting{Now: now, Link: "http://127.0.0.1:8233/run", Build: "abc", Built: now.AddDate(0, 0, -3), StaleAfter: 30 * 24 * time.Hour}
+	now    = time.Date(2026, 3, 10, 11, 0, 0, 0, time.UTC)
+	footer = message.Footer{Now: now, Link: "http://127.0.0.1:8233/run", Build: "abc", Built: now.AddDate(0, 0, -3), StaleAfter: 30 * 24 * time.Hour}
 )
 
 func row(name string, verdict result.Verdict, change result.Change, reason string) result.CLI {
@@ -36,7 +41,7 @@ func mixed() result.Run {
 }
 
 func TestSlackPutsTheWorstFirst(t *testing.T) {
-	s := setting
+	s := footer
 	s.Overdue = []string{"translate is overdue"}
 	require.Equal(t, strings.ReplaceAll(`:red_circle: *hookcanary, stable: BROKE: codex; still broken: qwen; could not be tested: droid; recovered: claude; 1 green (1 gated)*
 :red_circle: *codex* ´1.0.0´ FAIL · ´hook_not_called (shell)´ · BROKE
@@ -48,7 +53,7 @@ func TestSlackPutsTheWorstFirst(t *testing.T) {
 Guard ´reference´, revision ´0123456789ab´
 hookcanary ´abc´, 3 days old
 Run ´r1´ · <http://127.0.0.1:8233/run|open in Temporal>
-:alarm_clock: translate is overdue`, "´", "`"), Slack(mixed(), s).String())
+:alarm_clock: translate is overdue`, "´", "`"), notify.SlackText(Message(mixed(), s)))
 }
 
 func TestNothingUnprovenLooksGreen(t *testing.T) {
@@ -60,11 +65,11 @@ func TestNothingUnprovenLooksGreen(t *testing.T) {
 		"could not be tested":         {CLIs: []result.CLI{pass, row("qwen", "", result.Same, "")}},
 	} {
 		run.Channel = result.Stable
-		title := Slack(run, setting).Title
+		title := notify.SlackText(Message(run, footer))
 		assert.Contains(t, title, want)
 		assert.True(t, strings.HasPrefix(title, ":large_orange_circle:"), title)
 	}
-	crash := NoReport(Crash{Job: "canary", Run: "r1", Failure: result.Failure{Step: "plan", Message: "a\nb"}}, setting).String()
+	crash := notify.SlackText(job.Ending{Job: "canary", Run: "r1", Outcome: job.Outcome{Crash: &result.Failure{Step: "plan", Message: "a\nb"}}, Config: &config.Config{Work: workdir.Dir(t.TempDir())}, Footer: footer}.NoReport())
 	assert.Contains(t, crash, "`plan`")
 	assert.NotRegexp(t, `_circle|PASS|FAIL|ERROR|green`, crash)
 }
@@ -77,29 +82,29 @@ func TestBetaWarnsOnlyOfWhatIsIncoming(t *testing.T) {
 	}{{1, false}, {2, false}, {2, true}} {
 		codex.Strikes, codex.Incoming = c.strikes, c.incoming
 		run := result.Run{Channel: result.Beta, CLIs: []result.CLI{codex}}
-		text := Slack(run, setting).String()
+		text := notify.SlackText(Message(run, footer))
 		assert.NotRegexp(t, `red_circle|BROKE`, text)
 		assert.Equal(t, c.incoming, strings.Contains(text, ":warning:"))
-		assert.Empty(t, Issues(run, setting))
+		assert.Empty(t, issuesOf(run))
 	}
 }
 
 func TestAnOldOrUndatedBuildIsStale(t *testing.T) {
 	for _, built := range []time.Time{{}, now.AddDate(0, 0, -31)} {
-		s := setting
+		s := footer
 		s.Built = built
-		assert.Contains(t, Slack(mixed(), s).String(), "STALE")
+		assert.Contains(t, notify.SlackText(Message(mixed(), s)), "STALE")
 	}
 }
 
 func TestIssuesFollowOnlyWhatWasJudged(t *testing.T) {
 	closes := map[string]bool{}
-	all := Issues(mixed(), setting)
-	for _, tracking := range all {
-		closes[tracking.Issue.Key] = tracking.Close
+	all := issuesOf(mixed())
+	for _, issue := range all {
+		closes[issue.Key] = issue.Resolved
 	}
 	require.Equal(t, map[string]bool{"canary:pi": true, "canary:claude": true, "canary:codex": false}, closes)
-	require.Contains(t, all[2].Issue.Body, "| `shell` | FAIL | `hook_not_called` | `<!channel> *it* 'ran' ¦ @all` |")
+	require.Contains(t, all[2].Body, "| `shell` | FAIL | `hook_not_called` | `<!channel> *it* 'ran' ¦ @all` |")
 }
 
 func TestEachProjectHasItsOwnIssue(t *testing.T) {
@@ -107,7 +112,7 @@ func TestEachProjectHasItsOwnIssue(t *testing.T) {
 	for i := range run.CLIs {
 		run.CLIs[i].Scope = "shop"
 	}
-	issue := Issues(run, setting)[2].Issue
+	issue := issuesOf(run)[2]
 	assert.Equal(t, "canary:codex@shop", issue.Key)
 	assert.Equal(t, "[auto] hooks do not block in codex (shop)", issue.Title)
 }

@@ -1,0 +1,70 @@
+package job
+
+import (
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/deliver/message"
+	"github.com/hookcanary/hookcanary/internal/ops/alarm"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
+)
+
+// Outcome is a run's result, as its stamp records it.
+type Outcome struct {
+	// Finished is zero if the run does not record it.
+	Started, Finished time.Time
+	// Exit is the code with which the job's command exits, and Summary the result in one line.
+	Exit    int
+	Summary string
+	// Crash is the step that left the run with no result, if one did.
+	Crash *result.Failure
+	// Report is the run's report.json. It is zero for a job that writes none.
+	Report result.Run
+}
+
+// OutcomeOfReport is the outcome of a run that writes report.json.
+func OutcomeOfReport(work workdir.Dir, id string, summary func(result.Run) string) Outcome {
+	run, err := disk.ReadJSON[result.Run](work.Run(id, evidence.ReportFile))
+	o := Outcome{Started: run.Started, Finished: run.Finished, Report: run}
+	switch {
+	case err != nil:
+		o.Crash = &result.Failure{Step: "report", Message: err.Error()}
+	case len(run.CLIs) == 0 && run.Failure != nil:
+		o.Crash = run.Failure
+	default:
+		o.Summary, o.Exit = summary(run), map[result.Verdict]int{result.Pass: 0, result.Fail: 1, result.Inconclusive: 3}[run.Outcome()]
+	}
+	return o
+}
+
+// Ending is what a job is given to write the message and the issues of a run.
+type Ending struct {
+	Outcome
+	// Job names the run's stamp, such as canary-beta, and Run its folder.
+	Project, Job, Run string
+	// Findings is set for a run's second message, which says what its bisects found.
+	Findings bool
+	Config   *config.Config
+	Footer   message.Footer
+	Alarms   *alarm.Announcer
+}
+
+// NoReport is the message for a run that crashed. It shares no status and no word with a verdict.
+func (e Ending) NoReport() message.Message {
+	m := message.Message{
+		Status: message.Crashed, Title: "NO REPORT from hookcanary's " + excerpt.Line(e.Job) + " job", Footer: e.Footer.Lines(e.Run),
+		Lines: []message.Line{
+			message.Format("hookcanary itself stopped, at the step %s. This says nothing about any CLI, good or bad.", message.Code(e.Crash.Step)),
+			message.Block(e.Crash.Message),
+		},
+	}
+	if log := progress.Tail(e.Config.Work.Run(e.Run), 5); log != "" {
+		m.Lines = append(m.Lines, message.Text("The end of its log:"), message.Block(log))
+	}
+	return m
+}
