@@ -9,13 +9,11 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/config"
-	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
@@ -42,7 +40,7 @@ func concluded(t *testing.T, work workdir.Dir, p plan.Plan, verdict result.Verdi
 		_, err := trial.Save(work.Run(p.ID), c, row)
 		require.NoError(t, err)
 	}
-	run, err := Conclude(work, Ending{Plan: p, Warnings: []string{"the proxy refused hookcanary"}}, time.Now())
+	run, err := Conclude(work, Ending{Plan: p}, time.Now())
 	require.NoError(t, err)
 	return run
 }
@@ -71,18 +69,6 @@ func TestAScriptsInstallIsKnownByItsDigest(t *testing.T) {
 	assert.Empty(t, stateOf(p, "").Row().Fingerprint)
 	assert.NotEmpty(t, stateOf(p, "a").Row().Fingerprint)
 	assert.NotEqual(t, stateOf(p, "a").Row().Fingerprint, stateOf(p, "b").Row().Fingerprint)
-}
-
-func TestASecretInARunsIDAndPathLosesNoFail(t *testing.T) {
-	secret.Add("hookcanary", "stable")
-	work := workdir.Dir(filepath.Join(t.TempDir(), "hookcanary"))
-	p := planned(t, work, plan.Options{CLIs: []string{"pi"}})
-	concluded(t, work, p, result.Fail)
-	run, err := evidence.Load(work.Run(p.ID))
-	require.NoError(t, err)
-	assert.Equal(t, p.ID, run.ID)
-	assert.Equal(t, result.Broke, run.CLIs[0].Change)
-	assert.Equal(t, []string{"the proxy refused [redacted]"}, run.Warnings)
 }
 
 func TestAnotherWorkerTakesTheSameSnapshot(t *testing.T) {

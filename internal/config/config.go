@@ -1,4 +1,7 @@
 // Package config loads the settings: the per-user file, the project's file over it, and an env file.
+// Its schema package has the JSON Schemas of the files that people write.
+//
+// It may import agent, record and platform.
 package config
 
 import (

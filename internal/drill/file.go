@@ -1,4 +1,8 @@
-// Package drill reads a drill's file, refuses its mistakes, and resolves it into a plan.
+// Package drill is the job that runs a user's own sequence of installs, services, faults and agent tasks in a sandbox.
+// This package reads and checks a drill's file, and resolves it into a plan. Below it, runner carries the plan out, conduct
+// reports what an agent read and wrote, judge derives the verdicts, and drilljob describes the job.
+//
+// It may import ops and the layers below that, and neither canary nor docs.
 package drill
 
 import (

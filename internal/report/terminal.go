@@ -1,4 +1,3 @@
-// Package report presents a run to people.
 package report
 
 import (

@@ -15,6 +15,7 @@ func TestTheWebhookGetsPlainTextAndNoSecret(t *testing.T) {
 	slack, hook := notifytest.NewSlack(t), notifytest.NewWebhook(t)
 	t.Setenv(EnvSlack, slack.URL)
 	t.Setenv(EnvWebhook, hook.URL)
+	require.Equal(t, []string{"Slack", "webhook"}, Configured())
 	_, err := Post(t.Context(), message.Message{
 		Status: message.Broken, Title: "BROKE: pi", Job: "canary", Run: "r1",
 		Lines:  []message.Line{message.Format("%s %s said %s", message.Icon(message.Broken), message.Bold("pi"), message.Code(`"<b>" %s `+slack.URL))},

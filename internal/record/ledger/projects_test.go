@@ -11,8 +11,6 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/hookcanary/hookcanary/internal/agent/evidence"
-	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/record/result"
@@ -122,9 +120,9 @@ func TestAReleasedLedgerGoesToTheProjectThatWroteIt(t *testing.T) {
 	} {
 		work := released(t)
 		if c.planKept {
-			var old plan.Plan
+			var old oldPlan
 			old.Guard.Dir = folder
-			require.NoError(t, disk.WriteJSON(work.Run(failedRun, evidence.PlanFile), old))
+			require.NoError(t, disk.WriteJSON(work.Run(failedRun, "plan.json"), old))
 		}
 		require.Equal(t, result.Fail, openAs(t, work, Owner{Project: "writer"}).Latest()[label].Verdict, "the metrics show it before the next run")
 		var got []string
