@@ -25,7 +25,7 @@ type Home struct {
 	// HostName is this worker's name as a Docker host. It is empty if the worker runs no sandboxes.
 	HostName string
 	Alarms   *alarm.Announcer
-	// LogRuns has the end of each run logged, as `serve` and `worker` do.
+	// LogRuns turns on a log line for the end of each run, for `serve` and `worker`.
 	LogRuns bool
 
 	// judging is held for reading while evidence is judged, and for writing while a sandbox worker's is stored. So each
@@ -35,8 +35,8 @@ type Home struct {
 	logged sync.Map
 }
 
-// Sandbox holds the activities that need a Docker engine. Each makes for itself what its engine lacks,
-// so any worker can serve any of them.
+// Sandbox holds the activities that need a Docker engine. Each builds or installs whatever its engine lacks, so any worker
+// can run any of them.
 type Sandbox struct {
 	Host *install.Installer
 	// HostName names the task queue that only this worker serves.
@@ -48,12 +48,12 @@ type Sandbox struct {
 	SendHome func(context.Context) error
 }
 
-// final marks an error that no retry can mend. Its type is the step that the row will name, if it has one.
+// final makes an error non-retryable. The step, which may be empty, becomes the reason of the row's ERROR.
 func final(step string, err error) error {
 	return temporal.NewNonRetryableApplicationError(err.Error(), step, nil)
 }
 
-// classify leaves the errors of infrastructure to be retried, and makes the others final.
+// classify makes an error non-retryable if it is a finding or the user's mistake. Any other error is retried.
 func classify(ctx context.Context, err error) error {
 	var failure *result.Failure
 	switch {

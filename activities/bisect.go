@@ -43,7 +43,7 @@ func (s *Sandbox) Releases(ctx context.Context, order bisect.Order) ([]string, e
 	return between, nil
 }
 
-// Suspects gives the bisects that a run's report calls for.
+// Suspects plans a bisect for each CLI that broke in the run.
 func (h *Home) Suspects(ctx context.Context, p plan.Plan) ([]bisect.Order, error) {
 	run, err := evidence.Load(h.Config.Work.Run(p.ID))
 	if err != nil {
@@ -73,7 +73,7 @@ func (h *Home) Explain(ctx context.Context, id string, findings []result.Bisect)
 			}
 		}
 	}
-	// So that "latest" is this run, and not its bisect.
+	// This makes `hookcanary report latest` show this run, and not its bisect.
 	run.Finished = time.Now().UTC()
 	return classify(ctx, report.Revise(run))
 }

@@ -25,7 +25,7 @@ import (
 // Delivery names a run to stamp, to post and to update the issues of.
 type Delivery = delivery.Request
 
-// current is the config as its files stand now, or as they last stood if they cannot be used.
+// current reloads the config. If its files are broken, it returns the last config that loaded.
 func (h *Home) current() *config.Config {
 	_, _ = h.Config.Reload()
 	return h.Config.Latest()
@@ -66,7 +66,7 @@ func (h *Home) TrackIssues(ctx context.Context, d Delivery) error {
 	return h.attempted(ctx, d, h.deliverer().Track(ctx, d))
 }
 
-// attempted stamps a failed attempt at once, so that `status` shows it while the retries go on.
+// attempted records a failed attempt in the stamp at once, so that `status` shows it while the retries go on.
 func (h *Home) attempted(ctx context.Context, d Delivery, err error) error {
 	if err == nil {
 		return nil
@@ -79,7 +79,7 @@ func (h *Home) attempted(ctx context.Context, d Delivery, err error) error {
 	return retryWithin(time.Hour, err)
 }
 
-// retryWithin has Temporal wait for as long as the service asked, unless that is longer than the run can wait.
+// retryWithin has Temporal retry after the delay that the service asked for. A delay longer than patience ends the retries.
 func retryWithin(patience time.Duration, err error) error {
 	if err == nil {
 		return nil

@@ -21,7 +21,7 @@ type DocsRun struct {
 	Exit int `json:"exit"`
 }
 
-// PlanDocs starts a run of a docs job from this worker's own config, as the files stand now.
+// PlanDocs reloads this worker's config, and starts a run of a docs job from it.
 func (h *Home) PlanDocs(ctx context.Context, name string) (DocsRun, error) {
 	c, err := h.Config.Reload()
 	if err != nil {

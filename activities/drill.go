@@ -11,7 +11,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// PlanDrill resolves a drill with this worker's own config, as the files stand now.
+// PlanDrill reloads this worker's config, and plans a drill with it.
 func (h *Home) PlanDrill(ctx context.Context, options drill.Options) (drill.Plan, error) {
 	current, err := h.Config.Reload()
 	if err != nil {
@@ -22,7 +22,7 @@ func (h *Home) PlanDrill(ctx context.Context, options drill.Options) (drill.Plan
 	return made, classify(ctx, err)
 }
 
-// DrillCase runs one case of a drill. Its steps share a container, so they cannot be activities that any worker takes.
+// DrillCase runs one case of a drill. Its steps share one container, so they are one activity on one worker.
 func (s *Sandbox) DrillCase(ctx context.Context, task drill.Task) error {
 	release, err := s.takeSlot(ctx)
 	if err != nil {

@@ -25,11 +25,11 @@ func (h *Home) Store(ctx context.Context, parcel transfer.Parcel) ([]trial.State
 	return late, classify(ctx, err)
 }
 
-// keepFailures has a run's FAILs posted, and the gate closed, even if the run never gets as far as its report.
+// keepFailures hands a run's FAILs to the announcer and closes the gate for them, in case the run never reaches its report.
 func keepFailures(work workdir.Dir, alarms *alarm.Announcer, run result.Run) {
 	alarms.Hold(run)
 	for _, row := range run.CLIs {
-		// The report notes the FAIL again, and says so if that fails.
+		// The error can be dropped: the report step writes the same note, and reports it if that fails.
 		_ = ledger.NoteFailure(work, run.ID, row, time.Now())
 	}
 }

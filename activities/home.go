@@ -18,7 +18,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
-// Plan resolves a run from this worker's own config, as the files stand now.
+// Plan reloads this worker's config, and plans a run from it.
 func (h *Home) Plan(ctx context.Context, options plan.Options) (plan.Plan, error) {
 	current, err := h.Config.Reload()
 	if err != nil {
@@ -72,7 +72,7 @@ func (h *Home) Report(ctx context.Context, end canary.Ending) (result.Run, error
 	defer h.judging.RUnlock()
 	run, err := canary.Conclude(h.Config.Work, end, time.Now())
 	h.Alarms.Hold(run)
-	// A bisect is the one run that ends here. The others are logged with their stamps.
+	// A bisect has no stamp, so it is logged here. Other runs are logged when they are stamped.
 	if run.Bisect != nil && err == nil {
 		h.logRun(run.ID, run.Bisect.String(), "job", "bisect")
 	}

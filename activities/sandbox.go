@@ -78,7 +78,7 @@ func (s *Sandbox) Resolve(ctx context.Context, state trial.State) (install.Relea
 	return release, classify(ctx, err)
 }
 
-// Installed is what only an install can tell of a release.
+// Installed is the version and the digest of a release. For a vendor's installer, they are known only after the install.
 type Installed struct {
 	Version string `json:"version"`
 	Digest  string `json:"digest,omitempty"`
@@ -96,7 +96,7 @@ func (i *Installed) UnmarshalJSON(data []byte) error {
 // Install installs a case's release.
 func (s *Sandbox) Install(ctx context.Context, state trial.State) (Installed, error) {
 	s.log(ctx, state.ID, state.Case.ID, "installing "+cmp.Or(state.Release.Version, state.Release.Tag))
-	// A login that is missing is told before an install is spent on it.
+	// Report a missing login before spending time on the install.
 	if _, _, err := agent.Login(state.Profile.Login); err != nil {
 		return Installed{}, classify(ctx, err)
 	}

@@ -161,7 +161,7 @@ func (v *Service) reconcile(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	return schedule.Enrol(current.Work, current.Project, scheduled, paused, time.Now())
+	return schedule.SaveRoster(current.Work, current.Project, scheduled, paused, time.Now())
 }
 
 // Run keeps the schedules true until ctx ends. An error means that the service can do no more.

@@ -78,7 +78,7 @@ func (c *canaryRun) delivery() activities.Delivery {
 	return d
 }
 
-// attempt runs the steps under the run's deadline. A step that fails because it was cut short is no failure of its own.
+// attempt runs the steps under the run's deadline. If the run is cut short, the failure of the step in progress is dropped.
 func (c *canaryRun) attempt(ctx workflow.Context, limits config.Timeouts, steps func(workflow.Context) *result.Failure) {
 	c.Interrupted, c.Late = within(ctx, limits.Deadline(), func(ctx workflow.Context) { c.Failure = steps(ctx) })
 	if c.Interrupted != "" {
@@ -98,7 +98,7 @@ func (c *canaryRun) steps(ctx workflow.Context) *result.Failure {
 			c.images[each.Base], failure = image, prepareStep.failed(err)
 		}
 	}
-	// In a matrix, an image that fails costs only its own cases, which meet the same error.
+	// In a matrix, an image that fails to build makes only its own cases ERROR.
 	if failure != nil && len(c.images) == 1 {
 		return failure
 	}

@@ -27,13 +27,13 @@ type docsStep struct {
 	activity func(context.Context, activities.DocsRun) (activities.DocsRun, error)
 }
 
-// DocsAudit audits the docs that the worker's config names, posts the result, and keeps the one issue. It fails only
+// DocsAudit audits the docs that the worker's config names, posts the result, and updates the tracking issue. It fails only
 // if the audit could not be made.
 func DocsAudit(ctx workflow.Context) (activities.DocsRun, error) {
 	return docsJob(ctx, stamp.DocsAudit, docsStep{checkOutStep, home.CheckOutDocs}, docsStep{auditStep, home.AuditDocs})
 }
 
-// Translate translates the docs that the worker's config names, and keeps the one pull request. It fails if a page is
+// Translate translates the docs that the worker's config names, and opens or updates one pull request. It fails if a page is
 // left untranslated, once it has published the others. Its history has the same length for any number of pages.
 func Translate(ctx workflow.Context) (activities.DocsRun, error) {
 	return docsJob(ctx, stamp.Translate, docsStep{checkOutStep, home.CheckOutDocs}, docsStep{translateStep, home.TranslateDocs},

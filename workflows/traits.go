@@ -27,7 +27,7 @@ func Traits(ctx workflow.Context, p plan.Plan) (traits.Report, error) {
 	after, _ := workflow.NewDisconnectedContext(ctx)
 	measuring.Wait(after)
 	stop()
-	// What this fails to remove, the next start sweeps.
+	// If the clean-up fails, the worker's next start sweeps up.
 	cleanUp(after, p.ID)
 	if err := workflow.ExecuteActivity(reportStep.on(after, ""), home.SaveTraits, report).Get(after, &report); err != nil {
 		return report, err

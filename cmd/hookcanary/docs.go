@@ -23,7 +23,7 @@ func newDocsCommand(g *globals) *cobra.Command {
 	return cmd
 }
 
-// docsSettings lays the flags that were given over the config, and picks out the optional folder.
+// docsSettings returns the config with the given flags applied, and the optional DOCS_DIR argument.
 func docsSettings(g *globals, cmd *cobra.Command, args []string) (s *settings.Settings, dir string, err error) {
 	c, err := g.load()
 	if err != nil {

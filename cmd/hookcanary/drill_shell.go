@@ -104,7 +104,7 @@ func publish(text string, named map[string]string) (net.Listener, int, error) {
 	return listener, int(port), nil
 }
 
-// attach gives this process's streams. If they are a terminal, that is raw until it is restored.
+// attach returns this process's streams. If they are a terminal, it stays in raw mode until restore is called.
 func attach(ctx context.Context) (console runner.Console, restore func(), err error) {
 	console, in := runner.Console{Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr}, int(os.Stdin.Fd())
 	if !term.IsTerminal(in) {

@@ -56,7 +56,7 @@ func newServeCommand(g *globals) *cobra.Command {
 	return cmd
 }
 
-// stopped is for the commands that run until they are told to stop, which is then no error.
+// stopped drops the error of `serve` or `worker` after a signal, since that is their normal way to end.
 func stopped(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
 		return nil
@@ -89,21 +89,22 @@ func serve(ctx context.Context, g *globals, options serveOptions) error {
 	defer stopWatching()
 	go watchdog.Run(watching)
 	for {
-		err := serveUntilError(ctx, c, site{address: address, chosen: options.listen+c.Listen != ""}, delegated, checks, watchdog)
-		// To exit on a full disk would have a supervisor start it again and again, each time with another post.
+		err := serveUntilError(ctx, c, listenAddress{address: address, chosen: options.listen+c.Listen != ""}, delegated, checks, watchdog)
+		// On a full disk, wait. After an exit a supervisor would restart `serve` in a loop, and each start would post again.
 		if err == nil || usage.Is(err) || !watchdog.WaitForRoom(ctx, err) {
 			return err
 		}
 	}
 }
 
-// site is where `serve` answers HTTP. An address that the user chose must be free, while the default may be taken.
-type site struct {
+// listenAddress is where `serve` answers HTTP. It is an error if an address that the user chose is taken, but not if the
+// default is.
+type listenAddress struct {
 	address string
 	chosen  bool
 }
 
-func serveUntilError(ctx context.Context, c *config.Config, at site, delegated []string, checks doctor.Options, watchdog *alarm.Watchdog) error {
+func serveUntilError(ctx context.Context, c *config.Config, at listenAddress, delegated []string, checks doctor.Options, watchdog *alarm.Watchdog) error {
 	service, err := starter.Serve(ctx, c, delegated)
 	if err != nil {
 		return err
@@ -132,7 +133,7 @@ func serveUntilError(ctx context.Context, c *config.Config, at site, delegated [
 		slog.Warn("no /healthz and no /metrics; choose another address with --listen", "cause", err)
 	}
 
-	// What a check finds may mend itself, and concerns one job, so the others go on.
+	// A failed check is only logged: it may be temporary, and it should not stop the other jobs.
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	go func() {
@@ -146,7 +147,7 @@ func serveUntilError(ctx context.Context, c *config.Config, at site, delegated [
 	return err
 }
 
-// checksFor refuses a config with which a scheduled job could never run, and says what else `serve` is to check.
+// checksFor returns the doctor's options for `serve`, or the error of a config with which a scheduled job could never run.
 func checksFor(c *config.Config, delegated []string) (doctor.Options, error) {
 	options := doctor.Options{Temporal: starter.CheckTemporal}
 	scheduled, err := jobs.All.Scheduled(c)

@@ -38,7 +38,7 @@ func runTraits(ctx context.Context, g *globals, options plan.Options) error {
 	if err != nil {
 		return err
 	}
-	// Traits are the CLI's own, whatever the guard.
+	// Traits belong to the CLI, so the config's guard and matrix are left out.
 	c.Guard, c.Matrix = guard.Config{}, config.Matrix{}
 	p, err := plan.Make(c, options, time.Now())
 	if err != nil {

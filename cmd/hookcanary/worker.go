@@ -53,7 +53,7 @@ func newWorkerCommand(g *globals) *cobra.Command {
 			}
 			checks := doctor.Options{Temporal: starter.CheckTemporal, Sandboxes: what == starter.Sandboxes}
 			if checks.Sandboxes {
-				// Without an engine it would take work from those that have one, only to fail it.
+				// A worker with no engine would take tasks away from the others, and fail them.
 				if err := pingEngine(ctx); err != nil {
 					return err
 				}

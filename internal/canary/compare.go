@@ -9,14 +9,14 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
-// A page's strip of history shows this many runs.
+// The HTML report shows this many past runs of each CLI.
 const stripLength = 30
 
-// compare tells each row how it differs from the last green version: the newest older one in this run, or else the
-// ledger's. It must come before the run is recorded, which replaces that.
+// compare fills in how each row differs from the last green version, which is the newest older one in this run, or else the
+// ledger's. Call it before the run is recorded, since that replaces the ledger's.
 func compare(work workdir.Dir, owner ledger.Owner, run *result.Run) {
 	var books []*ledger.Ledger
-	// A pre-release that has never been green is held against stable.
+	// A pre-release that has never been green is compared with the stable ledger.
 	for _, channel := range slices.Compact([]result.Channel{run.Channel, result.Stable}) {
 		if book, _, err := ledger.Open(work, channel, owner); err == nil && run.Bisect == nil {
 			books = append(books, book)
@@ -47,7 +47,8 @@ func greenBeside(run result.Run, row result.CLI) (green ledger.Green, found bool
 	return green, found
 }
 
-// since is nil where there is nothing to tell: a row that is not red, and shows the same names or is the same version.
+// since returns how a row differs from the green one. It returns nil for a row that is not a FAIL, if that has the same
+// tools and payload keys, or the same version.
 func since(green ledger.Green, row result.CLI) *result.Since {
 	s := result.Since{
 		Run: green.Run, Version: green.Version, Guard: green.Guard,

@@ -49,7 +49,7 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 	if p.Guard.Caveat != "" {
 		run.Warnings = append(run.Warnings, p.Guard.Caveat)
 	}
-	// When the harness failed before any case began, that is the one error.
+	// If the harness failed before any case began, the run has that error and no rows.
 	for _, c := range p.Cases {
 		if end.Failure == nil {
 			row, err := rowOf(run.Dir, end, c)
@@ -85,7 +85,7 @@ func rowOf(runDir string, end Ending, c plan.Case) (result.CLI, error) {
 	if row, err = trial.Judge(runDir, state); err != nil {
 		return row, err
 	}
-	// That a person stopped the run says nothing about the CLI, but a FAIL seen by then does.
+	// A row that a person cancelled stays out of the ledger, unless it had already failed.
 	row.Ledgered = row.Ledgered && (end.Interrupted == "" || end.Late || row.Verdict == result.Fail)
 	return trial.Save(runDir, c, row)
 }

@@ -14,7 +14,8 @@ import (
 // Otherwise it returns nil.
 func Gate(work workdir.Dir, s trial.State, now time.Time) (*result.CLI, error) {
 	if s.Channel == result.Beta && s.Case.Pin == "" && s.Profile.Install.NPM == "" && s.Release.Version != "" {
-		// A vendor's installer tells no version in advance, so stable's is the one that its leg last saw.
+		// A vendor's installer lists no versions, so the pre-release is compared with the version that the stable leg last
+		// saw.
 		stable, _, err := ledger.Open(work, result.Stable, s.Owner())
 		if err != nil {
 			return nil, err

@@ -27,7 +27,8 @@ const DefaultFile = "hookcanary.yaml"
 
 // File is the content of hookcanary.yaml.
 type File struct {
-	// Name keeps this project's records apart from those of others in the work dir. By default, the file's place does.
+	// Name keeps this project's records apart from those of others in the work dir. By default, it is derived from the
+	// file's path.
 	Name string `json:"name,omitempty"`
 	Canary
 	Machine
@@ -42,13 +43,14 @@ type Config struct {
 	Source  yamlfile.Source
 	EnvFile string
 	Work    workdir.Dir
-	// Project names whose ledger rows, stamps and tracking issues these are. It is safe as a folder's name.
-	// FormerProject is what the project would be called without its name, if it has one.
+	// Project is the name under which ledger rows, stamps and tracking issues are kept. It is safe as a folder's name.
+	// FormerProject is set if the file has a `name`: it is the name derived from the path, under which older rows may be
+	// kept.
 	Project, FormerProject string
-	// Flags are what it was loaded with.
+	// Flags are the options that the config was loaded with.
 	Flags Flags
 	dir   string
-	// reloaded is shared by a config and all that Reload has made of it.
+	// reloaded points to the latest reload. The first config and all its reloads share it.
 	reloaded *atomic.Pointer[Config]
 }
 
@@ -57,7 +59,7 @@ type Flags struct {
 	Config, EnvFile, Work string
 }
 
-// Load reads the env file into the environment, under what is already set there, and then the two config files.
+// Load adds the env file's variables to the environment, without replacing any, and then reads the two config files.
 func Load(flags Flags) (*Config, error) {
 	c := &Config{EnvFile: flags.EnvFile, Flags: flags, Project: DefaultProject, reloaded: new(atomic.Pointer[Config])}
 	if err := loadEnv(flags.EnvFile); err != nil {
@@ -146,7 +148,7 @@ func firstBadLine(text string) int {
 	return len(lines)
 }
 
-// Catalog is the built-in profiles with the config's over them.
+// Catalog loads the built-in profiles, and applies the config's profile files to them.
 func (c *Config) Catalog() (profile.Catalog, error) {
 	files := make([]string, len(c.Profiles))
 	for i, file := range c.Profiles {

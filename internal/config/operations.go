@@ -55,7 +55,7 @@ func (c *Config) WebUI() string {
 	return cmp.Or(strings.TrimSpace(os.Getenv("CANARY_TEMPORAL_UI")), c.Temporal.UI)
 }
 
-// A century stands for any longer time, which would overflow.
+// days caps the number at a century, since a much larger one would overflow.
 func days(n, fallback int) time.Duration { return time.Duration(min(cmp.Or(n, fallback), 36500)) * day }
 
 func (c *Config) checkOperations() error {

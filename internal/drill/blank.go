@@ -5,8 +5,8 @@ import (
 	"strings"
 )
 
-// blanks refuses a key with no value under a step, where it would turn an expectation off in silence.
-// A file, a capture, a reply and a variable mean something without one.
+// blanks refuses a key with no value under a step, since it would silently turn an expectation off. A file, a capture, a
+// reply and a variable may be empty.
 func (c *checker) blanks() {
 	for _, key := range c.source.Blanks() {
 		parts := strings.Split(strings.ToLower(key), ".")

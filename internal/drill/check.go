@@ -34,7 +34,7 @@ var (
 		SYS_MODULE SYS_NICE SYS_PACCT SYS_PTRACE SYS_RAWIO SYS_RESOURCE SYS_TIME SYS_TTY_CONFIG WAKE_ALARM`)
 )
 
-// checker walks a file in the order in which it would run, puts its words into one letter case, and keeps the first
+// checker validates a drill's steps in the order in which they would run, lower-cases its keywords, and keeps the first
 // mistake. A key is a path in the file, such as steps[2].run.
 type checker struct {
 	*File
@@ -128,7 +128,7 @@ func (c *checker) declare(key, name string) {
 	c.known[name] = ""
 }
 
-// env returns the variables that are known under it.
+// env checks an env section, and returns the variables that are defined once it is applied.
 func (c *checker) env(key string, env map[string]string, known Values) Values {
 	for _, name := range sorted(env) {
 		if _, option := c.Options[name]; key == "env" && (option || slices.Contains(c.Ports, name)) {
@@ -151,7 +151,7 @@ func (c *checker) texts(key string, known Values, texts ...string) {
 	}
 }
 
-// whole is texts for a value that is useless with a bare $NAME in it.
+// whole checks like texts, and also refuses $NAME without braces, which would not be expanded.
 func (c *checker) whole(key string, known Values, texts ...string) {
 	c.texts(key, known, texts...)
 	for _, text := range texts {
@@ -180,7 +180,7 @@ func (c *checker) script(key, text string) {
 	}
 }
 
-// choice puts a word into small letters, or the fallback in its place if it is empty.
+// choice lower-cases a keyword and checks it against the choices. An empty one becomes the fallback.
 func (c *checker) choice(key string, word *string, fallback string, choices ...string) {
 	typed := *word
 	if *word = cmp.Or(strings.ToLower(strings.TrimSpace(typed)), fallback); !slices.Contains(choices, *word) {

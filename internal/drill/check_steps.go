@@ -12,7 +12,7 @@ import (
 // SHA256 is the form of a digest, in either letter case.
 var SHA256 = regexp.MustCompile(`^[0-9a-fA-F]{64}$`)
 
-// program returns the variables that are known to it.
+// program checks a program, and returns the variables that it can use.
 func (c *checker) program(key string, p Program, known Values) Values {
 	known = c.env(key+".env", p.Env, known)
 	c.script(key+".run", p.Run)
@@ -85,7 +85,7 @@ func (c *checker) expect(key string, e Expect, known Values) {
 	}
 }
 
-// text reports whether anything is expected of it.
+// text checks an expectation on text, and reports whether it expects anything.
 func (c *checker) text(key string, t Text, known Values) bool {
 	all := slices.Concat(t.Contains, t.Lacks, t.Matches)
 	if slices.Contains(all, "") {
@@ -94,7 +94,7 @@ func (c *checker) text(key string, t Text, known Values) bool {
 	if t.Equals != nil {
 		all = append(all, *t.Equals)
 	}
-	// A text that is to be lacking would pass for ever with a variable that is not filled in.
+	// With a variable left unexpanded, `lacks` would always pass.
 	c.whole(key+".lacks", known, t.Lacks...)
 	c.texts(key, known, all...)
 	for _, pattern := range t.Matches {

@@ -40,7 +40,7 @@ func (f File) deadline(c *config.Config) time.Duration {
 	return f.Timeout.Or(c.Timeouts.Deadline())
 }
 
-// Deadline is the limit of one run of a job. What is wrong with its file is left for the run to report.
+// Deadline is the limit of one run of a scheduled drill. It ignores a broken file, which the run itself then reports.
 func Deadline(c *config.Config, job string) time.Duration {
 	var f File
 	entry, _ := scheduled(c, job)

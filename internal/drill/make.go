@@ -38,7 +38,7 @@ type Options struct {
 	Repeat int    `json:"repeat,omitempty"`
 	// Seed is by default 0 for one run, and random for repeats.
 	Seed *int64 `json:"seed,omitempty"`
-	// Mode goes over that of every agent step.
+	// Mode overrides the mode of every agent step.
 	Mode string `json:"mode,omitempty"`
 	// Resume gives, as [STEP=]DIR, the workspaces in which a person has done agent steps.
 	Resume []string `json:"resume,omitempty"`
@@ -81,7 +81,7 @@ func Make(c *config.Config, options Options, now time.Time) (Plan, error) {
 	return m.plan, nil
 }
 
-// fileAt lets a folder stand for its drill.yaml.
+// fileAt returns the drill.yaml in a folder, and any other path as it is.
 func fileAt(path string) string {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return filepath.Join(path, "drill.yaml")

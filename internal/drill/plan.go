@@ -71,7 +71,7 @@ type Stage struct {
 
 // CLI is an agent step's CLI.
 type CLI struct {
-	// Profile is as it is in its mode.
+	// Profile has its mode applied.
 	Profile profile.Profile `json:"profile"`
 	// Pin is a version or a tag. Empty means the stable channel's.
 	Pin string `json:"pin,omitempty"`
@@ -103,8 +103,8 @@ func (c Common) StepNames() []string {
 // Launches reports whether the step starts its CLI.
 func (a *Agent) Launches() bool { return a != nil && a.Mode != Manual && a.Mode != Resumed }
 
-// Sound reports whether a plan that was read from a file has what the rest of this package relies on.
-func (c Common) Sound() bool {
+// Valid reports whether a plan that was read from a file has what the rest of this package relies on.
+func (c Common) Valid() bool {
 	for _, values := range c.File.Options {
 		if len(values) == 0 {
 			return false

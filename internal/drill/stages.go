@@ -94,7 +94,7 @@ func (m *maker) cli(i int, a *Agent) *CLI {
 	return cli
 }
 
-// boxes finds where the sandbox has to move to a new container, which no running service would survive.
+// boxes finds the steps at which the sandbox must move to a new container, and refuses a move while a service is running.
 func (m *maker) boxes() {
 	var running []string
 	box, mounted := 0, ""
@@ -128,7 +128,7 @@ func (m *maker) boxes() {
 	}
 }
 
-// inputs checks that all are there before it spends time on any.
+// inputs takes a snapshot of each file and folder that the drill copies. It first checks that all of them exist.
 func (m *maker) inputs() {
 	m.plan.Inputs = map[string]Input{}
 	add := func(key, name string, folder bool) {

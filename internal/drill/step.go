@@ -24,7 +24,7 @@ const (
 	FromSource  = "source"
 )
 
-// kinds lists the keys that say what a step does, of which a sound step has at most one.
+// kinds lists the step's keys that say what it does, such as run or start. A valid step has at most one.
 func (s Step) kinds() []string {
 	return given(map[string]bool{
 		"install": s.Install != nil, "run": s.Run != "", "exec": len(s.Exec) > 0, "agent": s.Agent != nil,
@@ -101,7 +101,7 @@ func (c Content) NeedsText() bool {
 	return c.Equals != nil || len(c.Contains)+len(c.Lacks)+len(c.Matches)+len(c.JSON) > 0
 }
 
-// Bash is the vector that runs a script with these arguments.
+// Bash is the argv that runs a script with these arguments.
 func Bash(script string, args ...string) []string {
 	argv := []string{"bash", "-euo", "pipefail", "-c", script}
 	if len(args) > 0 {
@@ -110,7 +110,7 @@ func Bash(script string, args ...string) []string {
 	return argv
 }
 
-// Argv is the vector that starts the program.
+// Argv is the command line that starts the program.
 func (p Program) Argv(values Values) []string {
 	if len(p.Exec) > 0 {
 		return values.ExpandAll(p.Exec)

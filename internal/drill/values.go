@@ -53,7 +53,7 @@ func (v Values) ExpandAll(texts []string) (expanded []string) {
 	return expanded
 }
 
-// Pattern compiles a regular expression in which each variable matches its value to the letter.
+// Pattern compiles a regular expression in which each variable matches its value literally.
 func (v Values) Pattern(text string) (*regexp.Regexp, error) {
 	text = replace(text, func(name string) string { return "(?:" + regexp.QuoteMeta(v[name]) + ")" })
 	if _, err := regexp.Compile(text); err != nil {
@@ -62,7 +62,7 @@ func (v Values) Pattern(text string) (*regexp.Regexp, error) {
 	return regexp.Compile("(?m)" + text)
 }
 
-// With is these values and, over them, those of env, which can name the former but not each other.
+// With returns these values with env added. An entry of env can refer to the values, but not to another entry.
 func (v Values) With(env map[string]string) Values {
 	all := Values{}
 	maps.Copy(all, v)
@@ -72,8 +72,9 @@ func (v Values) With(env map[string]string) Values {
 	return all
 }
 
-// vary derives the ports and options from a seed. Each hangs on its own name, so a seed still replays a failure once
-// the drill has gained another. Ports hang on the place in the matrix too, since cases can share the host's network.
+// vary derives the ports and options from a seed. Each depends only on the seed and its own name, so a seed still replays a
+// failure after another is added. Ports also depend on the matrix's image and adapter, since cases can share the host's
+// network.
 func (f File) vary(seed int64, place string) result.Variation {
 	pick := func(name string, n int) int {
 		sum := sha256.Sum256(fmt.Append(nil, seed, " ", name))

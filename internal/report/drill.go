@@ -10,7 +10,8 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// drillTable has a line a step for one case, and otherwise a line a case, since a drill can have many steps.
+// drillTable lists the steps of a drill that has one case. With several cases it lists the cases, since a drill can have
+// many steps.
 func drillTable(rows []result.CLI, colour bool) string {
 	grid := [][]string{{"STEP", "VERDICT", "TOOK"}}
 	for _, cell := range rows[0].Probes {

@@ -8,7 +8,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/report/summary"
 )
 
-// repeated is one cell over its repeats, in words.
+// repeated describes one cell over its repeats, as text.
 type repeated struct {
 	Name, Cell, Agreement, Outcomes, Spread string
 	Flaky                                   bool
@@ -40,7 +40,7 @@ func repeatsTable(run result.Run) string {
 	return align(grid, false)
 }
 
-// findings are what the run's cells show only together, or beside earlier runs.
+// findings lists the flaky cells, the bisects' results, and the changes since the last green version.
 func findings(run result.Run) (lines []string) {
 	for _, cell := range repeats(run) {
 		if cell.Flaky {

@@ -31,8 +31,8 @@ func Register(mux *http.ServeMux, work workdir.Dir) {
 	}))
 }
 
-// local keeps the reports to this machine. It also refuses other names than the machine's own, by which a page
-// elsewhere could read them (DNS rebinding).
+// local answers only requests from this machine. It also refuses any Host but localhost or a loopback address, since a web
+// page could otherwise read the reports through DNS rebinding.
 func local(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		peer, _ := netip.ParseAddrPort(r.RemoteAddr)

@@ -19,7 +19,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
-// The budget of a bisect that a run starts by itself. Twelve releases are enough for a thousand.
+// The default limits of a bisect that follows a break. Twelve tries are enough to search a thousand releases.
 const (
 	defaultReleases = 12
 	defaultTimeout  = 20 * time.Minute
@@ -34,7 +34,7 @@ type Options struct {
 	Probes []string `json:"probes,omitempty"`
 }
 
-// Order is one bisect's work. Its case is the pattern for those of the releases.
+// Order is the plan of one bisect. Its case is the template for the case of each release.
 type Order struct {
 	plan.Task
 	Good string `json:"good"`
@@ -55,7 +55,7 @@ func (o Order) CaseOf(version string) plan.Case {
 	return c
 }
 
-// Nothing is the finding of a bisect that has no answer.
+// Nothing returns the result of a bisect that found no release, with the reason.
 func (o Order) Nothing(problem string) result.Bisect {
 	return result.Bisect{ID: o.ID, CLI: o.Case.Label(), Guard: o.Guard.Identity(), Problem: problem}
 }
@@ -116,7 +116,7 @@ func Suspects(c *config.Config, p plan.Plan, run result.Run, now time.Time) ([]O
 	if err != nil {
 		return nil, err
 	}
-	// A schedule gives a run its deadline and a margin, and then takes it for overdue.
+	// The bisects must end before the scheduled run's deadline and margin, after which the job counts as overdue.
 	left := max(0, p.Timeouts.Deadline()-now.Sub(p.Started)) + schedule.Margin/2
 	var orders []Order
 	for _, row := range run.CLIs {
@@ -146,8 +146,8 @@ func Suspects(c *config.Config, p plan.Plan, run result.Run, now time.Time) ([]O
 	return orders, nil
 }
 
-// lastGood is the row's last green run. A row that never had one, for a probe that is always unproven or a known
-// failure, has its last run that probed it and raised no FAIL; the bisect checks that end anyway.
+// lastGood returns the row's last green run. A row has none if one of its probes is always unproven or a known failure. Its
+// last run that probed it without a new FAIL is then used; the bisect checks that version anyway.
 func lastGood(book *ledger.Ledger, row result.CLI) (ledger.Green, bool) {
 	if green, found := book.LastGreen(row.Label()); found {
 		return green, true

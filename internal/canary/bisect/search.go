@@ -14,7 +14,7 @@ import (
 
 var digits = regexp.MustCompile(`\d+`)
 
-// series is what a pre-release's name shares with its like: 1.2.0-alpha.3 gives "-alpha.". A release gives "".
+// series is a pre-release's suffix without its number: 1.2.0-alpha.3 gives "-alpha.". A release gives "".
 func series(numbering npm.Numbering, version string) string {
 	if !numbering.IsPreRelease(version) {
 		return ""
@@ -34,7 +34,7 @@ func Between(numbering npm.Numbering, published []string, good, bad string) []st
 	return between
 }
 
-// Search is a bisect's state. It takes for granted that what broke stays broken as far as the bad end.
+// Search is a bisect's state. It assumes that every release from the first bad one to the bad end is bad.
 type Search struct {
 	order Order
 	// versions run from the good end to the bad one.
@@ -47,7 +47,7 @@ func Begin(order Order, between []string) *Search {
 	return &Search{order: order, versions: slices.Concat([]string{order.Good}, between, []string{order.Bad}), rows: map[string]result.CLI{}}
 }
 
-// Note takes the row of a version that was tried.
+// Note records the row of a version that was tried.
 func (s *Search) Note(version string, row result.CLI) { s.rows[version] = row }
 
 // Next gives the versions to try now: both ends at first, then one at a time, and none when the search is over.
@@ -58,7 +58,7 @@ func (s *Search) Next() []string {
 	if len(s.broken()) == 0 || s.spent() {
 		return nil
 	}
-	// Halving the longest untried stretch also gets away from a run of releases that will not start.
+	// Try the middle of the longest untried range. That also moves away from a series of releases that will not start.
 	low, high := s.bounds()
 	var longest, stretch []string
 	for _, version := range s.versions[low+1 : high] {
@@ -76,7 +76,7 @@ func (s *Search) Next() []string {
 
 func (s *Search) spent() bool { return s.order.Releases > 0 && len(s.rows) >= s.order.Releases }
 
-// having names the probes that have a verdict in a version.
+// having names the probes that have the given verdict in a version.
 func (s *Search) having(version string, verdict result.Verdict) (names []string) {
 	for _, cell := range s.rows[version].Probes {
 		if cell.Verdict == verdict {
@@ -95,8 +95,8 @@ func (s *Search) broken() []string {
 	return common(s.having(s.order.Good, result.Pass), s.having(s.order.Bad, result.Fail))
 }
 
-// bounds are the places of the oldest version known to be bad, and of the newest good one before it. A version that is
-// neither moves no bound.
+// bounds returns the indexes of the oldest version known to be bad, and of the newest good one before it. A version that is
+// neither good nor bad is ignored.
 func (s *Search) bounds() (low, high int) {
 	probes := s.broken()
 	for i, version := range s.versions {
@@ -148,7 +148,7 @@ func (s *Search) Finding(stopped string) result.Bisect {
 	return found
 }
 
-// describe tells the worst of these probes in a version, or of all if there are none.
+// describe gives the worst result among these probes in a version. With no probes, it looks at all of them.
 func (s *Search) describe(version string, probes []string) string {
 	cells := slices.DeleteFunc(slices.Clone(s.rows[version].Probes), func(p result.Probe) bool {
 		return probes != nil && (!slices.Contains(probes, p.Name) || p.Verdict == result.Pass)

@@ -86,7 +86,7 @@ type Issue struct {
 	Resolved bool `json:"resolved,omitempty"`
 }
 
-// The marker comes first, where no outside text can.
+// marker identifies the issue. It is the start of the body, so quoted text further down cannot imitate it.
 func (i Issue) marker() string { return "<!-- hookcanary:" + i.Key + " -->" }
 
 func (i Issue) request() *github.IssueRequest {

@@ -19,8 +19,8 @@ const (
 	EnvSlackLegacy = "CANARY_SLACK_WEBHOOK"
 )
 
-// Slack splits a text of over about 4,000 characters into several messages, even in the middle of a code block.
-// These limits are in bytes, of which a text never has fewer than characters.
+// Slack splits a text of over about 4,000 characters into several messages, even in the middle of a code block. These limits
+// count bytes, which is safe because a character is at least one byte.
 const (
 	maxMessage = 3900
 	maxTitle   = 1000

@@ -21,7 +21,7 @@ var (
 	bookkeepingTool = regexp.MustCompile(`(?i)todo|plan|topic|intent|think|search|glob|grep|list|^ls$`)
 )
 
-// calls is what the text of the recorded calls says that they do. It knows no one CLI.
+// calls is what the recorded tool calls do, judged from their text alone. It is not specific to any CLI.
 type calls struct {
 	accesses []Access
 	// commands are those given to a shell tool.
@@ -97,7 +97,7 @@ func (c *calls) freeform(text string) {
 	c.add(opaque, c.now.Name, byCLI)
 }
 
-// patch reports whether the text is one.
+// patch reports whether the text is a patch, and if so records the files that it changes.
 func (c *calls) patch(dir, text string) bool {
 	files := patchedFile.FindAllStringSubmatch(text, -1)
 	for _, file := range files {
@@ -112,7 +112,7 @@ func (c *calls) command(dir, line string) {
 	(&shell{dir: dir, add: func(op Op, name string) { c.add(op, name, byCall) }}).script(line)
 }
 
-// names reports whether a call gives the path, and not only a longer one.
+// names reports whether a call mentions exactly this path, and not only a longer path that contains it.
 func (c *calls) names(a Access) bool {
 	for _, known := range c.accesses {
 		if (known.Op == Read || known.Op == Write) && a.is(known.Path) {
@@ -123,7 +123,7 @@ func (c *calls) names(a Access) bool {
 	return len(name) > 1 && strings.Contains(c.text, name) && regexp.MustCompile(`(^|[^\w./-]|`+profile.Workspace+`/)`+regexp.QuoteMeta(strings.ToValidUTF8(name, ""))+`($|[^\w./-])`).MatchString(c.text)
 }
 
-// target is the file that a call asks a file tool to write, if the access is to a draft of it, such as .a.txt.1f3.tmp.
+// target maps a write to a temporary file, such as .a.txt.1f3.tmp, to the file that a call asked a file tool to write.
 func (c *calls) target(a Access) (string, bool) {
 	for _, known := range c.accesses {
 		if a.by == byCLI && a.Op == Write && known.by == byCLI && known.Op == Write && path.Dir(known.Path) == path.Dir(a.Path) &&
@@ -134,7 +134,7 @@ func (c *calls) target(a Access) (string, bool) {
 	return "", false
 }
 
-// asks reports whether a call to a file tool is for this access.
+// asks reports whether this access is what a call asked a file tool to do.
 func (c *calls) asks(a Access) bool {
 	for _, known := range c.accesses {
 		if known.by == byCLI && known.Op == a.Op && a.is(known.Path) {

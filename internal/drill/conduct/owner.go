@@ -26,7 +26,8 @@ func inHome(names ...string) []string {
 	return names
 }
 
-// owner tells the agent's accesses in a trace from the CLI's own housekeeping. In doubt, a write is the agent's.
+// owner decides whether an access in a trace is the agent's, or the CLI's own housekeeping. A doubtful write counts as the
+// agent's.
 type owner struct {
 	cli   []string
 	calls *calls
@@ -75,7 +76,7 @@ func (o owner) ambient(a Access) bool {
 
 func dotted(name string) bool { return strings.HasPrefix(name, profile.Home+"/.") }
 
-// housekeeping is for a write that no call names.
+// housekeeping reports whether a write that no call mentions is the CLI's own.
 func (o owner) housekeeping(a Access) bool {
 	switch {
 	case under(a.Path, profile.Workspace):

@@ -18,7 +18,7 @@ import (
 const (
 	File         = "usage.json"
 	MarkdownFile = "usage.md"
-	// No list in a report is longer.
+	// This limits the length of each list in a report.
 	maxListed = 500
 )
 
@@ -26,7 +26,7 @@ const (
 type Observed struct {
 	// Usage has absolute paths.
 	Usage drill.Usage
-	// CLI are the CLI's names, after which its own folders are called.
+	// CLI lists the CLI's names, by which its own folders are recognised.
 	CLI    []string
 	Prompt string
 	// Recorded says that Exchanges are all the calls. They cannot be seen where the model is the vendor's own.
@@ -37,7 +37,7 @@ type Observed struct {
 	Prompted, Unsent []string
 	Started          time.Time
 	Trace            *Trace
-	// Unfinished says that the agent did not get to do its work, so that only what it did wrong is known.
+	// Unfinished says that the agent did not complete its run, so only its violations count, and not its omissions.
 	Unfinished bool
 	// Caveats say why a source is missing.
 	Caveats []string
@@ -52,7 +52,7 @@ type Report struct {
 	Bootstrap    Bootstrap    `json:"bootstrap"`
 	Reliability  Reliability  `json:"reliability"`
 	Independence Independence `json:"machineIndependence"`
-	// Housekeeping are the folders and files in which the CLI itself wrote. They are not held against the agent.
+	// Housekeeping lists the folders and files that the CLI wrote for itself. They do not count against the agent.
 	Housekeeping []string `json:"housekeeping,omitempty"`
 }
 
@@ -76,13 +76,13 @@ type Reading struct {
 type Reliability struct {
 	Verdict result.Verdict `json:"verdict"`
 	Outside []Access       `json:"outside"`
-	// Unseen is what, without a trace, may have touched any path.
+	// Unseen lists the programs that may have touched any path, which only a trace could have shown.
 	Unseen []string `json:"unseen,omitempty"`
 }
 
-// Independence lists what the agent leaned on outside the workspace. It fails no step.
+// Independence lists what the agent depended on outside the workspace. It fails no step.
 type Independence struct {
-	// Independent is set only if the agent was observed, and leaned on nothing.
+	// Independent is set only if the agent was observed, and depended on nothing outside.
 	Independent bool  `json:"independent"`
 	Gaps        []Gap `json:"gaps"`
 }
@@ -94,7 +94,7 @@ type Gap struct {
 	Declared bool   `json:"declared"`
 }
 
-// Of makes the report.
+// Of makes the usage report from what was observed.
 func Of(o Observed) Report {
 	r := Report{Sources: []string{}, Caveats: o.Caveats, Calls: len(o.Exchanges)}
 	if o.Recorded {
@@ -157,7 +157,7 @@ func (o Observed) traced(said *calls) traced {
 	all, exact := o.Trace.attribute(o.Prompt, said.commands)
 	seen := traced{programs: map[string]bool{}, exact: exact}
 	who := owner{cli: o.CLI, calls: said, recorded: o.Recorded, exact: exact && o.Recorded, ran: map[string]bool{}}
-	// The engine's clock can be another than the worker's.
+	// The engine's clock may differ from the worker's.
 	skew := o.Started.Sub(o.Trace.syscalls[0].at)
 	if skew < 0 && skew > -10*time.Second {
 		skew = 0
@@ -219,7 +219,7 @@ func (o Observed) bootstrap(accesses []Access) Bootstrap {
 		case slices.Contains(o.Prompted, name):
 			reading.By, reading.InTime, verdict = "cli", true, result.Pass
 		case unseen >= 0 && (first < 0 || unseen < first):
-			// What could not be seen may have read the file, or written before that.
+			// A program whose accesses are unknown may have read the file, or written before it was read.
 			if verdict = result.Inconclusive; i >= 0 {
 				reading.By = "agent"
 			}

@@ -131,7 +131,8 @@ func (t *Trace) attribute(prompt string, commands []string) (accesses []Access, 
 	return r.accesses, exact
 }
 
-// process starts as its parent is then. One whose birth was not seen is taken for the agent's.
+// process returns a process, which at first inherits its parent's state. One whose start was not traced counts as the
+// agent's.
 func (r *replay) process(pid string) *process {
 	if r.processes[pid] == nil {
 		r.processes[pid] = &process{by: byShell, dir: profile.Workspace}
@@ -182,7 +183,7 @@ func (r *replay) syscall(call syscall) {
 	}
 }
 
-// plain keeps the kernel's "~" from being taken for the home.
+// plain keeps a file that is literally named "~" from being taken for the home folder.
 func plain(name string) string {
 	if strings.HasPrefix(name, "~") {
 		return "./" + name
@@ -190,7 +191,7 @@ func plain(name string) string {
 	return name
 }
 
-// exec says whose a process becomes, and reports whether the program is a shell that the CLI chose.
+// exec decides whom a process belongs to after an execve, and reports whether the program is a shell that the CLI chose.
 func (r *replay) exec(p *process, program, args string) (chosen bool) {
 	if p.by == byCall {
 		return false

@@ -26,7 +26,7 @@ func (c checker) drill() {
 	if !ok {
 		return
 	}
-	if p.ID != c.Run.ID || p.Drill != *c.Run.Drill || !p.Sound() {
+	if p.ID != c.Run.ID || p.Drill != *c.Run.Drill || !p.Valid() {
 		c.Fault(evidence.ReportFile, "its ID or its drill is not the plan's")
 		return
 	}

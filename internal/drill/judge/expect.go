@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// A longer stream has lost its middle.
+	// Of a stream longer than this, only the two ends were kept.
 	maxText = 1 << 20
 	// A captured value goes into the environment of every later command.
 	maxValue = 64 << 10
@@ -35,7 +35,7 @@ type Check struct {
 	Actual   string `json:"actual,omitempty"`
 }
 
-// That is a check that passes or fails. What happened is kept only if it fails.
+// That makes a check that passes or fails. The description of what happened is kept only if it fails.
 func That(holds bool, reason, expected, actual string) Check {
 	if holds {
 		return Check{Verdict: result.Pass, Reason: reason, Expected: expected}
@@ -144,7 +144,7 @@ func (j *judge) text(reason, what string, t *drill.Text, text string) {
 	that := func(holds bool, verb, wanted string) {
 		j.that(holds, reason, what+" to "+verb+" "+quote(wanted), shown(text))
 	}
-	// What is not in the part that was kept may be in the rest.
+	// Text that is missing from the kept ends may be in the dropped middle.
 	search := func(found, wanted bool, verb, sought string) {
 		if that(found == wanted, verb, sought); !found && len(text) > maxText {
 			last := &j.checks[len(j.checks)-1]

@@ -68,7 +68,7 @@ func Step(step drill.Step, place string, f Facts) result.Probe {
 	cell := result.Probe{Name: step.Name, Verdict: result.Pass, Evidence: f.Evidence, Seconds: f.Seconds}
 	checks := slices.Clone(f.Checks)
 	handedOff := f.Agent != nil && f.Agent.Handoff != ""
-	// Work that nobody has done yet is not wrong.
+	// After a handoff the work has not been done, so a failed validation is no FAIL.
 	if !handedOff && (f.Agent == nil || f.Failure == nil) {
 		for _, try := range f.Commands {
 			checks = append(checks, try.Checks...)
@@ -162,7 +162,7 @@ func Row(task drill.Task, facts []Facts) result.CLI {
 	return row
 }
 
-// Settled reports whether the facts are a case's last word: every step passed, or one did not.
+// Settled reports whether the facts decide the case: every step passed, or one did not.
 func Settled(task drill.Task, facts []Facts) bool {
 	n := len(facts)
 	return n >= len(task.File.Steps) || n > 0 && Step(task.File.Steps[n-1], "", facts[n-1]).Verdict != result.Pass

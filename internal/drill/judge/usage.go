@@ -8,8 +8,8 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// Usage is the checks that a usage report amounts to. An agent that did not get to do its work is held only to
-// what it did wrong, and not to what it left undone.
+// Usage turns a usage report into checks. If the agent did not complete its run, only its violations are checked, and not
+// its omissions.
 func Usage(r conduct.Report, worked bool) (checks []Check) {
 	unobserved := ""
 	if len(r.Sources) == 0 {

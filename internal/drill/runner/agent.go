@@ -19,8 +19,8 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// errand is one agent step.
-type errand struct {
+// agentStep is one agent step in progress.
+type agentStep struct {
 	*runner
 	drill.Agent
 	cli      profile.Profile
@@ -29,9 +29,9 @@ type errand struct {
 	observed conduct.Observed
 }
 
-// agent has the task done, or hands it off. Whoever did it, and if nobody did, it validates the work and reports.
+// agent runs an agent step, or hands it off to a person. In either case it then runs the validation and writes the reports.
 func (r *runner) agent(ctx context.Context, a drill.Agent) error {
-	e := &errand{runner: r, Agent: a, cli: r.Stages[r.at].CLI.Profile, known: r.values.With(r.step().Env), timeline: evidence.NewTimeline(r.folder)}
+	e := &agentStep{runner: r, Agent: a, cli: r.Stages[r.at].CLI.Profile, known: r.values.With(r.step().Env), timeline: evidence.NewTimeline(r.folder)}
 	e.Prompt = e.known.Expand(a.Prompt)
 	e.observed = conduct.Observed{
 		CLI:   append([]string{e.cli.Name, e.cli.Install.Bin}, e.cli.Aliases...),
@@ -63,8 +63,8 @@ func (r *runner) agent(ctx context.Context, a drill.Agent) error {
 	return e.describeHandoff()
 }
 
-// stepEnv is the step's own variables, which its validation has too.
-func (e *errand) stepEnv() drill.Values {
+// stepEnv returns the step's own variables, which its validation commands get too.
+func (e *agentStep) stepEnv() drill.Values {
 	env := drill.Values{}
 	for name := range e.step().Env {
 		env[name] = e.known[name]
@@ -72,22 +72,22 @@ func (e *errand) stepEnv() drill.Values {
 	return env
 }
 
-func (e *errand) paths(names []string) (located []string) {
+func (e *agentStep) paths(names []string) (located []string) {
 	for _, name := range names {
 		located = append(located, locate(e.known, profile.Workspace, name))
 	}
 	return located
 }
 
-// work reports whether the task was taken on, by an agent or by a person.
-func (e *errand) work(ctx context.Context) (worked bool, err error) {
+// work runs the agent, restores a person's work, or hands off. It reports whether the task was attempted.
+func (e *agentStep) work(ctx context.Context) (worked bool, err error) {
 	if e.Mode == drill.Resumed {
 		e.observed.Caveats = []string{"a person did the work"}
 		e.note("resumed from a person's work, so only the validation was checked, and not the usage")
 		return true, e.restore(ctx)
 	}
 	if e.Mode == drill.Manual || e.Mode == drill.Auto {
-		// The package has the workspace as it is before an agent has had a go at it.
+		// Pack the handoff now, before an agent changes the workspace.
 		if err := e.pack(ctx); err != nil {
 			return false, err
 		}
@@ -115,13 +115,13 @@ func (e *errand) work(ctx context.Context) (worked bool, err error) {
 	return false, nil
 }
 
-func (e *errand) handOff(why string) {
+func (e *agentStep) handOff(why string) {
 	e.facts.Agent.Used, e.facts.Agent.Handoff = drill.Manual, why
 	e.timeline.Add("handoff")
 }
 
 // restore puts a person's workspace in place of the sandbox's. Snapshots have no .git, so that stays.
-func (e *errand) restore(ctx context.Context) error {
+func (e *agentStep) restore(ctx context.Context) error {
 	spec := command.Spec{Argv: []string{"find", profile.Workspace, "-mindepth", "1", "-maxdepth", "1", "!", "-name", ".git", "-exec", "rm", "-rf", "{}", "+"}}
 	if e.root {
 		spec.User = rootUser
@@ -133,7 +133,7 @@ func (e *errand) restore(ctx context.Context) error {
 	return e.copyIn(ctx, e.Stages[e.at].Resume, profile.Workspace, nil)
 }
 
-func (e *errand) saveUsage(usage conduct.Report) error {
+func (e *agentStep) saveUsage(usage conduct.Report) error {
 	var milestones []evidence.Event
 	if done := usage.Bootstrap.Done; !done.IsZero() {
 		milestones = append(milestones, evidence.Event{At: done, What: "bootstrap done"})
@@ -147,6 +147,6 @@ func (e *errand) saveUsage(usage conduct.Report) error {
 		e.write(conduct.MarkdownFile, usageMarkdown(e.step().Name, usage)))
 }
 
-func (e *errand) write(name, text string) error {
+func (e *agentStep) write(name, text string) error {
 	return os.WriteFile(filepath.Join(e.folder, name), []byte(secret.Redact(text)), 0o600)
 }

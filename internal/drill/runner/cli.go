@@ -20,7 +20,7 @@ import (
 
 const identifyScript = `binary=$(type -P -- "$1") || { echo "there is no $1 on PATH" >&2; exit 1; }; echo "$binary"; sha256sum <"$binary"`
 
-// readyCLI is what an agent step needs from outside its container, or else why it cannot have it.
+// readyCLI is an agent step's installed CLI and its credentials, or the reason why they are missing.
 type readyCLI struct {
 	install.Installed
 	gateway *model.Gateway
@@ -45,7 +45,7 @@ func (r *runner) readyCLIs(ctx context.Context, n int) error {
 	return nil
 }
 
-// readyCLI tells of a missing credential before an install is spent on it.
+// readyCLI prepares one step's CLI. It reports a missing credential before spending time on the install.
 func (r *runner) readyCLI(ctx context.Context, a drill.Agent, cli drill.CLI) (ready readyCLI, err error) {
 	if cli.Profile.Wire == profile.VendorWire {
 		_, _, err = agent.Login(cli.Profile.Login)
@@ -66,8 +66,9 @@ func (r *runner) readyCLI(ctx context.Context, a drill.Agent, cli drill.CLI) (re
 	return ready, err
 }
 
-// given stands a binary of this machine's, or one that an earlier step installed, in for an install.
-func (e *errand) given(ctx context.Context) (install.Installed, error) {
+// given prepares a step's `binary` in place of an install: a file of this machine, or a program that an earlier step
+// installed.
+func (e *agentStep) given(ctx context.Context) (install.Installed, error) {
 	name := e.Binary
 	if strings.Contains(name, "/") {
 		name = fmt.Sprintf("/canary/cli-%d/%s", e.at+1, e.cli.Install.Bin)

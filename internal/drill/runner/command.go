@@ -37,7 +37,7 @@ var (
 	readScript string
 )
 
-// spec describes a program, whose variables go over the drill's and over extra. Its Env is the values that it knows.
+// spec describes how to start a program. Its own variables override the drill's and extra.
 func (r *runner) spec(p drill.Program, extra drill.Values) command.Spec {
 	values := maps.Clone(r.values)
 	spec := command.Spec{Hidden: command.Merge(r.online, map[string]string{markVar: rand.Text()})}
@@ -69,14 +69,14 @@ func (r *runner) run(ctx context.Context, spec command.Spec) (command.Result, er
 	if err == nil && ran.Stopped != "" {
 		_, err = r.signal(ctx, "KILL", spec, "", time.Minute)
 	} else if err == nil && ran.ExitCode == killed {
-		// If it went with its container, that is no finding about the command.
+		// A command that ended because its container was lost says nothing about the drill.
 		_, err = command.Succeed(ctx, r.box, command.Spec{Argv: []string{"sleep", "0.2"}})
 	}
 	ran.Stdout, ran.Stderr = secret.Redact(ran.Stdout), secret.Redact(ran.Stderr)
 	return ran, err
 }
 
-// What signal finds.
+// The outcomes of signal.
 const (
 	allEnded     = 0
 	stillRunning = 3
@@ -132,7 +132,7 @@ func (r *runner) command(ctx context.Context, c drill.Command, name string, extr
 func (r *runner) try(ctx context.Context, c drill.Command, spec command.Spec) (seen judge.Seen, err error) {
 	values := drill.Values(spec.Env)
 	if c.Starts() {
-		keys := newTypist(c.Answers, values)
+		keys := newResponder(c.Answers, values)
 		if spec.PTY = c.Terminal(); spec.PTY {
 			spec.Stdin, spec.Watch = keys, keys
 		} else if c.Stdin != "" {
@@ -153,7 +153,7 @@ func (r *runner) try(ctx context.Context, c drill.Command, spec command.Spec) (s
 	return seen, err
 }
 
-// read exits with judge.NoSuchFile if there is none. It prints the file only if that is asked for.
+// read checks that a file exists, and prints it if its text is needed. It exits with judge.NoSuchFile if there is none.
 func (r *runner) read(ctx context.Context, file string, text bool, user, folder string) (command.Result, error) {
 	return r.run(ctx, command.Spec{
 		Argv: drill.Bash(readScript, file, strconv.FormatBool(text), strconv.Itoa(judge.NoSuchFile)), Hidden: map[string]string{markVar: rand.Text()},

@@ -22,7 +22,7 @@ type Ending struct {
 	Plan drill.Plan `json:"plan"`
 	// Interrupted is why the run was cut short, if it was.
 	Interrupted string `json:"interrupted,omitempty"`
-	// Lost says, by case, what failed under it.
+	// Lost has, by case, the failure of the worker or the engine that kept the case from finishing.
 	Lost     map[string]*result.Failure `json:"lost,omitempty"`
 	Warnings []string                   `json:"warnings,omitempty"`
 }

@@ -19,10 +19,10 @@ import (
 // maxPacked limits each archive of a handoff package to what a sandbox worker can send home.
 const maxPacked = 60 << 20
 
-func (e *errand) handoffDir() string { return filepath.Join(e.folder, "handoff") }
+func (e *agentStep) handoffDir() string { return filepath.Join(e.folder, "handoff") }
 
 // pack writes the workspace and the shared data as archives, which keep links and modes and cannot be taken for evidence.
-func (e *errand) pack(ctx context.Context) error {
+func (e *agentStep) pack(ctx context.Context) error {
 	if err := os.MkdirAll(e.handoffDir(), 0o700); err != nil {
 		return err
 	}
@@ -33,12 +33,12 @@ func (e *errand) pack(ctx context.Context) error {
 	return err
 }
 
-func (e *errand) archiveOf(dir string) string {
+func (e *agentStep) archiveOf(dir string) string {
 	return filepath.Join(e.handoffDir(), path.Base(dir)+".tar")
 }
 
 // packFolder leaves out a folder that is past the limit.
-func (e *errand) packFolder(ctx context.Context, dir string) error {
+func (e *agentStep) packFolder(ctx context.Context, dir string) error {
 	stream, err := e.box.CopyOut(ctx, dir)
 	if err != nil {
 		return err
@@ -56,7 +56,7 @@ func (e *errand) packFolder(ctx context.Context, dir string) error {
 }
 
 // describeHandoff writes the package's prompt, and its instructions.
-func (e *errand) describeHandoff() error {
+func (e *agentStep) describeHandoff() error {
 	replay := e.Drill.ReplayOf(e.Variation())
 	var b strings.Builder
 	fmt.Fprintf(&b, "# Handoff: %s\n\nNo agent did this step of the drill %s, since %s.\n\n## The task\n\n%s\n",

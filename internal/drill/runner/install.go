@@ -69,7 +69,8 @@ func (in installer) do(ctx context.Context, name, dir string, argv ...string) (c
 	return in.run(ctx, spec)
 }
 
-// release says why the binaries are missing, if they are. A wrong digest is a failed check instead, which is final.
+// release installs the release, and returns why it could not, if so. A wrong digest is a failed check instead, with no
+// fallback.
 func (in installer) release(ctx context.Context) (lack string, err error) {
 	archive := fmt.Sprint("/var/tmp/release-", in.at+1)
 	if err := in.copyIn(ctx, in.Release.File, archive, nil); err != nil {

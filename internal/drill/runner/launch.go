@@ -36,7 +36,7 @@ const (
 )
 
 // launch runs the CLI on the task. If the agent could not run, the error is a *result.Failure.
-func (e *errand) launch(ctx context.Context) (err error) {
+func (e *agentStep) launch(ctx context.Context) (err error) {
 	ready := e.clis[e.at]
 	if ready.failure != nil {
 		return ready.failure
@@ -86,7 +86,7 @@ func (e *errand) launch(ctx context.Context) (err error) {
 	} else if err != nil {
 		return err
 	}
-	// One that had to be stopped in the midst of its work did run.
+	// An agent that was stopped in the middle of its work counts as having run.
 	stall := ""
 	if ran.Stopped != "" && transcript.Requests == 0 {
 		stall = "the CLI was stopped before it was seen to reach its model: " + judge.Ending(ran)
@@ -108,13 +108,13 @@ func (e *errand) launch(ctx context.Context) (err error) {
 	return nil
 }
 
-func (e *errand) event(what string) {
+func (e *agentStep) event(what string) {
 	if what != model.SecretSeen {
 		e.timeline.Add(what)
 	}
 }
 
-func (e *errand) agentSpec(ready readyCLI) (agent.Spec, error) {
+func (e *agentStep) agentSpec(ready readyCLI) (agent.Spec, error) {
 	spec := agent.Spec{
 		CLI: e.cli, Installed: ready.Installed, Port: agent.Port(e.now.network != drill.Offline), Values: profile.Values{Prompt: e.Prompt},
 		Timeout: e.step().Timeout.Or(defaultTimeout), Folder: e.folder, Timeline: e.timeline, Hidden: e.online,
@@ -136,8 +136,8 @@ func (e *errand) agentSpec(ready readyCLI) (agent.Spec, error) {
 	return spec, err
 }
 
-// script has one call a turn. A live model gets one with no token and no turns.
-func (e *errand) script() (model.Script, error) {
+// script makes the scripted model's turns, one call in each. For a live model it has no token and no turns.
+func (e *agentStep) script() (model.Script, error) {
 	var thread model.Thread
 	if e.Mode != drill.Scripted {
 		return model.Script{Threads: []model.Thread{thread}}, nil
@@ -168,7 +168,7 @@ func (e *errand) script() (model.Script, error) {
 var plainText = regexp.MustCompile(`[A-Za-z0-9][A-Za-z0-9 ,.:_-]{14,}[A-Za-z0-9]`)
 
 // excerpts picks from each bootstrap file a text that, in a request, shows that the CLI gave the file to the model.
-func (e *errand) excerpts(ctx context.Context) (map[string]string, error) {
+func (e *agentStep) excerpts(ctx context.Context) (map[string]string, error) {
 	picked := map[string]string{}
 	for _, name := range e.observed.Usage.Bootstrap {
 		file, err := e.read(ctx, name, true, "", "")
@@ -182,7 +182,7 @@ func (e *errand) excerpts(ctx context.Context) (map[string]string, error) {
 			}
 		}
 	}
-	// A text that two files have shows neither.
+	// A text that is in two files identifies neither.
 	shared := map[string]int{}
 	for _, text := range picked {
 		shared[text]++
@@ -192,14 +192,14 @@ func (e *errand) excerpts(ctx context.Context) (map[string]string, error) {
 }
 
 // tracer is the adapter that traces the CLI, or nothing, with a caveat, where that cannot be done.
-func (e *errand) tracer(ctx context.Context) ([]string, error) {
+func (e *agentStep) tracer(ctx context.Context) ([]string, error) {
 	why := "the drill turns strace off"
 	switch {
 	case e.Usage.Strace != nil && !*e.Usage.Strace:
 	case len(e.Case.Adapter) > 0 && slices.Contains([]string{"strace", "ltrace", "gdb"}, path.Base(e.Case.Adapter[0])):
 		why = "the adapter traces the CLI itself, and a process takes one tracer"
 	default:
-		// A tracer that has detached itself cannot pass on its failure, so the traced process is asked.
+		// A detached tracer has no exit code to check, so the traced process is asked whether it is being traced.
 		tracer := conduct.Strace("/var/tmp/." + rand.Text() + ".trace")
 		tried, err := command.Run(ctx, e.box, command.Spec{Argv: []string{"grep", "-q", "^TracerPid:.[1-9]", "/proc/self/status"}, Adapter: conduct.Strace("/dev/null"), Env: e.known, Timeout: time.Minute})
 		if err != nil || tried.ExitCode == 0 {
@@ -212,7 +212,7 @@ func (e *errand) tracer(ctx context.Context) ([]string, error) {
 }
 
 // observe gathers the sources of the usage report.
-func (e *errand) observe(ctx context.Context, ran command.Result, transcript model.Transcript, excerpts map[string]string, tracer []string) error {
+func (e *agentStep) observe(ctx context.Context, ran command.Result, transcript model.Transcript, excerpts map[string]string, tracer []string) error {
 	o := &e.observed
 	o.Prompt, o.Started, o.Exchanges, o.Recorded = e.Prompt, ran.Started, slices.Clone(transcript.Exchanges), e.cli.Wire != profile.VendorWire
 	if e.facts.Agent.Tokens = transcript.Tokens; !o.Recorded {
@@ -235,7 +235,7 @@ func (e *errand) observe(ctx context.Context, ran command.Result, transcript mod
 }
 
 // readTrace also removes the file, whose arguments could hold a login that must reach no image.
-func (e *errand) readTrace(ctx context.Context, file string) (*conduct.Trace, error) {
+func (e *agentStep) readTrace(ctx context.Context, file string) (*conduct.Trace, error) {
 	defer func() { _, _ = command.Run(ctx, e.box, command.Spec{Argv: []string{"rm", "-f", file}}) }()
 	stream, err := e.box.CopyOut(ctx, file)
 	if err != nil {

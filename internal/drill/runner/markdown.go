@@ -58,11 +58,11 @@ func usageMarkdown(step string, r conduct.Report) string {
 	return b.String()
 }
 
-func (e *errand) validationMarkdown() string {
+func (e *agentStep) validationMarkdown() string {
 	return fmt.Sprintf("# Validation: %s\n\nMode: %s.\n\n%s", report.Prose(e.step().Name), e.facts.Agent.Used, e.validationTable())
 }
 
-func (e *errand) validationTable() string {
+func (e *agentStep) validationTable() string {
 	if len(e.Validate) == 0 {
 		return "The step has no validation.\n"
 	}

@@ -35,7 +35,7 @@ type runner struct {
 	drill.Task
 	attempt int
 	host    *install.Installer
-	site
+	containers
 	values   drill.Values
 	clis     map[int]readyCLI
 	services map[string]*service
@@ -52,7 +52,7 @@ func newRunner(host *install.Installer, task drill.Task, attempt int) *runner {
 	values := drill.Values{drill.VarSeed: strconv.FormatInt(variation.Seed, 10), drill.VarAdapter: task.Case.AdapterName, drill.VarHome: profile.Home}
 	maps.Copy(values, variation.Ports)
 	maps.Copy(values, variation.Options)
-	return &runner{Task: task, attempt: attempt, host: host, site: site{root: task.File.UsesRoot()}, values: values, clis: map[int]readyCLI{}, services: map[string]*service{}}
+	return &runner{Task: task, attempt: attempt, host: host, containers: containers{root: task.File.UsesRoot()}, values: values, clis: map[int]readyCLI{}, services: map[string]*service{}}
 }
 
 // Case makes the nth attempt at a case, and runs its steps until one does not pass. An error is the sandbox's or
@@ -76,7 +76,7 @@ func caseFile(work workdir.Dir, task drill.Task, name string) string {
 
 func attemptFile(n int) string { return fmt.Sprintf("attempt.%d.json", n) }
 
-// readFacts returns those of the first attempt that settled the case, or else of the last.
+// readFacts returns the facts of the first attempt that decided the case, or else of the last attempt.
 func readFacts(work workdir.Dir, task drill.Task) (facts []judge.Facts, err error) {
 	for n := 1; n <= Attempts && !judge.Settled(task, facts); n++ {
 		later, err := disk.ReadJSON[[]judge.Facts](caseFile(work, task, attemptFile(n)))
@@ -93,13 +93,13 @@ func (r *runner) log(text string) { progress.Log(r.host.Work.Run(r.ID), r.Case.I
 
 func (r *runner) step() drill.Step { return r.File.Steps[r.at] }
 
-// relative is a path as the facts give it.
+// relative makes a path relative to the run's folder, as the facts store it.
 func (r *runner) relative(path string) string {
 	relative, _ := filepath.Rel(r.host.Work.Run(r.ID), path)
 	return filepath.ToSlash(relative)
 }
 
-// steps runs the first n.
+// steps runs the first n steps.
 func (r *runner) steps(ctx context.Context, n int) (err error) {
 	r.log("preparing the sandbox")
 	if r.image, err = r.host.Image(ctx, r.Case.Base); err != nil {

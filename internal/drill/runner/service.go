@@ -40,10 +40,10 @@ type service struct {
 	drill.Service
 	spec    command.Spec
 	pidFile string
-	// wanted is set for as long as the drill means it to run.
+	// wanted is set while the drill expects the service to be running.
 	wanted  bool
 	release context.CancelCauseFunc
-	// Once ended is closed, ran and err say how.
+	// ran and err are set once ended is closed.
 	ended chan struct{}
 	ran   command.Result
 	err   error
@@ -92,7 +92,7 @@ func (r *runner) logs() map[string]string {
 	return logs
 }
 
-// declared is a service's name as services spells it.
+// declared returns a service's name in the letter case that the services section has.
 func (r *runner) declared(name string) string {
 	names := slices.Sorted(maps.Keys(r.File.Services))
 	return names[slices.IndexFunc(names, func(declared string) bool { return strings.EqualFold(declared, name) })]
@@ -143,7 +143,7 @@ func (r *runner) end(ctx context.Context, s *service, signal string, patience ti
 	return err
 }
 
-// start returns nil if it has started nothing.
+// start starts one service. It returns nil if it has started nothing.
 func (r *runner) start(ctx context.Context, name string) (*service, error) {
 	if old := r.services[name]; old != nil && old.wanted {
 		found, err := r.signal(ctx, "0", old.spec, old.pidFile, 0)
@@ -156,7 +156,7 @@ func (r *runner) start(ctx context.Context, name string) (*service, error) {
 	}
 	s := &service{name: name, Service: r.File.Services[name], pidFile: "/var/tmp/." + rand.Text() + ".pid", wanted: true, ended: make(chan struct{})}
 	s.spec = r.spec(s.Program, drill.Values{drill.VarService: name, drill.VarData: "/var/tmp/data-" + name})
-	// Otherwise a process that is not the service could pass for it.
+	// If something already answers the readiness check, it would be mistaken for the service.
 	if s.Ready.Run == "" {
 		early, err := r.run(ctx, r.readiness(s, 0))
 		if err != nil || early.ExitCode == 0 {
@@ -176,7 +176,7 @@ func (r *runner) start(ctx context.Context, name string) (*service, error) {
 	return s, nil
 }
 
-// readiness is the command that waits for a service. With no patience, it looks once.
+// readiness is the command that waits until a service is ready. With no time to wait, it checks once.
 func (r *runner) readiness(s *service, patience time.Duration) command.Spec {
 	values := drill.Values(s.spec.Env)
 	look := drill.Bash(s.Ready.Run)
@@ -229,7 +229,8 @@ func (r *runner) lostService() bool {
 	return slices.ContainsFunc(slices.Collect(maps.Values(r.services)), (*service).lost)
 }
 
-// watchServices fails the step if a service has ended by itself. The news of that can lag, so after the last step it asks.
+// watchServices fails the step if a service has ended by itself. An exit is noticed with some delay, so after the last step
+// each service is checked directly.
 func (r *runner) watchServices(ctx context.Context, ask bool) error {
 	for _, name := range slices.Sorted(maps.Keys(r.services)) {
 		s := r.services[name]

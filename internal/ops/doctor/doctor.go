@@ -53,7 +53,7 @@ type Options struct {
 	Jobs []string
 	// Scheduled are the jobs that are meant to run unattended, and so must have somewhere to report.
 	Scheduled []string
-	// Sandboxes is set where Docker's work is done.
+	// Sandboxes is set if this machine runs containers, so that its engine is checked too.
 	Sandboxes bool
 	// Temporal describes the server that would be used.
 	Temporal func(context.Context, *config.Config) (string, error)

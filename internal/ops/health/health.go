@@ -48,8 +48,8 @@ type Job struct {
 	Undelivered []string     `json:"undelivered,omitempty"`
 }
 
-// Check reads the work dir for the config's project. What `serve` scheduled for it counts; if it never has, the times
-// that the config itself names do, and then a run by hand or by cron meets them.
+// Check reports on the config's project, from the work dir. It uses the schedules that `serve` last recorded. If `serve` has
+// never run, it uses the times in the config file, and a run by hand or by cron then counts as the scheduled one.
 func Check(jobs job.List, c *config.Config, now time.Time) (Report, error) {
 	r := Report{Project: c.Project, Jobs: []Job{}}
 	roster, served, err := schedule.Roster(c.Work)
@@ -173,7 +173,7 @@ func (j *Job) time(entry schedule.Entry, tick schedule.Tick, now time.Time) erro
 		j.Next = times.Next(now).UTC()
 	}
 	from := entry.Since
-	// An end that lies in the future was stamped by a wrong clock, and must not excuse the job until then.
+	// An end in the future comes from a wrong clock, and must not keep the job from being overdue until then.
 	if tick.Ended.After(from) && tick.Ended.Before(now.Add(maxGrace)) {
 		from = tick.Ended
 	}

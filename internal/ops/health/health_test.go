@@ -24,7 +24,7 @@ func at(day, hour int) time.Time { return time.Date(2026, 1, day, hour, 30, 0, 0
 
 func served(t *testing.T, since time.Time) *config.Config {
 	c := &config.Config{Work: workdir.Dir(t.TempDir())}
-	require.NoError(t, schedule.Enrol(c.Work, c.Project, []schedule.Job{{Name: stamp.Canary, When: "11:00", Zone: "UTC"}}, nil, since))
+	require.NoError(t, schedule.SaveRoster(c.Work, c.Project, []schedule.Job{{Name: stamp.Canary, When: "11:00", Zone: "UTC"}}, nil, since))
 	return c
 }
 
@@ -46,7 +46,7 @@ func TestOverdue(t *testing.T) {
 		cfg := served(t, at(1, 0))
 		require.NoError(t, schedule.SaveTick(cfg.Work, stamp.Canary, c.tick))
 		// Neither a restart nor a run by hand excuses a schedule.
-		require.NoError(t, schedule.Enrol(cfg.Work, cfg.Project, []schedule.Job{{Name: stamp.Canary, When: "11:00", Zone: "UTC"}}, nil, c.now))
+		require.NoError(t, schedule.SaveRoster(cfg.Work, cfg.Project, []schedule.Job{{Name: stamp.Canary, When: "11:00", Zone: "UTC"}}, nil, c.now))
 		require.NoError(t, stamp.Write(cfg.Work, stamp.Stamp{Job: stamp.Canary, Finished: c.now}))
 		report, err := health.Check(jobs.All, cfg, c.now)
 		require.NoError(t, err)

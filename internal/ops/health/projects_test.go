@@ -51,7 +51,7 @@ func TestAnUnreadableLedgerIsUnhealthy(t *testing.T) {
 func TestEachProjectHasItsOwnStatus(t *testing.T) {
 	work := workdir.Dir(t.TempDir())
 	of := func(project string) *config.Config { return &config.Config{Work: work, Project: project} }
-	require.NoError(t, schedule.Enrol(work, "late", []schedule.Job{{Name: stamp.Canary, When: "11:00", Zone: "UTC"}}, nil, at(1, 0)))
+	require.NoError(t, schedule.SaveRoster(work, "late", []schedule.Job{{Name: stamp.Canary, When: "11:00", Zone: "UTC"}}, nil, at(1, 0)))
 	for project, summary := range map[string]string{"crashed": crash, "well": "1 green"} {
 		require.NoError(t, stamp.Write(work, stamp.Stamp{Project: project, Job: stamp.Canary, Summary: summary}))
 	}

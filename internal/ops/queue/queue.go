@@ -9,10 +9,10 @@ const Default = "hookcanary"
 // Manual is the queue of one work dir's manual runs, which keeps work dirs that share a server apart.
 func Manual(owner string) string { return Default + "@" + owner }
 
-// Sandbox is the queue for a home queue's activities that need Docker, other than launches.
+// Sandbox is the queue for a workflow's activities that need Docker, other than launches. Home is the workflow's own queue.
 func Sandbox(home string) string { return home + "-sandbox" }
 
-// Launch is the queue for a home queue's launches, of which a worker takes as many as it has cores.
+// Launch is the queue for a workflow's launches. A worker takes as many at once as it has cores.
 func Launch(home string) string { return home + "-launch" }
 
 // Host is the queue that only one Docker host serves. The name is its work dir's owner, and so survives a restart.

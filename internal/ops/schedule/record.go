@@ -21,7 +21,7 @@ type Entry struct {
 	Paused bool      `json:"paused,omitempty"`
 }
 
-// Tick is the latest start of a job by its schedule.
+// Tick records a job's latest scheduled run, from which `status` decides whether the job is overdue.
 type Tick struct {
 	// Ended is when a scheduled run last ended, well or not.
 	Ended time.Time `json:"ended,omitzero"`
@@ -40,8 +40,8 @@ func Roster(work workdir.Dir) (entries []Entry, served bool, err error) {
 	return entries, true, err
 }
 
-// Enrol records what is scheduled now, and which of it is paused.
-func Enrol(work workdir.Dir, project string, jobs []Job, paused map[string]bool, now time.Time) error {
+// SaveRoster records which jobs are scheduled now, and which of them are paused.
+func SaveRoster(work workdir.Dir, project string, jobs []Job, paused map[string]bool, now time.Time) error {
 	old, served, unreadable := Roster(work)
 	entries := []Entry{}
 	for _, job := range jobs {

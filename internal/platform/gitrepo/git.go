@@ -17,7 +17,8 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 )
 
-// passed is what a child process gets of the environment: no credential, and nothing that points git at another repository.
+// passed is the part of the environment that a child process gets: no credential, and nothing that points git at another
+// repository.
 var passed = []string{
 	"PATH", "TMPDIR", "LANG", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO", "NODE_EXTRA_CA_CERTS",
 	"HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "no_proxy", "all_proxy",

@@ -8,14 +8,14 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
-// The author of a clone's commits, by which they are told from those of people.
+// The author of the clone's own commits, which distinguishes them from people's.
 const (
 	authorName  = "hookcanary"
 	authorEmail = "hookcanary@users.noreply.invalid"
 )
 
-// Commit makes a child of parent that differs from it in these files alone, as they now are or are not on disk.
-// It returns no commit if none of them differs. It moves no branch, so it can be repeated.
+// Commit commits the current state of these files, deletions included, on top of parent. It returns no commit if none of
+// them has changed. It moves no branch, so it can be repeated.
 func (c *Clone) Commit(ctx context.Context, parent string, files []string, message string) (string, error) {
 	if _, err := c.run(ctx, "read-tree", "--reset", parent); err != nil {
 		return "", err
@@ -50,7 +50,7 @@ type Branch struct {
 	Others []string
 }
 
-// Branch fetches a branch. Only an answer of the remote, and never a failure to reach it, says that there is none.
+// Branch fetches a branch. A failure to reach the remote is an error, and is never taken for a missing branch.
 func (c *Clone) Branch(ctx context.Context, name, base string) (b Branch, err error) {
 	b.Name = name
 	if b.Tip, err = c.Fetch(ctx, "refs/heads/"+name, Whole); usage.Is(err) {
@@ -74,7 +74,7 @@ func (c *Clone) Branch(ctx context.Context, name, base string) (b Branch, err er
 	return b, err
 }
 
-// Replay checks out a commit, lays others on top of it, and returns the last. A conflict is a usage error.
+// Replay checks out a commit, cherry-picks the others onto it, and returns the last. A conflict is a usage error.
 func (c *Clone) Replay(ctx context.Context, onto string, commits []string) (string, error) {
 	if err := c.CheckOut(ctx, onto); err != nil {
 		return "", err

@@ -35,7 +35,7 @@ func Load[T any](path string, v *T) (Source, error) {
 	return Decode(path, text, v)
 }
 
-// Decode is Load for text at hand. Its errors are usage errors.
+// Decode is Load for text that is already in memory. Its errors are usage errors.
 func Decode[T any](name, text string, v *T) (Source, error) {
 	source, err := decode(name, text, v)
 	if at := unseen.FindStringIndex(text); err != nil && at != nil {
@@ -44,7 +44,7 @@ func Decode[T any](name, text string, v *T) (Source, error) {
 	return source, err
 }
 
-// unseen matches what looks like a space, in an indent or after a key.
+// unseen matches characters that look like a space but are not one, in an indent or after a key.
 var unseen = regexp.MustCompile(`(?m)^ *[\t\x{a0}]|^[ \w-]+:?\x{a0}`)
 
 func decode[T any](name, text string, v *T) (Source, error) {

@@ -12,7 +12,7 @@ import (
 const (
 	maxHistory    = 120
 	strikesToWarn = 2
-	// A probe that no run has tried for this long has left the config, and must not hold its row red for good.
+	// A probe that no run has tried for this long has probably left the config, and must not keep its row red for ever.
 	forgetAfter = 30 * 24 * time.Hour
 )
 
@@ -27,7 +27,7 @@ type entry struct {
 	History          []Point `json:"history"`
 	// Scope is the project that the row's tracking issue names. It never changes, so that an open issue is found again.
 	Scope string `json:"scope,omitempty"`
-	// Guessed marks an entry of schema 1 of which a project has taken a copy, without proof that it wrote it.
+	// Guessed marks an entry of schema 1 that a project has copied, without proof that the project wrote it.
 	Guessed bool `json:"guessed,omitempty"`
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
-// A set-up that has failed can pass by luck, so for this long no PASS of it lets the gate skip it.
+// A set-up that has failed can pass by luck. So the gate does not skip it for this long, even after a PASS.
 const distrustFor = 30 * 24 * time.Hour
 
 // failure is the latest FAIL of one set-up. It is kept outside the ledgers, because it counts for both legs and every
@@ -32,7 +32,7 @@ func NoteFailure(work workdir.Dir, run string, row result.CLI, now time.Time) er
 	return disk.WriteJSON(failurePath(work, row.Setup), failure{Schema: 1, Run: run, At: now.UTC()})
 }
 
-// failedLately is also true if the note cannot be read.
+// failedLately reports whether the set-up has failed within distrustFor, or its note cannot be read.
 func failedLately(work workdir.Dir, setup string, now time.Time) bool {
 	noted, err := disk.ReadJSON[failure](failurePath(work, setup))
 	if err != nil {

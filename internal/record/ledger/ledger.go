@@ -29,7 +29,7 @@ type Owner struct {
 	Project, FormerProject string
 	// Reference is set when its guard is the built-in one.
 	Reference bool
-	// Guard and GuardDir identify the entries that it wrote under schema 1. Without them it claims none.
+	// Guard and GuardDir identify the entries that the project wrote under schema 1. Without them it claims none.
 	Guard    result.Guard
 	GuardDir string
 }
@@ -197,7 +197,8 @@ func (l *Ledger) enter(run *result.Run) error {
 	return nil
 }
 
-// greenOnStable is empty unless this is the beta ledger. Whatever is wrong with stable's is stable's to report.
+// greenOnStable tells the beta ledger which rows are green on stable. It ignores a broken stable ledger, which the stable
+// leg reports.
 func (l *Ledger) greenOnStable() map[string]bool {
 	green := map[string]bool{}
 	if l.channel != result.Beta {
@@ -218,8 +219,8 @@ func (l *Ledger) entry(label string) *entry {
 	return l.own[label]
 }
 
-// Latest is the last point of each of the project's rows, by label. Rows of schema 1 that nobody has claimed count as
-// every project's, so that an upgrade hides no break until the next run.
+// Latest returns the last result of each of the project's rows, by label. It includes the rows of schema 1 that no project
+// has claimed, so that a break stays visible between an upgrade and the next run.
 func (l *Ledger) Latest() map[string]Point {
 	points := map[string]Point{}
 	for _, each := range []entries{l.file.Entries, l.own} {
@@ -265,7 +266,7 @@ type Point struct {
 	Strikes     int            `json:"strikes,omitempty"`
 }
 
-// Green is a point at which all passed, with what the CLI showed of itself then.
+// Green is a run in which all of a row's probes passed, with the CLI's tool names and payload keys at that time.
 type Green struct {
 	Point
 	Shape result.Shape `json:"shape,omitzero"`

@@ -17,7 +17,7 @@ func (f *file) migrate() {
 	}
 }
 
-// ofOwnGuard goes by the guard's name, since schema 1 recorded nothing else.
+// ofOwnGuard reports whether the run used the user's own guard. It goes by the name, since schema 1 recorded nothing else.
 func (p Point) ofOwnGuard() bool { return p.Guard.Name != "reference" }
 
 // decisive is the run that gave the entry its state: its last FAIL if it is broken, and otherwise its last run.
@@ -53,7 +53,7 @@ func (l *Ledger) claim() {
 			}
 			delete(l.file.Entries, label)
 		case likely && !e.Guessed:
-			// The original stays, so that a wrong guess costs the true writer nothing.
+			// The original stays, so that the project that really wrote it can still claim it.
 			l.own[label] = e.clone()
 			e.Guessed = true
 		}
@@ -67,8 +67,8 @@ type oldPlan struct {
 	} `json:"guard"`
 }
 
-// wrote says whether the run at p was this project's. The guard's folder tells, if the run's plan is still there and
-// names one that exists. Otherwise the guard's revision does, and the same name under another revision makes it likely.
+// wrote reports whether the run at p was this project's. It is sure if the run's plan names this guard's folder. If the plan
+// or that folder is gone, it is sure if the guard's revision is the same, and likely if only its name is.
 func (l *Ledger) wrote(p Point) (sure, likely bool) {
 	if l.owner.Guard.Name == "" {
 		return false, false

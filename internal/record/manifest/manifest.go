@@ -37,7 +37,7 @@ func Seal(dir string) error {
 	return disk.WriteJSON(filepath.Join(dir, File), manifest{Schema: schema, Files: files})
 }
 
-// Amend takes these files as they are now, and leaves the others' digests alone. A folder that is not sealed stays so.
+// Amend updates the digests of the named files, and no others. It does nothing in a folder that has no manifest.
 func Amend(dir string, names ...string) error {
 	defer lock(dir)()
 	m, err := read(dir)

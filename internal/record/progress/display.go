@@ -27,7 +27,8 @@ func Display(out *os.File) func(Event) {
 		} else {
 			latest = append(latest, event)
 		}
-		// The cursor cannot go back above the screen's top, so the subject that has been still for longest gives way.
+		// The cursor cannot move above the top of the screen, so the subject that has gone longest without an event loses
+		// its line.
 		for len(latest) > height-2 {
 			oldest := slices.MinFunc(latest, func(a, b Event) int { return a.At.Compare(b.At) })
 			latest = slices.DeleteFunc(latest, func(e Event) bool { return e == oldest })

@@ -29,13 +29,13 @@ type Event struct {
 	Text    string `json:"text"`
 }
 
-// Log appends an event. Progress is not the record, so a line that cannot be written is dropped.
+// Log appends an event. No verdict depends on the log, so a line that cannot be written is dropped.
 func Log(runDir, subject, text string) {
 	_ = os.MkdirAll(runDir, 0o700)
 	if file, err := os.OpenFile(filepath.Join(runDir, File), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
 		_ = json.NewEncoder(file).Encode(Event{At: time.Now().UTC(), Subject: subject, Text: excerpt.Line(text)})
 		_ = file.Close()
-		// The log goes on after the report, while that is delivered.
+		// Lines are still added after the folder is sealed, while the run is delivered.
 		_ = manifest.Amend(runDir, File)
 	}
 }

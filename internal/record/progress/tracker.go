@@ -14,7 +14,7 @@ import (
 const (
 	// NoLimit is the limit of a stage that waits for something else, such as a free launch slot.
 	NoLimit time.Duration = math.MaxInt64
-	// A stage's limit is usually its own timeout. This is the time that it gets to act on that before it counts as stuck.
+	// A stage's limit is usually its own timeout. It gets this much longer to act on that timeout before it counts as stuck.
 	grace = 30 * time.Second
 )
 

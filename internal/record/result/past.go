@@ -56,10 +56,10 @@ type Since struct {
 	Run     string `json:"run,omitempty"`
 	Version string `json:"version"`
 	Guard   Guard  `json:"guard"`
-	// Tools and PayloadKeys are empty where either version showed none, since that is no change of names.
+	// Tools and PayloadKeys are empty if either version showed none, since there is then nothing to compare.
 	Tools       Diff `json:"tools,omitzero"`
 	PayloadKeys Diff `json:"payloadKeys,omitzero"`
-	// NoPayload is set when the hook was called then, and is not now.
+	// NoPayload is set if the green version called the hook, and this one does not.
 	NoPayload bool `json:"noPayload,omitempty"`
 	// OtherProbes is set when the two ran different probes, which alone can change tools and keys.
 	OtherProbes bool `json:"otherProbes,omitempty"`
@@ -105,7 +105,7 @@ func (s Since) Changes() string {
 // Blame says whose change broke a row, where both the CLI and the guard had changed.
 type Blame string
 
-// The suspects. BlameBoth means that each broke some of the probes.
+// The values of Blame. BlameBoth means that each change broke some of the probes.
 const (
 	BlameCLI   Blame = "cli"
 	BlameGuard Blame = "guard"

@@ -1,4 +1,4 @@
-// Package stamp keeps each job's last exit, so that a job that has gone silent can be told from one that is well.
+// Package stamp keeps a small record, the stamp, of each job's last run. `status` reads the stamps.
 package stamp
 
 import (
@@ -21,11 +21,11 @@ const (
 	CanaryBeta = "canary-beta"
 	DocsAudit  = "docs-audit"
 	Translate  = "translate"
-	// Drill is the job of any drill that has no schedule, and starts the name of each that has.
+	// Drill is the job of every drill that has no schedule. A scheduled drill's job is drill-NAME.
 	Drill = "drill"
 )
 
-// Stamp is one exit of a job.
+// Stamp records how one run of a job ended.
 type Stamp struct {
 	// Project is empty in a stamp from before there were projects.
 	Project  string    `json:"project,omitempty"`
@@ -33,7 +33,7 @@ type Stamp struct {
 	Run      string    `json:"run"`
 	Started  time.Time `json:"started,omitzero"`
 	Finished time.Time `json:"finished"`
-	// Exit is the code that the job's command exits with: 0 well, 1 a finding, 3 something unproven or failed.
+	// Exit is the exit code of the job's command: 0 success, 1 a finding, 3 something unproven or failed.
 	Exit int `json:"exit"`
 	// Summary is the result in one line.
 	Summary string `json:"summary"`
@@ -84,8 +84,8 @@ func Write(work workdir.Dir, s Stamp) error {
 	return nil
 }
 
-// Read returns the stamp of a project's job. A job that has never run has none, and that is no error. A stamp from
-// before there were projects stands for every project, until one of them runs that job.
+// Read returns the stamp of a project's job. A job that has never run has none, and that is no error. A stamp from before
+// there were projects counts for every project, until one of them runs that job.
 func Read(work workdir.Dir, project, job string) (s Stamp, found bool, err error) {
 	s, err = disk.ReadJSON[Stamp](path(work, project, job))
 	if errors.Is(err, fs.ErrNotExist) {

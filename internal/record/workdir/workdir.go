@@ -55,7 +55,7 @@ func (d Dir) Writable() error {
 			err = os.WriteFile(probe, []byte("a full disk still takes empty files"), 0o600)
 			_ = os.Remove(probe)
 		}
-		// The cause alone, without the probe's name, reads the same each time.
+		// The test file's random name is left out, so that the same fault always gives the same message.
 		if cause := new(fs.PathError); errors.As(err, &cause) {
 			return fmt.Errorf("%s cannot be written: %w", dir, cause.Err)
 		}

@@ -1,4 +1,4 @@
-// Package summary folds a run's repeats together: how far each cell agrees with itself, and how its time spreads.
+// Package summary sums up a run's repeats: how often each cell had the same verdict, and how long it took.
 package summary
 
 import (
@@ -13,7 +13,7 @@ import (
 // File is the summary's name in a run's folder.
 const File = "summary.json"
 
-// Summary is a run with one entry for each place in its matrix.
+// Summary has one entry for each combination of a run's matrix.
 type Summary struct {
 	Schema      int     `json:"schema"`
 	ID          string  `json:"id"`
@@ -56,7 +56,7 @@ type Outcome struct {
 	Count   int            `json:"count"`
 }
 
-// Spread describes some times, to the millisecond.
+// Spread is the least, median and greatest of some durations, in seconds, rounded to the millisecond.
 type Spread struct {
 	Min    float64 `json:"min"`
 	Median float64 `json:"median"`
@@ -101,8 +101,8 @@ func worse(a, b result.Verdict) result.Verdict {
 	return a
 }
 
-// repeats groups the rows. A row that never learnt its version still belongs to its group, so versions are told
-// apart by their order: the second "repeat 1" of a CLI goes with its second "repeat 2".
+// repeats groups the rows that are repeats of each other. A row may lack its version if it failed early, so versions are
+// matched by their order: the second "repeat 1" of a CLI goes with its second "repeat 2".
 func repeats(rows []result.CLI) [][]result.CLI {
 	var groups [][]result.CLI
 	for _, row := range rows {

@@ -12,7 +12,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/command"
 )
 
-// claim is a command's record as it is written, since decoding would take null for a string or for no adapter.
+// claim is a command's record with its vectors left raw, since decoding would accept null as a string, or as no adapter.
 type claim struct {
 	Executable      string          `json:"executable"`
 	CandidateBinary string          `json:"candidateBinary"`
@@ -22,7 +22,7 @@ type claim struct {
 }
 
 func (c *Checker) commands(forbidden []*regexp.Regexp) {
-	// The digests' walk has named any folder that cannot be read.
+	// A folder that cannot be read has already been reported by digests.
 	_ = fs.WalkDir(os.DirFS(c.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == command.RecordFile {
 			c.Commands++

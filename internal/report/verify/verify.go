@@ -1,4 +1,5 @@
-// Package verify checks a run's or a bundle's folder offline: that it is whole, and that it says what its evidence says.
+// Package verify checks a run's or a bundle's folder offline: that no file has changed, and that its verdicts follow from
+// its evidence.
 package verify
 
 import (

@@ -13,11 +13,11 @@ const (
 	// A prompt is looked for in this much of the latest output.
 	screenBytes = 32 << 10
 	// Some programs throw away what is typed before they have set up the terminal.
-	thinking = 50 * time.Millisecond
+	replyDelay = 50 * time.Millisecond
 )
 
-// typist watches a terminal as its writer, and answers each prompt in turn as its reader.
-type typist struct {
+// responder answers a program's prompts in turn. The terminal's output is written to it, and the replies are read from it.
+type responder struct {
 	answers []drill.Answer
 	values  drill.Values
 	screen  string
@@ -26,11 +26,11 @@ type typist struct {
 	unread  string
 }
 
-func newTypist(answers []drill.Answer, values drill.Values) *typist {
-	return &typist{answers: answers, values: values, replies: make(chan string, len(answers))}
+func newResponder(answers []drill.Answer, values drill.Values) *responder {
+	return &responder{answers: answers, values: values, replies: make(chan string, len(answers))}
 }
 
-func (t *typist) Write(p []byte) (int, error) {
+func (t *responder) Write(p []byte) (int, error) {
 	if t.given == len(t.answers) {
 		return len(p), nil
 	}
@@ -44,13 +44,13 @@ func (t *typist) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (t *typist) Read(p []byte) (int, error) {
+func (t *responder) Read(p []byte) (int, error) {
 	if t.unread == "" {
 		var open bool
 		if t.unread, open = <-t.replies; !open {
 			return 0, io.EOF
 		}
-		time.Sleep(thinking)
+		time.Sleep(replyDelay)
 	}
 	n := copy(p, t.unread)
 	t.unread = t.unread[n:]
@@ -58,7 +58,7 @@ func (t *typist) Read(p []byte) (int, error) {
 }
 
 // finish returns the number of prompts that showed. Nothing may be written after it.
-func (t *typist) finish() int {
+func (t *responder) finish() int {
 	close(t.replies)
 	return t.given
 }

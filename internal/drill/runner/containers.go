@@ -24,23 +24,23 @@ import (
 
 const (
 	rootUser = "0:0"
-	// Installs that are not root's go here, and its bin/ leads PATH.
+	// Installs without root go here. Its bin/ comes first in PATH.
 	userPrefix = profile.Home + "/.local"
 )
 
-// site is the container in which the steps run, and the images through which it has come.
-type site struct {
+// containers holds the container in which the steps run, and the images committed from its predecessors.
+type containers struct {
 	image string
 	// root says that something will run as root.
 	root bool
 	box  *sandbox.Container
 	now  placement
-	// online are the hidden variables with which a command reaches the network.
+	// online are the variables, such as the proxy's, that a command needs for the network. They are not recorded.
 	online  map[string]string
 	commits []string
 }
 
-// placement is what a container is made for.
+// placement is what a step needs of its container. A step with another placement gets a new container.
 type placement struct {
 	box     int
 	network drill.Network
@@ -121,7 +121,7 @@ func (r *runner) copyIn(ctx context.Context, name, to string, adjust func(*tar.H
 	}
 	input := r.Inputs[name]
 	stored := guard.SnapshotPath(r.host.Work, input.Snapshot)
-	// Another host's worker makes the same snapshot from the same path, or has none.
+	// A worker on another host lacks the snapshot. It takes one from the same path, which must give the same digest.
 	if _, err := os.Stat(stored); errors.Is(err, fs.ErrNotExist) {
 		_, _ = guard.Snapshot(r.host.Work, input.Path, input.LeftOut...)
 	}
@@ -157,7 +157,7 @@ func retarget(out *tar.Writer, in *tar.Reader, to string, adjust func(*tar.Heade
 	}
 }
 
-// close leaves to the run's sweep what it cannot remove.
+// close removes the services, the container and the images. What it cannot remove is left to the run's clean-up.
 func (r *runner) close(ctx context.Context) {
 	for _, s := range r.services {
 		s.release(errors.New("it ran until the drill ended"))
