@@ -21,7 +21,7 @@ import (
 
 const (
 	scheduledWorkflow = "Scheduled"
-	// However long the downtime, the job is to run after it. Skipping overlaps makes that once.
+	// A job runs after any length of downtime. It runs only once, because overlapping starts are skipped.
 	catchUp = 365 * 24 * time.Hour
 )
 

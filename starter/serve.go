@@ -164,7 +164,7 @@ func (v *Service) reconcile(ctx context.Context) (err error) {
 	return schedule.SaveRoster(current.Work, current.Project, scheduled, paused, time.Now())
 }
 
-// Run keeps the schedules true until ctx ends. An error means that the service can do no more.
+// Run keeps the schedules in line with the config until ctx ends. An error means that the service has stopped working.
 func (v *Service) Run(ctx context.Context) error {
 	for ticks := time.Tick(10 * time.Second); ; {
 		select {
@@ -176,7 +176,7 @@ func (v *Service) Run(ctx context.Context) error {
 			return err
 		case <-ticks:
 			v.session.cancelOrphans(ctx)
-			_ = v.reconcile(ctx) // Faults tells of it
+			_ = v.reconcile(ctx) // Faults reports the error
 		}
 	}
 }

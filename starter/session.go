@@ -70,7 +70,7 @@ func (s *Session) Close() {
 	s.undo = nil
 }
 
-// lock takes the work dir, unless `serve` has it: then it returns where that takes work.
+// lock takes the work dir's lock. If `serve` holds it, lock returns the endpoint of `serve` instead.
 func (s *Session) lock(ctx context.Context) (endpoint, error) {
 	lock := flock.New(s.config.Work.Path("home.lock"))
 	for tries := 0; ctx.Err() == nil; tries++ {

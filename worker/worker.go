@@ -128,7 +128,7 @@ func (w *Worker) add(temporal client.Client, name string, options worker.Options
 		default:
 		}
 	}
-	// A workflow that cannot go on must fail aloud, and not block its schedule in silence.
+	// A workflow that cannot go on must fail and be reported, and not silently block its schedule.
 	options.WorkflowPanicPolicy = worker.FailWorkflow
 	// Launches can starve this process of CPU for longer than the default second.
 	options.DeadlockDetectionTimeout = 30 * time.Second

@@ -1,4 +1,8 @@
 // Package agent starts a vendor CLI in a container, wired to a model that is served from outside it.
+// Below it is all else that one CLI in one sandbox needs: its profile, its install, the guard, the probes, the model and
+// its relay, the recorded commands, and the evidence of a launch.
+//
+// It may import record and platform.
 package agent
 
 import (
