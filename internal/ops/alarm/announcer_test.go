@@ -138,7 +138,7 @@ func TestAServerThatStaysDownIsPostedOnceWithTheFailsThatWait(t *testing.T) {
 
 func TestAChannelThatIsDownCostsTheOthersNoPostAndAddsNone(t *testing.T) {
 	slack, work := newSlack(t), workdir.Dir(t.TempDir())
-	t.Setenv(notify.EnvWebhook, "http://127.0.0.1:1/hook")
+	t.Setenv(notify.EnvWebhook, "not a URL")
 	alarms, watchdog := NewAnnouncer(work), NewWatchdog(work, describe)
 	watchdog.Follow(alarms, nil)
 	alarms.Hold(runOf("run", result.Fail))
@@ -149,4 +149,5 @@ func TestAChannelThatIsDownCostsTheOthersNoPostAndAddsNone(t *testing.T) {
 	require.Len(t, slack.Messages(), 2)
 	assert.Contains(t, lastPost(slack), "BROKE: pi")
 	assert.Equal(t, []string{"webhook"}, watchdog.unposted)
+	assert.WithinDuration(t, time.Now(), watchdog.nextTry, time.Minute)
 }

@@ -112,12 +112,14 @@ func (w *Watchdog) tell(ctx context.Context, outage error) {
 	var err error
 	w.unposted, err = notify.Post(ctx, outageMessage(outage), w.unposted)
 	// One channel's failure must not keep the FAILs from the others.
-	if len(w.unposted) < len(channels) && w.alarms != nil {
+	reached := len(w.unposted) < len(channels)
+	if reached && w.alarms != nil {
 		err = cmp.Or(w.alarms.postEarly(ctx, outage, w.describe), err)
 	}
 	if err != nil {
 		after, worthwhile := notify.Retry(err)
-		if !worthwhile {
+		// An hour's pause would also hold back new FAILs from a channel that works.
+		if !worthwhile && !reached {
 			after = time.Hour
 		}
 		w.nextTry = time.Now().Add(max(after, retryAfter))
