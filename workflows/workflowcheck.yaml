@@ -1,5 +1,7 @@
 # What workflowcheck takes for non-deterministic, and is not.
 decls:
+  # It parses and compares two strings.
+  (github.com/hookcanary/hookcanary/internal/platform/npm.Numbering).Compare: false
   # It encodes JSON, which sorts a map's keys.
   github.com/hookcanary/hookcanary/internal/platform/digest.Of: false
   # It copies one map into another, in which order does not matter.
