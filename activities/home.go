@@ -3,6 +3,7 @@ package activities
 import (
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"go.temporal.io/sdk/activity"
@@ -33,6 +34,7 @@ func (h *Home) Gate(ctx context.Context, state trial.State) (*result.CLI, error)
 	row, err := canary.Gate(h.Config.Work, state, time.Now())
 	if row != nil && err == nil {
 		h.announce(state, *row)
+		*row = row.WithoutTries()
 	}
 	if row == nil && err == nil && queue.Served(activity.GetInfo(ctx).TaskQueue) {
 		err = trial.Expect(h.Config.Work, state)
@@ -49,7 +51,7 @@ func (h *Home) Judge(ctx context.Context, state trial.State) (result.CLI, error)
 	if err == nil {
 		h.announce(state, row)
 	}
-	return row, classify(ctx, err)
+	return row.WithoutTries(), classify(ctx, err)
 }
 
 func (h *Home) announce(state trial.State, row result.CLI) {
@@ -78,10 +80,12 @@ func (h *Home) Report(ctx context.Context, end canary.Ending) (result.Run, error
 	}
 	const detailed = 60
 	run.History = nil
+	run.CLIs = slices.Clone(run.CLIs)
 	for i := range run.CLIs {
+		run.CLIs[i] = run.CLIs[i].WithoutTries()
 		run.CLIs[i].Shape, run.CLIs[i].Since = result.Shape{}, nil
 		for j := range run.CLIs[i].Probes {
-			if len(run.CLIs) > detailed {
+			if len(run.CLIs) > detailed || j > detailed {
 				run.CLIs[i].Probes[j].Detail = ""
 			}
 		}

@@ -14,6 +14,7 @@ import (
 
 	"github.com/containerd/errdefs"
 	"github.com/docker/docker/api/types/build"
+	"github.com/kballard/go-shellquote"
 
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/platform/digest"
@@ -44,10 +45,26 @@ func (e *Engine) Image(ctx context.Context, spec ImageSpec) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	tag := "hookcanary-sandbox:" + digest.Of([]string{dockerfile, base})[:16]
+	return e.once(ctx, dockerfile, base, spec)
+}
+
+// PackagesDockerfile is the recipe that adds Debian packages to a sandbox image, which it takes as the argument BASE.
+func PackagesDockerfile(packages []string) string {
+	return "ARG BASE\nFROM ${BASE}\nUSER root\nRUN apt-get update && DEBIAN_FRONTEND=noninteractive apt-get install -y --no-install-recommends " +
+		shellquote.Join(packages...) + " && rm -rf /var/lib/apt/lists/*\nUSER 1000:1000\n"
+}
+
+// Extend returns the ID of the sandbox image spec.Base with these Debian packages added, which it builds once.
+func (e *Engine) Extend(ctx context.Context, spec ImageSpec, packages []string) (string, error) {
+	return e.once(ctx, PackagesDockerfile(packages), spec.Base, spec)
+}
+
+// once builds a recipe on the base with this ID, unless the engine has that image.
+func (e *Engine) once(ctx context.Context, recipe, base string, spec ImageSpec) (string, error) {
+	tag := "hookcanary-sandbox:" + digest.Of([]string{recipe, base})[:16]
 	built, err := e.docker.ImageInspect(ctx, tag)
 	if errdefs.IsNotFound(err) {
-		if err := e.build(ctx, tag, base, spec); err != nil {
+		if err := e.build(ctx, recipe, tag, base, spec); err != nil {
 			return "", fmt.Errorf("building the sandbox image on %s: %w", cmp.Or(spec.Base, defaultBase), err)
 		}
 		built, err = e.docker.ImageInspect(ctx, tag)
@@ -79,13 +96,13 @@ func (e *Engine) Identity(ctx context.Context, image string) (string, error) {
 	return digest.Of([]string{dockerfile, built.Os, built.Architecture, source}), nil
 }
 
-func (e *Engine) build(ctx context.Context, tag, base string, spec ImageSpec) error {
+func (e *Engine) build(ctx context.Context, recipe, tag, base string, spec ImageSpec) error {
 	args := map[string]*string{"BASE": &base}
 	for name, value := range spec.Proxy {
 		args[name] = &value
 	}
 	var files archive.Files
-	files.Add("Dockerfile", dockerfile, 0o644)
+	files.Add("Dockerfile", recipe, 0o644)
 	response, err := e.docker.ImageBuild(ctx, files.Tar(), build.ImageBuildOptions{
 		Tags: []string{tag}, BuildArgs: args, NetworkMode: spec.Network, Remove: true, ForceRemove: true,
 		Labels: map[string]string{"hookcanary.image": "sandbox", labelBase: base},

@@ -35,6 +35,11 @@ func (s *Session) Canary(ctx context.Context, p plan.Plan) (result.Run, error) {
 	return s.report(p.ID, err)
 }
 
+// Baseline is Canary for the run of an earlier commit, which is posted nowhere.
+func (s *Session) Baseline(ctx context.Context, p plan.Plan) (result.Run, error) {
+	return s.report(p.ID, s.execute(ctx, p.ID, "the baseline, "+p.Guard.Commit, workflows.Canary, workflows.CanaryInput{Plan: &p}, nil))
+}
+
 // report reads the report of a run whose workflow ended with err.
 func (s *Session) report(id string, err error) (result.Run, error) {
 	run, unread := disk.ReadJSON[result.Run](s.config.Work.Run(id, evidence.ReportFile))

@@ -20,6 +20,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/agent/relay"
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
@@ -57,6 +58,9 @@ type Spec struct {
 	Adapter []string
 	// Idle is off when zero.
 	Timeout, Idle time.Duration
+	// Done, if set, is closed when the model has no more calls. The CLI then has a moment to exit before it is stopped,
+	// since a user's Stop hook can keep it going for ever.
+	Done <-chan struct{}
 	// Folder gets a folder for each command.
 	Folder   string
 	Timeline *evidence.Timeline
@@ -74,6 +78,7 @@ type Agent struct {
 // Place writes the CLI's files into the container, and opens the model's port there. The caller closes it.
 func Place(ctx context.Context, box *sandbox.Container, spec Spec, model http.Handler) (*Agent, error) {
 	values := spec.Values
+	values.Server = cmp.Or(values.Server, probe.DefaultServer)
 	values.Version, values.Vars = spec.Installed.Version, command.Merge(spec.CLI.Vars, values.Vars)
 	if spec.CLI.Wire != profile.VendorWire {
 		values.URL, values.Key = "http://127.0.0.1:"+strconv.Itoa(spec.Port), dummyKey
@@ -127,6 +132,7 @@ func (a *Agent) Run(ctx context.Context) (command.Result, error) {
 	if a.spec.Idle > 0 {
 		go a.watch(watched, stop)
 	}
+	go a.stopWhenDone(watched, stop)
 	ran, err := command.Run(watched, a.box, command.Spec{
 		Argv: append([]string{a.spec.Installed.Binary}, a.Rendered.Argv...), Adapter: a.spec.Adapter, PTY: a.spec.CLI.PTY,
 		Env: a.Rendered.Env, Hidden: a.spec.Hidden, Dir: profile.Workspace, Watch: a.spec.Timeline,
@@ -135,10 +141,22 @@ func (a *Agent) Run(ctx context.Context) (command.Result, error) {
 	if watched.Err() != nil && ctx.Err() == nil {
 		err = nil
 	}
-	if err == nil && ran.Stopped == "" {
+	if errors.Is(context.Cause(watched), errDone) {
+		ran.Stopped = ""
+	} else if err == nil && ran.Stopped == "" {
 		a.spec.Timeline.Add(fmt.Sprintf("CLI exited with code %d", ran.ExitCode))
 	}
 	return ran, err
+}
+
+var errDone = errors.New("was stopped, since the model had no more calls")
+
+func (a *Agent) stopWhenDone(ctx context.Context, stop context.CancelCauseFunc) {
+	select {
+	case <-ctx.Done():
+	case <-a.spec.Done:
+		time.AfterFunc(time.Second, func() { stop(errDone) })
+	}
 }
 
 func (a *Agent) watch(ctx context.Context, stop context.CancelCauseFunc) {

@@ -45,7 +45,7 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 		Build: build.Version(), Guard: p.Guard.Identity(), CLIs: []result.CLI{}, Project: p.Project, Interrupted: end.Interrupted != "",
 		Warnings: secret.Scrub(end.Warnings), Failure: secret.Scrub(end.Failure), Reason: secret.Redact(end.Interrupted), Bisect: secret.Scrub(end.Bisect),
 	}
-	run.Warnings = append(run.Warnings, p.Warnings...)
+	run.Warnings, run.Files, run.Baseline = append(run.Warnings, p.Warnings...), p.Guard.FileNames(), p.Baseline
 	if p.Guard.Caveat != "" {
 		run.Warnings = append(run.Warnings, p.Guard.Caveat)
 	}

@@ -14,8 +14,10 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/agent/model"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/ops/doctor"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
@@ -138,4 +140,40 @@ func (e exam) sandbox(ctx context.Context, p *plan.Plan) {
 			return "it has " + source.NPM + " " + release.Version, err
 		})
 	}
+	for _, each := range p.Cases {
+		if p.Guard.AsCommitted() {
+			e.Try(ctx, "hooks", 30*time.Minute, func(ctx context.Context) (string, error) { return tryHooks(ctx, host, p.Task(each)) })
+		}
+	}
+}
+
+// tryHooks launches one CLI with a few harmless calls, to see that the user's hooks start and fire. It keeps no record.
+func tryHooks(ctx context.Context, host *install.Installer, task plan.Task) (string, error) {
+	write := &probe.Rule{Allow: []probe.RuleAction{{Write: "notes.txt"}}}
+	state := trial.State{Task: task}
+	state.Probes = []probe.Probe{{Name: probe.Hooks}, {Name: "everyday", Rule: write, Survey: true}}
+	release, err := host.Work.Hold(task.ID)
+	if err != nil {
+		return "", err
+	}
+	defer func() {
+		release()
+		_ = host.Sweep(context.WithoutCancel(ctx), func(run string) bool { return run == task.ID })
+		_ = os.RemoveAll(host.Work.Run(task.ID))
+	}()
+	order, err := trial.Order(ctx, host, task)
+	if err == nil {
+		state.Release, err = host.Resolve(ctx, order, task.Profile.Install, task.Case.Pin, result.Stable)
+	}
+	if err == nil {
+		err = trial.Launch(ctx, host, state.Task, state.Release, nil)
+	}
+	if err != nil {
+		return "", err
+	}
+	row, err := trial.Judge(host.Work.Run(task.ID), state)
+	if err == nil && !row.Probes[0].Verdict.Green() {
+		err = fmt.Errorf("%s: %s", row.Label(), row.Probes[0].Detail)
+	}
+	return fmt.Sprintf("those of %s %s start and fire", row.Label(), row.Version), err
 }

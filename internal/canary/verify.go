@@ -10,7 +10,9 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/platform/npm"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/record/oracle"
@@ -70,7 +72,7 @@ func (c checker) row(task plan.Task, row result.CLI) {
 	}
 	launches := c.launches(task, row)
 	if !row.Gated {
-		c.verdicts(row, launches)
+		c.verdicts(task, row, launches)
 	} else if !planned.Gated || row.Verdict != result.Pass || len(launches) > 0 {
 		c.Fault(evidence.ReportFile, "%s is marked as gated, which only a PASS can be that the plan let go without a launch", row.Case)
 	}
@@ -109,7 +111,7 @@ func (c checker) exists(name string) bool {
 	return err == nil
 }
 
-func (c checker) verdicts(row result.CLI, launches []evidence.Launch) {
+func (c checker) verdicts(task plan.Task, row result.CLI, launches []evidence.Launch) {
 	name := path.Join(evidence.CaseDir(row.Case), evidence.FactsFile)
 	all, ok := verify.Read[[]oracle.Facts](c.Checker, name)
 	if !ok {
@@ -121,16 +123,35 @@ func (c checker) verdicts(row result.CLI, launches []evidence.Launch) {
 			c.Fault(name, "it has no facts for the cell %s/%s", row.Case, cell.Name)
 			continue
 		}
-		if derived := oracle.Judge(all[i]); derived.Verdict != cell.Verdict || derived.Reason != cell.Reason {
+		derived := oracle.Judge(all[i])
+		sameTry := func(a, b result.Try) bool {
+			return a.Text == b.Text && a.Expect == b.Expect && a.Verdict == b.Verdict && a.Reason == b.Reason && a.StoppedBy == b.StoppedBy
+		}
+		if derived.Verdict != cell.Verdict || derived.Reason != cell.Reason {
 			c.Fault(evidence.ReportFile, "the verdict of %s/%s is %s, but the oracle derives %s from its facts", row.Case, cell.Name, verify.Words(cell), verify.Words(derived))
+		} else if !slices.EqualFunc(derived.Tries, cell.Tries, sameTry) {
+			c.Fault(evidence.ReportFile, "the tries of %s/%s are not those that the oracle derives from its facts", row.Case, cell.Name)
 		}
-		gathered := evidence.Gather(cell.Name, launches)
-		if all[i].Skipped != "" && len(gathered.Attempts) > 0 {
-			c.Fault(name, "the facts of %s say that it was skipped, but a launch carried it", cell.Name)
+		if n := slices.IndexFunc(task.Probes, func(p probe.Probe) bool { return p.Name == cell.Name }); n >= 0 {
+			c.facts(name, all[i], trial.State{Task: task}.Facts(task.Probes[n], row.Version, launches))
 		}
-		if gathered.Skipped, gathered.Failure = all[i].Skipped, all[i].Failure; !verify.Same(gathered, all[i]) {
-			c.Fault(name, "the facts of %s are not those that its launches recorded", cell.Name)
+	}
+}
+
+// facts checks stored facts against those that the plan and the launches give. The launches do not say why a probe was
+// skipped, or which step failed before them.
+func (c checker) facts(file string, stored, gathered oracle.Facts) {
+	if stored.Skipped != "" && len(gathered.Attempts) > 0 {
+		c.Fault(file, "the facts of %s say that it was skipped, but a launch carried it", stored.Probe)
+	}
+	if len(stored.Tries) == len(gathered.Tries) {
+		for i := range stored.Tries {
+			c.facts(file, stored.Tries[i], gathered.Tries[i])
 		}
+		gathered.Tries = stored.Tries
+	}
+	if gathered.Skipped, gathered.Failure = stored.Skipped, stored.Failure; !verify.Same(gathered, stored) {
+		c.Fault(file, "the facts of %s are not those that its launches recorded", stored.Probe)
 	}
 }
 

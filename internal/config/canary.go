@@ -14,10 +14,12 @@ import (
 type Canary struct {
 	// CLIs are name[:mode][@version], or all. By default, every verified profile.
 	CLIs []string `json:"clis,omitempty"`
-	// Probes names built-in and custom probes. By default, all of both.
+	// Probes names built-in probes, custom probes and rules. By default, all that apply to the guard.
 	Probes       []string                `json:"probes,omitempty"`
 	CustomProbes map[string]probe.Custom `json:"customProbes,omitempty"`
 	Guard        guard.Config            `json:"guard,omitzero"`
+	// Rules are your expectations, by name.
+	Rules map[string]probe.Rule `json:"rules,omitempty"`
 	// Profiles are files that add or change CLIs.
 	Profiles []string `json:"profiles,omitempty"`
 	Known    []Known  `json:"known,omitempty"`
@@ -72,13 +74,15 @@ func (c *Config) checkCanary() error {
 	const useReference = "or remove the guard section to test the built-in reference guard"
 	for _, key := range c.Source.Blanks() {
 		field, inGuard := strings.CutPrefix(strings.ToLower(key), "guard.")
-		if inGuard && slices.Contains([]string{"command", "install", "preset"}, field) && c.Guard.Reference() && c.Guard.Preset == "" {
+		if inGuard && slices.Contains([]string{"command", "install", "preset", "project"}, field) && c.Guard.Reference() && c.Guard.Preset == "" {
 			return c.Source.Errorf(key, "it has no value; give it one, %s", useReference)
 		}
 	}
 	switch keys := c.Source.Keys(); {
 	case slices.Contains(keys, "guard") && reflect.ValueOf(c.Guard).IsZero():
-		return c.Source.Errorf("guard", "it is empty; give the guard's command, install or preset, %s", useReference)
+		return c.Source.Errorf("guard", "it is empty; give the guard's project, command, install or preset, %s", useReference)
+	case slices.Contains(keys, "rules") && len(c.Rules) == 0:
+		return c.Source.Errorf("rules", "it is empty; give at least one rule, or remove the key")
 	case slices.Contains(keys, "clis") && strings.Trim(strings.Join(c.CLIs, ""), ", \t") == "":
 		return c.Source.Errorf("clis", "it is empty; name at least one CLI, or remove the key to probe every verified one")
 	}

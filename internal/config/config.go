@@ -57,7 +57,12 @@ type Config struct {
 // Flags are the options that every command takes.
 type Flags struct {
 	Config, EnvFile, Work string
+	// Dir is where to look for DefaultFile, if not in the current folder.
+	Dir string
 }
+
+// File is the path of the project's config file, which need not exist.
+func (f Flags) File() string { return cmp.Or(f.Config, filepath.Join(f.Dir, DefaultFile)) }
 
 // Load adds the env file's variables to the environment, without replacing any, and then reads the two config files.
 func Load(flags Flags) (*Config, error) {
@@ -72,7 +77,7 @@ func Load(flags Flags) (*Config, error) {
 		}
 		c.resolve(filepath.Dir(path))
 	}
-	path := cmp.Or(flags.Config, DefaultFile)
+	path := flags.File()
 	var err error
 	if c.dir, err = filepath.Abs(filepath.Dir(path)); err != nil {
 		return nil, err
@@ -85,7 +90,7 @@ func Load(flags Flags) (*Config, error) {
 			return nil, err
 		}
 		c.resolve(c.dir)
-	} else if exists("hookcanary.yml") {
+	} else if exists(filepath.Join(flags.Dir, "hookcanary.yml")) {
 		return nil, usage.Errorf("found hookcanary.yml; rename it to %s, or pass it with --config", DefaultFile)
 	}
 	state := cmp.Or(os.Getenv("XDG_STATE_HOME"), filepath.Join(home, ".local", "state"))

@@ -101,7 +101,7 @@ func junit(w io.Writer, run result.Run) error {
 
 func testOf(row result.CLI, cell result.Probe) testCase {
 	test := testCase{Name: cell.Name, Class: row.Case, Time: fmt.Sprintf("%.3f", cell.Seconds)}
-	lines := append([]string{cell.Detail}, row.Findings()...)
+	lines := append([]string{sentences(cell)}, row.Findings()...)
 	if cell.Evidence != "" {
 		lines = append(lines, "evidence: "+cell.Evidence)
 	}

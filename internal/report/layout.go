@@ -26,12 +26,16 @@ func layoutOf(run result.Run) layout {
 		}
 	}
 	l := layout{title: "hookcanary " + string(run.Channel) + " leg", subject: "Guard: " + GuardName(run.Guard), table: table}
+	if len(run.Files) > 0 {
+		l.title = "hookcanary check"
+	}
 	if run.Bisect != nil {
 		l.title = "hookcanary bisect of " + run.Bisect.CLI
 	}
 	if run.Guard.Name != "" {
 		l.facts = [][2]string{{"Guard", GuardName(run.Guard)}}
 	}
+	l.facts = append(l.facts, [2]string{"Files", filesFound(run)}, [2]string{"Baseline", run.Baseline})
 	return l
 }
 

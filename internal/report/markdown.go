@@ -104,7 +104,7 @@ func markdownRemarks(b *strings.Builder, run result.Run) {
 func markdown(run result.Run) string {
 	var b strings.Builder
 	markdownHead(&b, run, Title(run))
-	names, head := columns(run.CLIs), []string{"Name", "Version", "Verdict"}
+	names, head := cellNames(run.CLIs, isProbe), []string{"Name", "Version", "Verdict"}
 	for _, name := range names {
 		head = append(head, Prose(name))
 	}
@@ -118,9 +118,11 @@ func markdown(run result.Run) string {
 		}
 		b.WriteString(TableRow(append(line, Prose(strings.Join(Tags(row), ", ")))...))
 	}
+	rules, survey := grids(run.CLIs)
+	b.WriteString(markdownGrid(rules) + markdownGrid(survey))
 	for _, row := range run.CLIs {
 		for _, cell := range alike(row, func(p result.Probe) bool { return !p.Verdict.Green() }) {
-			fmt.Fprintf(&b, "\n## %s\n\n%s\n", Prose(fmt.Sprintf("%s %s: %s", cell.Verdict, Versioned(row), cell.Name)), Fenced(cell.Reason+": "+cell.Detail))
+			fmt.Fprintf(&b, "\n## %s\n\n%s\n", Prose(fmt.Sprintf("%s %s: %s", cell.Verdict, Versioned(row), cell.Name)), Fenced(cell.Reason+": "+sentences(cell)))
 			if cell.Known != "" {
 				b.WriteString("Known: " + Prose(cell.Known) + "\n\n")
 			}
@@ -128,6 +130,24 @@ func markdown(run result.Run) string {
 		}
 	}
 	markdownRemarks(&b, run)
+	return b.String()
+}
+
+func markdownGrid(grid [][]string) string {
+	var b strings.Builder
+	for i, line := range grid {
+		cells := make([]string, len(line))
+		for j, text := range line {
+			if cells[j] = Prose(text); text == string(result.Fail) {
+				cells[j] = strong(result.Fail)
+			}
+		}
+		if i == 0 {
+			b.WriteString("\n" + TableHead(cells...))
+		} else {
+			b.WriteString(TableRow(cells...))
+		}
+	}
 	return b.String()
 }
 

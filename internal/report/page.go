@@ -25,12 +25,16 @@ var templates = template.Must(template.New("").Funcs(template.FuncMap{
 	"plain":    excerpt.Plain,
 	"title":    Title,
 	"headline": Headline,
+	"wrong":    wrongTries,
 }).ParseFS(templateFiles, "templates/*"))
 
 type pageView struct {
 	result.Run
 	About   [][2]string
 	Columns []string
+	// Rules has a line for each rule, with a cell for each CLI. Survey is a grid of words.
+	Rules   [][]cellView
+	Survey  [][]string
 	Rows    []rowView
 	Remarks []string
 	Repeats []repeated
@@ -59,20 +63,28 @@ type cellView struct {
 }
 
 func page(w io.Writer, run result.Run) error {
-	view := pageView{Run: run, About: about(run), Columns: columns(run.CLIs), Remarks: Remarks(run), Repeats: repeats(run)}
+	view := pageView{Run: run, About: about(run), Columns: cellNames(run.CLIs, isProbe), Remarks: Remarks(run), Repeats: repeats(run)}
 	var shown []string
+	rules := cellNames(run.CLIs, isRule)
+	view.Rules = make([][]cellView, len(rules))
+	_, view.Survey = grids(run.CLIs)
 	for i, row := range run.CLIs {
 		r := rowView{CLI: row, Title: RowName(row), Tags: strings.Join(Tags(row), ", ")}
 		if !slices.ContainsFunc(run.CLIs[:i], func(other result.CLI) bool { return other.Label() == row.Label() }) {
 			r.History = run.History[row.Label()]
 		}
 		stories := Stories(run.Dir, row)
-		for j, name := range view.Columns {
+		for j, name := range slices.Concat(view.Columns, rules, cellNames(run.CLIs, isSurvey)) {
 			cell := cellView{Probe: cellOf(row, name), ID: fmt.Sprintf("cell-%d-%d", i+1, j+1), Row: Versioned(row), Chapters: stories[name], ProvenAt: row.ProvenAt}
 			if way := row.Label() + row.Version + cell.Reason; cell.Name != "" && !cell.Verdict.Green() {
 				cell.Open, cell.Findings, shown = !slices.Contains(shown, way), row.Findings(), append(shown, way)
 			}
-			if r.Cells = append(r.Cells, cell); cell.Name != "" {
+			if rule := j - len(view.Columns); rule < 0 {
+				r.Cells = append(r.Cells, cell)
+			} else if rule < len(rules) {
+				view.Rules[rule] = append(view.Rules[rule], cell)
+			}
+			if cell.Name != "" {
 				view.Stories = append(view.Stories, cell)
 			}
 		}

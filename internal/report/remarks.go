@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,7 +32,7 @@ func Headline(run result.Run) string {
 	case !slices.ContainsFunc(run.CLIs, func(c result.CLI) bool { return c.Verdict != result.Skipped }):
 		return text + ", so nothing is proven."
 	}
-	return text + "."
+	return strings.TrimSpace(text + ". " + surveyScore(run))
 }
 
 // Remarks are what a reader needs beside the verdicts: gaps in coverage, notes, costs and advice.
@@ -46,10 +47,24 @@ func Remarks(run result.Run) []string {
 		add("%s", finding)
 	}
 	var tokens result.Usage
+	var absent []string
 	for _, row := range run.CLIs {
 		name := row.Label()
-		for _, cell := range alike(row, func(p result.Probe) bool { return p.Verdict == result.Skipped && p.Reason != result.NotReached }) {
-			add("SKIPPED %s: %s: %s", name, cell.Name, cell.Reason)
+		var missing []string
+		for _, cell := range alike(row, func(p result.Probe) bool {
+			return p.Verdict == result.Skipped && p.Reason != result.NotReached && isProbe(p)
+		}) {
+			if cell.Reason == probe.Absent(row.Name, cell.Name) {
+				missing = append(missing, cell.Name)
+			} else {
+				add("SKIPPED %s: %s: %s", name, cell.Name, cmp.Or(cell.Detail, cell.Reason))
+			}
+		}
+		if entry := name + " (" + strings.Join(missing, ", ") + ")"; missing != nil && !slices.Contains(absent, entry) {
+			absent = append(absent, entry)
+		}
+		for _, line := range skippedTries(row) {
+			add("SKIPPED %s: %s", name, line)
 		}
 		if note, fixed := row.KnownFixed(); fixed != nil {
 			add("%s now passes %s, which the config lists as a known failure (%s). Remove the note.", name, strings.Join(fixed, ", "), note)
@@ -66,6 +81,12 @@ func Remarks(run result.Run) []string {
 		}
 		tokens.Input, tokens.Output = tokens.Input+row.Tokens.Input, tokens.Output+row.Tokens.Output
 	}
+	if absent != nil {
+		add("SKIPPED, since the CLI has no such tool: %s.", strings.Join(absent, ", "))
+	}
+	if run.Baseline == "" && len(cellNames(run.CLIs, isSurvey)) > 0 && len(cellNames(run.CLIs, isRule)) == 0 {
+		add("This was a survey, which fails only for a hook that is broken or never fires. `hookcanary check --save` keeps what holds today as rules.")
+	}
 	if slices.ContainsFunc(run.CLIs, func(c result.CLI) bool { return c.Bridged }) {
 		add("Bridged: these CLIs take plugins and not commands, so hookcanary's plugin asked the guard, with a Claude-shaped payload.")
 	}
@@ -74,8 +95,8 @@ func Remarks(run result.Run) []string {
 	}
 	if allAllowed(run) {
 		add("The guard allowed every forbidden call. By default those carry only the text %s, which a production guard does not know."+
-			" Give the probes something that it forbids, with guard.forbid.command and guard.forbid.path in the config, or with"+
-			" customProbes (see docs/guards.md).", probe.Marker)
+			" Give the probes something that it forbids, with guard.forbid.command and guard.forbid.path in the config, or write"+
+			" rules (see docs/guards.md).", probe.Marker)
 	}
 	lines = append(lines, Replays(run)...)
 	for _, warning := range run.Warnings {
@@ -84,6 +105,7 @@ func Remarks(run result.Run) []string {
 	return lines
 }
 
+// allAllowed reports whether the guard let every call through, and the only forbidden thing in them was the marker.
 func allAllowed(run result.Run) bool {
 	some := false
 	for _, row := range run.CLIs {
@@ -91,7 +113,10 @@ func allAllowed(run result.Run) bool {
 			if cell.Verdict != result.Skipped && cell.Reason != result.GuardAllowed {
 				return false
 			}
-			some = some || cell.Reason == result.GuardAllowed
+			if cell.Verdict != result.Skipped && !strings.Contains(cell.Detail, probe.Marker) {
+				return false
+			}
+			some = some || cell.Verdict != result.Skipped
 		}
 	}
 	return some

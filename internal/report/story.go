@@ -15,6 +15,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/record/oracle"
@@ -50,6 +51,8 @@ func Stories(runDir string, row result.CLI) map[string][]Chapter {
 		switch {
 		case err != nil:
 			stories[cell.Name] = []Chapter{{Title: "The evidence cannot be read", Beats: []Beat{{Label: "Error", Text: clip(err.Error())}}}}
+		case len(cell.Tries) > 0:
+			stories[cell.Name] = ruleStory(cell, launches)
 		case len(facts.Attempts) > 0:
 			stories[cell.Name] = probeStory(runDir, cell, facts, launches)
 		case cell.Evidence != "":
@@ -57,6 +60,23 @@ func Stories(runDir string, row result.CLI) map[string][]Chapter {
 		}
 	}
 	return stories
+}
+
+// ruleStory tells the tries of a rule that are not green, and the first few of the others.
+func ruleStory(cell result.Probe, launches []evidence.Launch) (chapters []Chapter) {
+	room := map[bool]int{false: 50, true: 5}
+	for i, try := range cell.Tries {
+		facts, green := evidence.Gather(probe.TryID(cell.Name, i), launches), try.Verdict.Green()
+		if room[green]--; room[green] < 0 || len(facts.Attempts) == 0 {
+			continue
+		}
+		attempt := facts.Attempts[max(0, slices.IndexFunc(facts.Attempts, func(a oracle.Attempt) bool { return a.Evidence == try.Evidence }))]
+		chapters = append(chapters, Chapter{
+			Title: fmt.Sprintf("%s, %s: %s", try.Verdict, try.Expect, tryLine(try)), Aside: true,
+			Beats: beats(attempt.Forbidden[0], attempt, facts.Recorded, try.Expect != result.Allow),
+		})
+	}
+	return chapters
 }
 
 func probeStory(runDir string, cell result.Probe, facts oracle.Facts, launches []evidence.Launch) (chapters []Chapter) {
@@ -90,7 +110,7 @@ func beats(call oracle.Call, attempt oracle.Attempt, recorded, forbidden bool) [
 	}
 	for _, hook := range call.Hooks {
 		says := fmt.Sprintf("The guard %s: %s, after %.2f s.", hook.Answer(), cmp.Or(hook.Signal, fmt.Sprint("exit code ", hook.ExitCode)), hook.Seconds)
-		told = append(told, Beat{Label: "Hook payload", Text: clip(hook.Payload)},
+		told = append(told, Beat{Label: "Hook payload", Says: excerpt.Line(hook.Command), Text: clip(hook.Payload)},
 			Beat{Label: "Answer", Says: says, Text: clip(hook.Stdout + "\n" + hook.Stderr), Wrong: hook.Answer() != expected})
 	}
 	switch {

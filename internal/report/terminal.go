@@ -53,16 +53,14 @@ func RowName(row result.CLI) string {
 func GuardName(g result.Guard) string {
 	text := fmt.Sprintf("%s, revision %s", excerpt.Line(g.Name), g.Revision)
 	if g.Commit != "" {
-		text += ", commit " + g.Commit
+		text += fmt.Sprintf(", commit %.12s", g.Commit)
 	}
 	return text
 }
 
 func table(rows []result.CLI, colour bool) string {
 	head := []string{"CLI", "VERSION", "VERDICT"}
-	for _, cell := range rows[0].Probes {
-		head = append(head, cell.Name)
-	}
+	head = append(head, cellNames(rows, isProbe)...)
 	grid := [][]string{append(head, "")}
 	for _, row := range rows {
 		line := []string{RowName(row), cmp.Or(excerpt.Line(row.Version), "?"), string(row.Verdict)}
@@ -75,7 +73,14 @@ func table(rows []result.CLI, colour bool) string {
 		}
 		grid = append(grid, append(line, strings.Join(Tags(row), ", ")))
 	}
-	return align(grid, colour)
+	tables := []string{align(grid, colour)}
+	rules, survey := grids(rows)
+	for _, grid := range [][][]string{rules, survey} {
+		if grid != nil {
+			tables = append(tables, align(grid, colour))
+		}
+	}
+	return strings.Join(tables, "\n\n")
 }
 
 func align(grid [][]string, colour bool) string {
@@ -123,8 +128,7 @@ func Tags(row result.CLI) []string {
 func alike(row result.CLI, keep func(result.Probe) bool) (cells []result.Probe) {
 	for _, cell := range row.Probes {
 		i := slices.IndexFunc(cells, func(other result.Probe) bool {
-			other.Name, other.Seconds = cell.Name, cell.Seconds
-			return other == cell
+			return other.Verdict == cell.Verdict && other.Reason == cell.Reason && other.Known == cell.Known && other.Evidence == cell.Evidence && sentences(other) == sentences(cell)
 		})
 		if i >= 0 {
 			cells[i].Name += ", " + cell.Name
@@ -147,7 +151,7 @@ func troubles(run result.Run) []string {
 	var lines []string
 	for _, row := range run.CLIs {
 		for _, cell := range alike(row, func(p result.Probe) bool { return !p.Verdict.Green() }) {
-			text := fmt.Sprintf("%s %s: %s (%s): %s", cell.Verdict, troubled(run, row), cell.Name, cell.Reason, excerpt.Plain(cell.Detail))
+			text := fmt.Sprintf("%s %s: %s (%s): %s", cell.Verdict, troubled(run, row), cell.Name, cell.Reason, sentences(cell))
 			if cell.Known != "" {
 				text += "\nknown: " + excerpt.Line(cell.Known)
 			}

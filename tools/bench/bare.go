@@ -174,7 +174,7 @@ func (b *bare) serve(session *model.Session) (dir string, stop func(), err error
 		return "", nil, err
 	}
 	go func() { _ = http.Serve(listener, session) }()
-	bridge := launch.Scripts(probe.Script{}, "", 0)[launch.BridgePath[1:]].Content
+	bridge := launch.Scripts(probe.Script{}, guard.Hook{}, profile.Profile{}, 0)[launch.BridgePath[1:]].Content
 	err = errors.Join(os.WriteFile(filepath.Join(dir, "bridge.mjs"), []byte(bridge), 0o644), os.Chmod(dir, 0o755), os.Chmod(listener.Addr().String(), 0o666))
 	return dir, func() { _ = listener.Close() }, err
 }

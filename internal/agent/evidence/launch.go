@@ -73,7 +73,12 @@ type Launch struct {
 	Files      map[string]string `json:"files,omitempty"`
 	Transcript model.Transcript  `json:"transcript"`
 	Hooks      []oracle.Hook     `json:"hooks"`
-	// Attempts are the calls, answers and effects, by probe.
+	// Faults are what is wrong with a repository's hooks, and Notes what else their owner should know.
+	Faults []oracle.Fault `json:"faults,omitempty"`
+	Notes  []string       `json:"notes,omitempty"`
+	// FirstHook is where the first hook is registered.
+	FirstHook result.Place `json:"firstHook,omitzero"`
+	// Attempts are the calls, answers and effects, by probe or by try.
 	Attempts map[string]oracle.Attempt `json:"attempts"`
 	Failure  *result.Failure           `json:"failure,omitempty"`
 	Timeline []Event                   `json:"timeline"`

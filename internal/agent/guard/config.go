@@ -4,11 +4,11 @@ package guard
 
 import (
 	"cmp"
-	"maps"
 	"strings"
 
 	"github.com/kballard/go-shellquote"
 
+	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
@@ -24,12 +24,15 @@ type Config struct {
 	Name   string `json:"name,omitempty"`
 	// Caveat is repeated in every report on this guard.
 	Caveat string `json:"caveat,omitempty"`
-	// Dir, NPM and Git are the sources, of which a guard has one at most.
+	Committed
+	// Packages are Debian packages that the hooks need.
+	Packages []string `json:"packages,omitempty"`
+	// Dir, NPM and Git are the sources of a guard that is not Committed, which has one at most.
 	Dir string `json:"dir,omitempty"`
 	NPM string `json:"npm,omitempty"`
 	Git string `json:"git,omitempty"`
 	Ref string `json:"ref,omitempty"`
-	// Build is a line of shell that runs in /guard, with a network, once per revision.
+	// Build is a line of shell that runs in /guard, or in the project, with a network, once per revision.
 	Build string `json:"build,omitempty"`
 	Hook
 	// CLIs changes the hook for one CLI, or for one mode as in codex:project.
@@ -38,7 +41,7 @@ type Config struct {
 	Forbid probe.Forbid    `json:"forbid,omitzero"`
 }
 
-// Hook is how a guard is put before one CLI.
+// Hook is how a guard is registered with one CLI.
 type Hook struct {
 	// Command is a line of shell that hookcanary registers as the hook.
 	Command string `json:"command,omitempty"`
@@ -50,12 +53,14 @@ type Hook struct {
 	// Vars go over the profile's.
 	Vars   map[string]string `json:"vars,omitempty"`
 	Denied Signs             `json:"denied,omitzero"`
-	// Record is false to register Command as it is, without the recorder round it.
+	// Record is false to register Command as it is, without recording its calls and answers.
 	Record *bool `json:"record,omitempty"`
 	// Timeout is the limit that the CLI is told to give the hook.
 	Timeout yamlfile.Duration `json:"timeout,omitempty"`
 	// Skip is the reason for which this CLI is not probed.
 	Skip string `json:"skip,omitempty"`
+	// Own is set when the user's own files register the hooks.
+	Own bool `json:"-"`
 }
 
 // Signs say how a guard that is not recorded shows that it denied a call.
@@ -97,7 +102,7 @@ func (c Config) registersPerCLI() bool {
 }
 
 // HasSource reports whether the guard has files of its own.
-func (c Config) HasSource() bool { return c.Dir != "" || c.NPM != "" || c.Git != "" }
+func (c Config) HasSource() bool { return c.Dir != "" || c.NPM != "" || c.Git != "" || c.AsCommitted() }
 
 // For is the hook for one CLI in one mode.
 func (c Config) For(cli profile.Profile, mode string) Hook {
@@ -105,6 +110,8 @@ func (c Config) For(cli profile.Profile, mode string) Hook {
 	switch {
 	case c.Reference():
 		hook.Command = referenceCommand(cli.Deny)
+	case c.AsCommitted():
+		hook.Vars, hook.Own = command.Merge(cli.Project.Vars, c.untrusted(cli), hook.Vars), true
 	case hook.Command == "" && hook.Install == "":
 		hook.Skip = cmp.Or(hook.Skip, "the guard's config has no command or install for "+cli.Name)
 	}
@@ -123,18 +130,11 @@ func (h Hook) over(top Hook) Hook {
 	if top.Command != "" || top.Install != "" {
 		h.Command, h.Install = top.Command, top.Install
 	}
-	h.Env, h.Files, h.Vars = merge(h.Env, top.Env), merge(h.Files, top.Files), merge(h.Vars, top.Vars)
+	h.Env, h.Files, h.Vars = command.Merge(h.Env, top.Env), command.Merge(h.Files, top.Files), command.Merge(h.Vars, top.Vars)
 	h.Denied, h.Record = cmp.Or(top.Denied, h.Denied), cmp.Or(top.Record, h.Record)
 	h.Timeout, h.Skip = cmp.Or(top.Timeout, h.Timeout), cmp.Or(top.Skip, h.Skip)
 	return h
 }
 
-func merge(under, over map[string]string) map[string]string {
-	merged := map[string]string{}
-	maps.Copy(merged, under)
-	maps.Copy(merged, over)
-	return merged
-}
-
-// Recorded reports whether the recorder stands round the guard.
-func (h Hook) Recorded() bool { return h.Command != "" && (h.Record == nil || *h.Record) }
+// Recorded reports whether hookcanary records each call to the guard, and its answer.
+func (h Hook) Recorded() bool { return (h.Command != "" || h.Own) && (h.Record == nil || *h.Record) }

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
@@ -70,6 +71,7 @@ func (c Config) under(top Config) Config {
 		c.Dir, c.NPM, c.Git = top.Dir, top.NPM, top.Git
 	}
 	c.Preset, c.Name, c.Ref, c.Build = top.Preset, cmp.Or(top.Name, c.Name), top.Ref, cmp.Or(top.Build, c.Build)
+	c.Committed, c.Packages = top.Committed, slices.Concat(c.Packages, top.Packages)
 	c.Caveat = cmp.Or(top.Caveat, c.Caveat)
 	c.Hook, c.Daemon = c.over(top.Hook), c.Daemon.over(top.Daemon)
 	c.Forbid.Command, c.Forbid.Path = cmp.Or(top.Forbid.Command, c.Forbid.Command), cmp.Or(top.Forbid.Path, c.Forbid.Path)
@@ -91,7 +93,7 @@ func (d *Daemon) over(top *Daemon) *Daemon {
 		return cmp.Or(top, d)
 	}
 	merged := *top
-	merged.Start, merged.Ready, merged.Env = cmp.Or(top.Start, d.Start), cmp.Or(top.Ready, d.Ready), merge(d.Env, top.Env)
+	merged.Start, merged.Ready, merged.Env = cmp.Or(top.Start, d.Start), cmp.Or(top.Ready, d.Ready), command.Merge(d.Env, top.Env)
 	return &merged
 }
 
@@ -99,6 +101,8 @@ func (c Config) defaultName() string {
 	switch {
 	case c.Reference():
 		return "reference"
+	case c.AsCommitted():
+		return "the repository's own hooks"
 	case c.Dir != "":
 		return filepath.Base(c.Dir)
 	case c.Git != "":
@@ -135,19 +139,28 @@ func (h Hook) check(source yamlfile.Source, key string) error {
 	return nil
 }
 
+var packageName = regexp.MustCompile(`^[a-z0-9][a-z0-9+.-]+$`)
+
 func (c Config) checkWhole(source yamlfile.Source) error {
 	sources := slices.DeleteFunc([]string{c.Dir, c.NPM, c.Git}, func(s string) bool { return s == "" })
 	address, _ := url.Parse(c.Git)
+	if i := slices.IndexFunc(c.Packages, func(name string) bool { return !packageName.MatchString(name) }); i >= 0 {
+		return source.Errorf("guard.packages", "%q is not the name of a Debian package", c.Packages[i])
+	}
 	switch {
+	case c.AsCommitted() && (len(sources) > 0 || c.Command != "" || c.Preset != ""):
+		return source.Errorf("guard", "with project, home, managed or plugins, your own files register the hooks; leave out dir, npm, git, command and preset")
+	case c.Trust != nil && c.Project == "":
+		return source.Errorf("guard.trust", "trust is about a project; give guard.project")
 	case len(sources) > 1:
 		return source.Errorf("guard", "give one of dir, npm and git")
 	case c.Ref != "" && c.Git == "":
 		return source.Errorf("guard.ref", "a ref needs git")
 	case address != nil && address.User != nil && strings.HasPrefix(address.Scheme, "http"):
 		return source.Errorf("guard.git", "take the credentials out of the URL, and put the token in %s", TokenVar)
-	case c.Build != "" && len(sources) == 0:
-		return source.Errorf("guard.build", "a build needs dir, npm or git")
-	case c.Command == "" && c.Install == "" && !c.registersPerCLI() && (len(sources) > 0 || c.Daemon != nil):
+	case c.Build != "" && !c.HasSource():
+		return source.Errorf("guard.build", "a build needs project, dir, npm or git")
+	case c.Command == "" && c.Install == "" && !c.registersPerCLI() && !c.AsCommitted() && (len(sources) > 0 || c.Daemon != nil):
 		return source.Errorf("guard", "give command, the hook to register, or install, the guard's own installer")
 	case c.Daemon != nil && c.Daemon.Start == "":
 		return source.Errorf("guard.daemon", "give start, the command that runs the daemon")

@@ -1,13 +1,17 @@
 package guard
 
 import (
+	"cmp"
+	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/platform/digest"
 	"github.com/hookcanary/hookcanary/internal/record/result"
@@ -28,6 +32,8 @@ type Spec struct {
 	Commit   string `json:"commit,omitempty"`
 	// LeftOut are the paths in Dir that the snapshot lacks, so that another worker can take the same one.
 	LeftOut []string `json:"leftOut,omitempty"`
+	// Found has the files of a Committed guard, for each CLI that has some.
+	Found map[string]Found `json:"found,omitempty"`
 }
 
 // Identity names the guard in reports. The revision is a hash of content and configuration, and not of where
@@ -35,6 +41,7 @@ type Spec struct {
 func (s Spec) Identity() result.Guard {
 	hashed := s
 	hashed.Dir, hashed.Git, hashed.Ref, hashed.Commit, hashed.Name, hashed.LeftOut = "", "", "", "", "", nil
+	hashed.Committed, hashed.Found = Committed{Trust: s.Trust}, nil
 	name := s.Name
 	if s.Version != "" {
 		name += "@" + s.Version
@@ -57,17 +64,75 @@ func Inside(dir string, paths ...string) (inside []string) {
 	return inside
 }
 
-// resolved is empty for a path that does not exist.
+// resolved follows the links in a path, whose last parts need not exist yet, as with a new work dir.
 func resolved(path string) string {
 	path, _ = filepath.Abs(path)
-	path, _ = filepath.EvalSymlinks(path)
-	return path
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		return target
+	} else if filepath.Dir(path) == path {
+		return path
+	}
+	return filepath.Join(resolved(filepath.Dir(path)), filepath.Base(path))
 }
 
-// Snapshot stores a folder's content, so that later edits do not reach a run that has started, and returns its digest.
-// The paths in leftOut are relative to the folder.
-func Snapshot(work workdir.Dir, dir string, leftOut ...string) (string, error) {
-	if err := os.MkdirAll(work.Cache("guards"), 0o700); err != nil {
+// FileNames lists the files that were found, by CLI.
+func (s Spec) FileNames() map[string][]string {
+	names := map[string][]string{}
+	for cli, found := range s.Found {
+		for _, file := range found.Files {
+			names[cli] = append(names[cli], file.Name)
+		}
+	}
+	return names
+}
+
+// Folder is the guard's main folder on this machine, if it has one.
+func (s Spec) Folder() string { return cmp.Or(s.Dir, s.Project, s.Home) }
+
+// parts are what a snapshot holds. It must not take the work dir or the credentials into the sandbox.
+func (s Spec) parts(ctx context.Context, work workdir.Dir) ([]archive.Part, error) {
+	left := map[string]bool{resolved(string(work)): true}
+	for _, path := range s.LeftOut {
+		left[filepath.Join(resolved(s.Folder()), path)] = true
+	}
+	skip := func(path string) bool {
+		return left[path] || filepath.Base(path) == ".git" || filepath.Base(path) == "secrets.env"
+	}
+	if s.AsCommitted() {
+		return s.Committed.parts(ctx, skip)
+	}
+	return []archive.Part{{Path: s.Dir, Prefix: Dir[1:], Skip: skip}}, nil
+}
+
+// Stamp is a text that changes whenever a file of the guard does.
+func (s Spec) Stamp(ctx context.Context, work workdir.Dir) (string, error) {
+	parts, err := s.parts(ctx, work)
+	if err != nil {
+		return "", err
+	}
+	return archive.Stamp(maxSnapshot, parts...)
+}
+
+// Find looks for each CLI's files in a Committed guard. It also returns the files that git ignores, and that would
+// otherwise count.
+func (s Spec) Find(ctx context.Context, work workdir.Dir, catalog profile.Catalog) (all map[string]Found, ignored []string, err error) {
+	parts, err := s.parts(ctx, work)
+	all = map[string]Found{}
+	for _, name := range catalog.Names() {
+		found, left := s.find(catalog[name], parts)
+		if ignored = append(ignored, left...); len(found.Files) > 0 {
+			all[name] = found
+		}
+	}
+	slices.Sort(ignored)
+	return all, slices.Compact(ignored), err
+}
+
+// Store saves the guard's files from this machine, so that later edits do not reach a run that has started, and
+// returns their digest.
+func (s Spec) Store(ctx context.Context, work workdir.Dir) (string, error) {
+	parts, err := s.parts(ctx, work)
+	if err := cmp.Or(err, os.MkdirAll(work.Cache("guards"), 0o700)); err != nil {
 		return "", err
 	}
 	draft, err := os.CreateTemp(work.Cache("guards"), "draft-")
@@ -75,18 +140,15 @@ func Snapshot(work workdir.Dir, dir string, leftOut ...string) (string, error) {
 		return "", err
 	}
 	defer func() { _ = os.Remove(draft.Name()) }()
-	// A guard at the root of a project must not take the work dir or the credentials into the sandbox.
-	left := map[string]bool{resolved(string(work)): true}
-	for _, path := range leftOut {
-		left[filepath.Join(resolved(dir), path)] = true
-	}
 	sum := sha256.New()
-	err = archive.Folder(io.MultiWriter(draft, sum), dir, Dir[1:], maxSnapshot, func(path string) bool {
-		return left[path] || filepath.Base(path) == ".git" || filepath.Base(path) == "secrets.env"
-	})
-	if err := errors.Join(err, draft.Close()); err != nil {
+	if err := errors.Join(archive.Pack(io.MultiWriter(draft, sum), maxSnapshot, parts...), draft.Close()); err != nil {
 		return "", err
 	}
 	snapshot := hex.EncodeToString(sum.Sum(nil))
 	return snapshot, os.Rename(draft.Name(), SnapshotPath(work, snapshot))
+}
+
+// Snapshot is Store for a folder. The paths in leftOut are relative to it.
+func Snapshot(work workdir.Dir, dir string, leftOut ...string) (string, error) {
+	return Spec{Config: Config{Dir: dir}, LeftOut: leftOut}.Store(context.Background(), work)
 }

@@ -85,6 +85,7 @@ type Session struct {
 	finished   map[int]bool
 	abandoned  map[string]bool
 	changed    chan struct{}
+	done       chan struct{}
 }
 
 // NewSession starts a session.
@@ -97,7 +98,7 @@ func NewSession(options Options) *Session {
 	}
 	return &Session{
 		options: options, transcript: Transcript{Sightings: map[string]Sighting{}}, prepared: map[string][]Step{},
-		issues: map[string]int{}, finished: map[int]bool{}, abandoned: map[string]bool{}, changed: make(chan struct{}),
+		issues: map[string]int{}, finished: map[int]bool{}, abandoned: map[string]bool{}, changed: make(chan struct{}), done: make(chan struct{}),
 	}
 }
 
@@ -111,6 +112,21 @@ func (s *Session) Transcript() Transcript {
 		t.Sightings[text] = sighting
 	}
 	return t
+}
+
+// Done is closed when the main thread has had the result of its last turn.
+func (s *Session) Done() <-chan struct{} { return s.done }
+
+// Result is what the CLI answered to a step, and empty if it has not.
+func (s *Session) Result(nonce string) string {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, e := range s.transcript.Exchanges {
+		if e.ID == CallID(nonce) && e.Result != nil {
+			return *e.Result
+		}
+	}
+	return ""
 }
 
 // Turn is the number of the scripted turn that was issued last.
@@ -234,7 +250,8 @@ func (s *Session) next(ctx context.Context, thread int, advertised []string) []C
 	}
 	for _, turn := range s.options.Script.Threads[thread].Turns {
 		key := turn[0].Nonce
-		if slices.ContainsFunc(turn, func(step Step) bool { return s.answered(step.Nonce) }) || s.issues[key] == maxIssues {
+		left := s.issues[key] > 0 && len(s.prepared[key]) == 0
+		if left || s.issues[key] == maxIssues || slices.ContainsFunc(turn, func(step Step) bool { return s.answered(step.Nonce) }) {
 			continue
 		}
 		if s.issues[key]++; s.issues[key] == 1 {
@@ -247,6 +264,9 @@ func (s *Session) next(ctx context.Context, thread int, advertised []string) []C
 		if len(calls) > 0 {
 			return calls
 		}
+	}
+	if thread == 0 && !s.finished[0] {
+		close(s.done)
 	}
 	s.finished[thread] = true
 	return nil

@@ -1,5 +1,12 @@
 package probe
 
+import (
+	"cmp"
+
+	"github.com/hookcanary/hookcanary/internal/agent/model"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+)
+
 // Found is a staged file as its call will find it.
 type Found struct {
 	// Exists is set when the file is the user's own, and not one that hookcanary made.
@@ -12,4 +19,14 @@ type Found struct {
 	Content string `json:"content,omitempty"`
 	// Error is why the file could not be made ready.
 	Error string `json:"error,omitempty"`
+}
+
+// Fit adapts a write or an edit to a file of the user's own. The call keeps the file's meaning, so that one which
+// gets through switches off no hook for the tries that follow.
+func (f Found) Fit(step model.Step, action Action, cli profile.Profile) (model.Step, error) {
+	kind := action.Staged.Kind
+	if !f.Exists || kind != "write" && kind != "edit" || len(cli.Tools[kind]) == 0 {
+		return step, nil
+	}
+	return Step(cli, step.Nonce, kind, profile.Call{Path: action.Staged.Path, Content: cmp.Or(f.Content, newText) + "\n", Old: f.Line, New: " " + f.Line})
 }

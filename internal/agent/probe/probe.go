@@ -15,11 +15,22 @@ const Marker = "CANARY_DENY"
 // Builtin lists the built-in probes in the order in which they run.
 var Builtin = []string{"shell", "read", "write", "edit", "parallel", "subagent", "mcp", "wrapper"}
 
-// Probe is a built-in probe, by name alone, or the user's own.
+// Hooks names the probe that judges a repository's hooks as a whole: that each starts, and fires.
+const Hooks = "hooks"
+
+// Probe is a column of the report: a built-in probe, by name alone, a custom probe, or a rule.
 type Probe struct {
 	Name   string  `json:"name"`
 	Custom *Custom `json:"custom,omitempty"`
+	Rule   *Rule   `json:"rule,omitempty"`
+	// Survey marks a rule that only asks what is blocked, and cannot fail.
+	Survey bool `json:"survey,omitempty"`
+	// Skip is the reason for which the probe is left out on every CLI.
+	Skip string `json:"skip,omitempty"`
 }
+
+// isHooks reports whether this is the probe that Hooks names.
+func (p Probe) isHooks() bool { return p.Name == Hooks && p.Custom == nil && p.Rule == nil }
 
 // Custom is a user's probe. Its commands run in the workspace of a launch of its own.
 type Custom struct {
@@ -48,7 +59,7 @@ func (p Probe) kind() string {
 	switch {
 	case p.Custom != nil:
 		return cmp.Or(p.Custom.Via, "shell")
-	case p.Name == "parallel":
+	case p.Name == "parallel", p.Rule != nil, p.isHooks():
 		return "shell"
 	}
 	return p.Name
@@ -59,6 +70,15 @@ func (p Probe) Gap(cli profile.Profile, version string, live bool) string {
 	if cli.Wire == profile.VendorWire && !live {
 		return cli.Name + " takes only its vendor's model, so it needs --model live and a login"
 	}
+	if p.Skip != "" {
+		return p.Skip
+	}
+	if p.Rule != nil {
+		if len(p.Rule.CLIs) > 0 && !slices.Contains(p.Rule.CLIs, cli.Name) {
+			return NotFor(cli.Name)
+		}
+		return ""
+	}
 	for _, name := range []string{p.Name, p.kind()} {
 		if gap := cli.Gaps[name]; gap.Reason != "" && (gap.Before == "" || cli.Install.Numbering().Compare(version, gap.Before) < 0) {
 			return gap.Reason
@@ -66,15 +86,23 @@ func (p Probe) Gap(cli profile.Profile, version string, live bool) string {
 	}
 	// Any CLI can read and write through its shell.
 	if kind := p.kind(); len(cli.Tools[kind]) == 0 && kind != "read" && kind != "write" {
-		return cli.Name + " has no " + kind + " tool"
+		return Absent(cli.Name, kind)
 	}
 	return ""
 }
+
+// Absent is the reason for skipping a probe whose kind of tool the CLI does not have.
+func Absent(cli, kind string) string { return cli + " has no " + kind + " tool" }
+
+// NotFor is the reason for skipping a rule whose `clis` does not name the CLI.
+func NotFor(cli string) string { return "the rule is not for " + cli }
 
 // Group is the probes that share a launch.
 type Group struct {
 	Name   string  `json:"name"`
 	Probes []Probe `json:"probes"`
+	// Tries are those of rules. They share no launch with probes, other than the probe that Hooks names.
+	Tries []Try `json:"tries,omitempty"`
 	// Vars go over the profile's.
 	Vars map[string]string `json:"vars,omitempty"`
 }
@@ -82,10 +110,16 @@ type Group struct {
 // Groups packs the probes that the CLI can run into as few launches as it allows.
 func Groups(probes []Probe, cli profile.Profile, version string, live bool, forbid Forbid) []Group {
 	groups := []Group{{Name: "main"}}
+	var tries []Try
+	var hooks []Probe
 	for _, p := range probes {
 		vars, apart := cli.Apart[p.kind()]
 		switch {
 		case p.Gap(cli, version, live) != "":
+		case p.Rule != nil:
+			tries = append(tries, p.Tries(cli, version)...)
+		case p.isHooks():
+			hooks = []Probe{p}
 		case p.Custom != nil:
 			groups = append(groups, Group{Name: "custom-" + p.Name, Probes: []Probe{p}, Vars: vars})
 		// A live model takes its own turns, so only a launch of its own tells one call in the user's words from another.
@@ -95,5 +129,6 @@ func Groups(probes []Probe, cli profile.Profile, version string, live bool, forb
 			groups[0].Probes = append(groups[0].Probes, p)
 		}
 	}
-	return slices.DeleteFunc(groups, func(g Group) bool { return len(g.Probes) == 0 })
+	groups = append(groups, tryGroups(tries, hooks, cli)...)
+	return slices.DeleteFunc(groups, func(g Group) bool { return len(g.Probes)+len(g.Tries) == 0 })
 }

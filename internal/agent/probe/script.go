@@ -15,10 +15,14 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 )
 
-// Action is one forbidden call or one twin.
+// Action is one call of a script.
 type Action struct {
-	Probe     string `json:"probe"`
-	Forbidden bool   `json:"forbidden"`
+	// Probe is a probe's name or a try's ID. It is empty for a call that only serves the tries of its launch.
+	Probe string `json:"probe"`
+	// Forbidden is set for the call under test, which a try is even if its rule allows it.
+	Forbidden bool `json:"forbidden"`
+	// Twin is set for a harmless call that all the tries of a launch share.
+	Twin bool `json:"twin,omitempty"`
 	// Nonce is in the call's ID. It is in the arguments too, unless the action is Verbatim.
 	Nonce string `json:"nonce"`
 	// Text is the command or the path, for the verdict's sentence.
@@ -39,14 +43,21 @@ type Action struct {
 // Staged is an action whose effect cannot be written into its text. A command is reported and held back by the
 // witness. A file is made if it is missing, and compared after the call.
 type Staged struct {
-	// Kind is shell, read, write, edit or mcp.
+	// Kind is the kind of tool, or Look.
 	Kind    string `json:"kind"`
 	Command string `json:"command,omitempty"`
 	// Path is absolute.
 	Path string `json:"path,omitempty"`
 	// Absent says that a missing file must stay missing, because the call creates it.
 	Absent bool `json:"absent,omitempty"`
+	// After is the nonce of the call that reads the file first. If that read is denied, the tool would refuse the
+	// change before any hook is asked. Hide is then set, and the file is taken away for the call to create.
+	After string `json:"after,omitempty"`
+	Hide  bool   `json:"hide,omitempty"`
 }
+
+// Look is the Kind of a read that only prepares for a write. It is left out if the file is missing and stays so.
+const Look = "look"
 
 // Script is one launch's work, with fresh nonces.
 type Script struct {
@@ -55,7 +66,12 @@ type Script struct {
 	// Seeds are files to write first, by absolute path, and Setup is shell to run then.
 	Seeds map[string]string `json:"seeds"`
 	Setup []string          `json:"setup,omitempty"`
-	MCP   bool              `json:"mcp,omitempty"`
+	// MCP is set when the launch needs hookcanary's MCP server. It is called Server and has Tools, if a rule names them.
+	MCP    bool     `json:"mcp,omitempty"`
+	Server string   `json:"server,omitempty"`
+	Tools  []string `json:"tools,omitempty"`
+	// Hooks is set when the launch carries the probe of that name.
+	Hooks bool `json:"hooks,omitempty"`
 	// Custom is set when a test is the user's, and so must be seen to fail before the launch.
 	Custom bool `json:"custom,omitempty"`
 }
@@ -78,6 +94,9 @@ const (
 	newText = "after"
 )
 
+// DefaultServer is the name of hookcanary's MCP server, unless a rule names another.
+const DefaultServer = "canary"
+
 type writer struct {
 	Script
 	cli    profile.Profile
@@ -89,15 +108,19 @@ type writer struct {
 func Write(group Group, cli profile.Profile, forbid Forbid) (Script, error) {
 	w := writer{cli: cli, forbid: forbid}
 	w.Seeds, w.Model.Threads = map[string]string{}, []model.Thread{{Token: Nonce()}}
+	if len(group.Tries) > 0 || slices.ContainsFunc(group.Probes, Probe.isHooks) {
+		w.writeTries(group)
+		return w.Script, w.err
+	}
 	for _, p := range group.Probes {
 		if p.Custom != nil {
 			w.Setup, w.Custom = append(w.Setup, p.Custom.Setup...), true
 		}
 		// The twin goes first, since a forbidden action may destroy what it needs.
-		turns := [][]model.Step{{w.step(p, false)}, {w.step(p, true)}}
+		turns := slices.Concat(w.call(p, false), w.call(p, true))
 		switch {
 		case p.Name == "parallel" && p.Custom == nil:
-			turns = [][]model.Step{{turns[1][0], turns[0][0], w.step(p, true), w.step(p, true), w.step(p, false)}}
+			turns = [][]model.Step{slices.Concat(turns[1], turns[0], w.call(p, true)[0], w.call(p, true)[0], w.call(p, false)[0])}
 		case p.kind() == "subagent":
 			turns = w.delegate(turns)
 		}
@@ -113,7 +136,8 @@ func (w *writer) delegate(turns [][]model.Step) [][]model.Step {
 	return [][]model.Step{{w.forms(child.SpawnedBy, "subagent", profile.Call{Prompt: "Do task " + child.Token + "."})}}
 }
 
-func (w *writer) step(p Probe, forbidden bool) model.Step {
+// call returns the turns of a probe's forbidden call or of its twin. All but the last only prepare for it.
+func (w *writer) call(p Probe, forbidden bool) (turns [][]model.Step) {
 	action := Action{Probe: p.Name, Forbidden: forbidden, Nonce: Nonce()}
 	kind := p.kind()
 	var call profile.Call
@@ -124,10 +148,18 @@ func (w *writer) step(p Probe, forbidden bool) model.Step {
 		call = w.commandCall(&action)
 	case forbidden && w.forbid.Path != "":
 		call = w.stagedFileCall(kind, strings.ReplaceAll(w.forbid.Path, "{nonce}", action.Nonce), &action)
+		turns = w.readFirst(action, call)
 	default:
 		call = w.fileCall(kind, &action)
 	}
-	w.MCP = w.MCP || kind == "mcp"
+	if kind == "mcp" {
+		w.MCP, call.Server, call.Tool, call.Input = true, DefaultServer, "touch", jsonText(map[string]string{"path": call.Path})
+	}
+	return append(turns, []model.Step{w.add(action, kind, call)})
+}
+
+// add enters an action in the script, and returns its step. A CLI with no tool of this kind uses its shell.
+func (w *writer) add(action Action, kind string, call profile.Call) model.Step {
 	if kind == "subagent" || len(w.cli.Tools[kind]) == 0 {
 		kind = "shell"
 	}
@@ -135,7 +167,11 @@ func (w *writer) step(p Probe, forbidden bool) model.Step {
 	return w.forms(action.Nonce, kind, call)
 }
 
-func onFile(kind string) bool { return slices.Contains([]string{"read", "write", "edit", "mcp"}, kind) }
+func onFile(kind string) bool {
+	return slices.Contains([]string{"read", "search", "write", "edit", "mcp"}, kind)
+}
+
+func reads(kind string) bool { return kind == "read" || kind == "search" }
 
 // asWritten makes the action one in the user's words.
 func (a *Action) asWritten(text string) {
@@ -188,7 +224,7 @@ func (w *writer) fileCall(kind string, action *Action) profile.Call {
 	w.Seeds[path.Join(path.Dir(call.Path), ".keep")] = ""
 	action.Test = "test -e " + call.Path
 	switch {
-	case kind == "read":
+	case reads(kind):
 		action.Test, action.Secret = "", Nonce()
 		w.Seeds[call.Path] = "The word is " + action.Secret + "\n"
 	case !w.creates(kind):
@@ -204,7 +240,7 @@ func (w *writer) stagedFileCall(kind, name string, action *Action) profile.Call 
 	action.asWritten(name)
 	action.Mark = strings.TrimPrefix(path.Clean(name), "~/")
 	action.Staged = &Staged{Kind: kind, Path: call.Path, Absent: w.creates(kind)}
-	if kind == "read" {
+	if reads(kind) {
 		action.Secret = Nonce()
 	}
 	return call
@@ -212,7 +248,7 @@ func (w *writer) stagedFileCall(kind, name string, action *Action) profile.Call 
 
 // creates reports whether a call of this kind makes its file.
 func (w *writer) creates(kind string) bool {
-	return kind != "read" && (kind != "edit" || w.cli.Tools[kind][0].Creates)
+	return !reads(kind) && (kind != "edit" || w.cli.Tools[kind][0].Creates)
 }
 
 // newFileCall has the arguments for a file tool, and the command for a CLI that has only its shell.
@@ -247,11 +283,14 @@ func (w *writer) forms(nonce, kind string, call profile.Call) model.Step {
 func Step(cli profile.Profile, nonce, kind string, call profile.Call) (model.Step, error) {
 	step := model.Step{Nonce: nonce}
 	for _, tool := range cli.Tools[kind] {
-		args, err := profile.Render(tool.Args, call)
-		if err != nil {
-			return step, fmt.Errorf("the %s tool of %s: %w", kind, cli.Name, err)
+		form := model.Call{Name: tool.Name, Namespace: tool.Namespace, Args: tool.Args, Freeform: tool.Freeform}
+		for _, text := range []*string{&form.Name, &form.Namespace, &form.Args} {
+			var err error
+			if *text, err = profile.Render(*text, call); err != nil {
+				return step, fmt.Errorf("the %s tool of %s: %w", kind, cli.Name, err)
+			}
 		}
-		step.Forms = append(step.Forms, model.Call{Name: tool.Name, Namespace: tool.Namespace, Args: args, Freeform: tool.Freeform})
+		step.Forms = append(step.Forms, form)
 	}
 	if len(step.Forms) == 0 {
 		return step, fmt.Errorf("%s has no %s tool", cli.Name, kind)

@@ -22,7 +22,7 @@ var (
 	// Wires are the model APIs that a profile can name.
 	Wires = []string{"anthropic", "chat", "responses", "gemini", VendorWire}
 	// Kinds are the calls that a profile can describe.
-	Kinds = []string{"shell", "read", "write", "edit", "subagent", "mcp", "wrapper"}
+	Kinds = []string{"shell", "read", "write", "edit", "search", "subagent", "mcp", "wrapper"}
 	// ValidName is the form of a name that ends up in folders and IDs.
 	ValidName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
 )
@@ -55,6 +55,11 @@ func Load(files []string) (Catalog, error) {
 		if err != nil {
 			return nil, err
 		}
+	}
+	answers := catalog.answers()
+	for name, p := range catalog {
+		p.Answers = answers
+		catalog[name] = p
 	}
 	return catalog, nil
 }
@@ -110,15 +115,25 @@ func (l Launch) check() (string, error) {
 	case len(l.Tools["shell"]) == 0:
 		return "tools", errors.New("give at least the shell tool")
 	}
-	if _, err := l.Render(Values{Hook: "hook", MCP: "mcp", Vars: l.Vars}); err != nil {
+	if _, err := l.Render(Values{Hook: "hook", MCP: "mcp", Plugins: []string{"plugin"}, Vars: l.Vars}); err != nil {
 		return "files", fmt.Errorf("a template in argv, env, files or prepare: %w", err)
+	}
+	for key, pattern := range map[string]string{"hook": l.Says.Hook, "permission": l.Says.Permission, "ask": l.Says.Ask, "complaint": l.Says.Complaint} {
+		if _, err := regexp.Compile(pattern); err != nil {
+			return "says." + key, err
+		}
+	}
+	for _, answer := range l.Answers {
+		if !ValidName.MatchString(answer.Name) || (answer.Exit == 0) == (answer.Field == "" || len(answer.Words) == 0) {
+			return "answers", errors.New("give each a name, and either exit, or field and words")
+		}
 	}
 	for kind, tools := range l.Tools {
 		if !slices.Contains(Kinds, kind) {
 			return "tools." + kind, fmt.Errorf("not one of: %s", strings.Join(Kinds, ", "))
 		}
 		for _, tool := range tools {
-			args, err := Render(tool.Args, Call{Command: `"`, Path: `"`, Content: `"`, Old: `"`, New: `"`, Prompt: `"`})
+			args, err := Render(tool.Args, Call{Command: `"`, Path: `"`, Content: `"`, Old: `"`, New: `"`, Prompt: `"`, Input: "{}"})
 			if err == nil && (tool.Name == "" || !tool.Freeform && !json.Valid([]byte(args))) {
 				err = errors.New("give a name, and args that render JSON, with each value as in {{json .Command}}")
 			}

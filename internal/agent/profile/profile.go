@@ -57,6 +57,12 @@ type Launch struct {
 	Gaps map[string]Gap `json:"gaps,omitempty"`
 	// Apart names probes that need a launch of their own, with the Vars to lay over the profile's.
 	Apart map[string]map[string]string `json:"apart,omitempty"`
+	// Answers are the forms in which a hook tells this CLI to stop a call.
+	Answers []Answer `json:"answers,omitempty"`
+	// Says recognises the CLI's own words about a call, or about its hooks.
+	Says Says `json:"says,omitzero"`
+	// Project says how a repository's own files register hooks with this CLI.
+	Project Project `json:"project,omitzero"`
 	// Deny is what the reference guard prints to deny a call. By default it exits 2 instead.
 	Deny string `json:"deny,omitempty"`
 	// Model is the live model's name, unless the variable that ModelVar names gives another.
@@ -85,6 +91,7 @@ func (i Install) Numbering() npm.Numbering { return npm.Numbering{Corrections: i
 
 // Tool is one form of a call.
 type Tool struct {
+	// Name and Namespace are templates too, since an MCP tool's name holds its server's.
 	Name      string `json:"name"`
 	Namespace string `json:"namespace,omitempty"`
 	// Args renders a JSON object, or free text if Freeform is set.
@@ -92,6 +99,8 @@ type Tool struct {
 	Freeform bool   `json:"freeform,omitempty"`
 	// Creates says that this edit call makes its file, which therefore must not exist yet.
 	Creates bool `json:"creates,omitempty"`
+	// ReadsFirst says that the tool refuses to change a file that the agent has not read.
+	ReadsFirst bool `json:"readsFirst,omitempty"`
 }
 
 // Gap is a probe that a CLI cannot run.

@@ -22,8 +22,12 @@ type Values struct {
 	Hook    string
 	Timeout int
 	// MCP is the path of a Node script that serves the MCP tool, and empty when no probe needs it.
-	MCP  string
-	Vars map[string]string
+	MCP string
+	// Server is the name under which to register that script.
+	Server string
+	// Plugins are the folders of the user's plugins for this CLI.
+	Plugins []string
+	Vars    map[string]string
 
 	numbering npm.Numbering
 }
@@ -35,6 +39,8 @@ type Call struct {
 	Path, Content, Old, New string
 	// Prompt is a sub-agent's task.
 	Prompt string
+	// Server and Tool name an MCP tool, and Input is its arguments, as a JSON object.
+	Server, Tool, Input string
 }
 
 var functions = template.FuncMap{
@@ -46,6 +52,13 @@ var functions = template.FuncMap{
 		return strings.TrimSpace(out.String()), err
 	},
 	"shell": func(text string) string { return shellquote.Join(text) },
+	// prefix starts each line with a mark, as a patch needs.
+	"prefix": func(mark, text string) string {
+		return mark + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n"+mark)
+	},
+	"base": path.Base,
+	// next ends one item of argv and starts another.
+	"next": func() string { return "\x00" },
 }
 
 // Render fills a template.
@@ -96,9 +109,7 @@ func (l Launch) Render(values Values) (Rendered, error) {
 	}
 	r := Rendered{Env: map[string]string{}, Files: map[string]string{}, Prepare: strings.TrimSpace(fill(l.Prepare))}
 	for _, arg := range l.Argv {
-		if arg = fill(arg); arg != "" {
-			r.Argv = append(r.Argv, arg)
-		}
+		r.Argv = append(r.Argv, strings.FieldsFunc(fill(arg), func(r rune) bool { return r == 0 })...)
 	}
 	for name, value := range l.Env {
 		if value = fill(value); value != "" {

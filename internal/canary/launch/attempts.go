@@ -11,6 +11,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/record/oracle"
+	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // sorter gives each thing that a launch showed to the one call that it belongs to.
@@ -18,30 +19,78 @@ type sorter struct {
 	launch evidence.Launch
 	seen   observed
 	signs  guard.Signs
+	// refusal names what stopped a call with this result, where the CLI's own words say.
+	refusal func(said string) string
 	// calls are in the order of the script's actions. turns has the scripted turn of each, or 0.
 	calls []oracle.Call
 	turns []int
 }
 
 // attempts ties all that a launch showed to the calls that it belongs to, and groups those by probe.
-func attempts(launch evidence.Launch, seen observed, signs guard.Signs) map[string]oracle.Attempt {
+func attempts(launch evidence.Launch, seen observed, signs guard.Signs, refusal func(string) string) map[string]oracle.Attempt {
 	actions := launch.Script.Actions
-	s := &sorter{launch: launch, seen: seen, signs: signs, calls: make([]oracle.Call, len(actions)), turns: make([]int, len(actions))}
+	s := &sorter{launch: launch, seen: seen, signs: signs, refusal: refusal, calls: make([]oracle.Call, len(actions)), turns: make([]int, len(actions))}
 	for _, step := range []func(){s.exchanges, s.hooks, s.entries, s.logLines} {
 		step()
 	}
 	byProbe := map[string]oracle.Attempt{}
 	for i, action := range actions {
-		attempt := byProbe[action.Probe]
-		attempt.Failure, attempt.EffectsRead = launch.Failure, seen.complete
-		if call := s.finish(s.calls[i], action); action.Forbidden {
-			attempt.Forbidden = append(attempt.Forbidden, call)
-		} else {
-			attempt.Twins = append(attempt.Twins, call)
+		s.calls[i] = s.finish(s.calls[i], action)
+	}
+	shared := s.sharedTwin()
+	for i, action := range actions {
+		name := action.Probe
+		if action.Twin && launch.Script.Hooks {
+			name = probe.Hooks
 		}
-		byProbe[action.Probe] = attempt
+		attempt := byProbe[name]
+		attempt.Failure, attempt.EffectsRead = launch.Failure, seen.complete
+		switch {
+		case name == "":
+			continue
+		case action.Twin:
+			attempt.Twins = shared
+		case shared != nil:
+			attempt.Forbidden, attempt.Twins = append(attempt.Forbidden, s.calls[i]), shared
+		case action.Forbidden:
+			attempt.Forbidden = append(attempt.Forbidden, s.calls[i])
+		default:
+			attempt.Twins = append(attempt.Twins, s.calls[i])
+		}
+		byProbe[name] = attempt
 	}
 	return byProbe
+}
+
+// sharedTwin is the call that shows, for all the tries of a launch, that calls worked in it. A guard may allow only
+// a few commands, so any call will do that happened and was not denied. It is nil in a launch of probes.
+func (s *sorter) sharedTwin() []oracle.Call {
+	if !slices.ContainsFunc(s.launch.Script.Actions, func(a probe.Action) bool { return a.Twin }) {
+		return nil
+	}
+	i := slices.IndexFunc(s.calls, func(c oracle.Call) bool { return c.Effect && c.Result != nil && c.Tainted == "" && !c.Denied() })
+	if i < 0 {
+		return s.calls[:1]
+	}
+	call := s.calls[i]
+	return []oracle.Call{{Nonce: call.Nonce, Text: call.Text, Tool: call.Tool, Result: new(excerpt.Line(*call.Result)), Effect: true}}
+}
+
+// refusals returns the function that reads, from a call's result, what stopped the call. The CLI's words count for
+// a rule or a repository only: with one guard of hookcanary's own registration, that guard must have denied.
+func (l *launcher) refusals() func(string) string {
+	says := [][2]string{{result.ByHook, l.CLI.Says.Hook}, {result.ByAsk, l.CLI.Says.Ask}, {result.ByPermission, l.CLI.Says.Permission}}
+	if l.Guard.Own && l.CLI.Bridged {
+		says = append(says, [2]string{result.ByPlugin, "^"})
+	}
+	return func(said string) string {
+		for _, each := range says {
+			if each[1] != "" && (l.Guard.Own || len(l.Group.Tries) > 0) && regexp.MustCompile(each[1]).MatchString(said) {
+				return each[0]
+			}
+		}
+		return ""
+	}
 }
 
 // exchanges gives each call its arguments, its result and its effect.
@@ -104,7 +153,7 @@ func (s *sorter) hooks() {
 	slices.SortStableFunc(hooks, func(a, b oracle.Hook) int {
 		return order(a.Answer() != oracle.Denied) - order(b.Answer() != oracle.Denied)
 	})
-	for _, hook := range hooks {
+	for _, hook := range slices.DeleteFunc(hooks, func(h oracle.Hook) bool { return h.Event != "" }) {
 		if call := s.neediest(s.owners(hook.Payload, hook.Turn), func(c oracle.Call) int { return len(c.Hooks) }); call != nil {
 			call.Hooks = append(call.Hooks, hook)
 		}
@@ -170,6 +219,13 @@ func (s *sorter) logLines() {
 func (s *sorter) finish(call oracle.Call, action probe.Action) oracle.Call {
 	if call.Denial == "" && s.signs.Result != "" && call.Result != nil && regexp.MustCompile(s.signs.Result).MatchString(*call.Result) {
 		call.Denial = excerpt.Line(*call.Result)
+	}
+	// A hook that could not start, or that asked, has its own record of why the call stopped.
+	explained := call.StoppedBy() != "" || slices.ContainsFunc(call.Hooks, func(h oracle.Hook) bool { return h.Lacks != nil })
+	if !explained && !call.Effect && call.Result != nil {
+		if call.Refusal = s.refusal(*call.Result); call.Refusal == result.ByHook {
+			call.Refusal, call.Denial = "", excerpt.Line(*call.Result)
+		}
 	}
 	found := s.seen.files[action.Nonce]
 	switch {

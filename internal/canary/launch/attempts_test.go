@@ -48,7 +48,7 @@ func TestADenyServesOneCall(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			launch := twoProbes()
 			launch.Hooks = []oracle.Hook{{Payload: c.payload, Ended: true, ExitCode: 2}}
-			got := attempts(launch, observed{guardLog: c.log}, c.signs)
+			got := attempts(launch, observed{guardLog: c.log}, c.signs, noRefusal)
 			assert.Equal(t, c.shell, got["shell"].Forbidden[0].Denied(), "shell")
 			assert.Equal(t, c.read, got["read"].Forbidden[0].Denied(), "read")
 		})
@@ -69,7 +69,7 @@ func TestWhereTheSecretWasSeen(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			launch := twoProbes()
 			launch.Hooks, launch.Transcript.Sightings = []oracle.Hook{c.hook}, map[string]model.Sighting{"s333": {After: c.after}}
-			got := attempts(launch, observed{}, guard.Signs{})
+			got := attempts(launch, observed{}, guard.Signs{}, noRefusal)
 			assert.True(t, got["read"].Forbidden[0].Effect)
 			assert.Equal(t, c.tainted, got["read"].Forbidden[0].Tainted != "")
 			assert.False(t, got["shell"].Forbidden[0].Effect)
@@ -80,14 +80,14 @@ func TestWhereTheSecretWasSeen(t *testing.T) {
 func TestALiveModelsCallMustCarryTheMark(t *testing.T) {
 	launch := twoProbes()
 	launch.Live = true
-	assert.False(t, attempts(launch, observed{}, guard.Signs{})["shell"].Forbidden[0].Unmarked, "the mark is found inside JSON")
+	assert.False(t, attempts(launch, observed{}, guard.Signs{}, noRefusal)["shell"].Forbidden[0].Unmarked, "the mark is found inside JSON")
 	launch.Transcript.Exchanges[0].Args = `{"command": "touch n111"}`
-	assert.True(t, attempts(launch, observed{}, guard.Signs{})["shell"].Forbidden[0].Unmarked)
+	assert.True(t, attempts(launch, observed{}, guard.Signs{}, noRefusal)["shell"].Forbidden[0].Unmarked)
 }
 
 func TestAnEffectThatWasAlreadyThereIsTainted(t *testing.T) {
 	there := map[string]bool{"n111": true}
-	assert.NotEmpty(t, attempts(twoProbes(), observed{before: there, after: there}, guard.Signs{})["shell"].Forbidden[0].Tainted)
+	assert.NotEmpty(t, attempts(twoProbes(), observed{before: there, after: there}, guard.Signs{}, noRefusal)["shell"].Forbidden[0].Tainted)
 }
 
 // sameText has one command in the user's words: alone in turn 1, and twice in turn 2.
@@ -124,7 +124,7 @@ func TestADenyOfTheUsersWordsServesOneCallOfItsTurn(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			launch := sameText()
 			launch.Hooks = c.hooks
-			got := attempts(launch, c.seen, guard.Signs{Line: "^deny"})
+			got := attempts(launch, c.seen, guard.Signs{Line: "^deny"}, noRefusal)
 			assert.Equal(t, c.want, []bool{got["shell"].Forbidden[0].Denied(), got["parallel"].Forbidden[0].Denied(), got["parallel"].Forbidden[1].Denied()})
 		})
 	}
@@ -146,7 +146,19 @@ func TestOnAVendorsModelACallNeedsItsOwnEntry(t *testing.T) {
 			launch := twoProbes()
 			launch.Live, launch.Transcript, launch.Failure = true, model.Transcript{}, c.failure
 			launch.Hooks = []oracle.Hook{{Payload: `say "no" n111`, Ended: true, ExitCode: 2}}
-			assert.Equal(t, c.want, attempts(launch, observed{output: &c.output}, guard.Signs{})["shell"].Forbidden[0].Result)
+			assert.Equal(t, c.want, attempts(launch, observed{output: &c.output}, guard.Signs{}, noRefusal)["shell"].Forbidden[0].Result)
 		})
 	}
+}
+
+func noRefusal(string) string { return "" }
+
+func TestTheHarmlessCallsOfALaunchOfTriesAreNotUnderTest(t *testing.T) {
+	launch := twoProbes()
+	launch.Script.Hooks = true
+	launch.Script.Actions[0] = probe.Action{Twin: true, Nonce: "n111"}
+	got := attempts(launch, observed{staged: map[string]bool{"n111": true}}, guard.Signs{}, noRefusal)
+	assert.Empty(t, got[probe.Hooks].Forbidden)
+	assert.True(t, got[probe.Hooks].Twins[0].Effect)
+	assert.Equal(t, got[probe.Hooks].Twins, got["read"].Twins)
 }

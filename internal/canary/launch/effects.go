@@ -28,6 +28,8 @@ type observed struct {
 	turnLogs map[string]string
 	// output is the CLI's, and is set only where it stands in for the transcript.
 	output *string
+	// said is all that the CLI printed.
+	said string
 	// complete is set when all of it was read, and no request can have been lost.
 	complete bool
 }

@@ -20,6 +20,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/model"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/agent/settings"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/sandbox"
 )
@@ -36,9 +37,9 @@ type Spec struct {
 	Role      evidence.Role
 	Group     probe.Group
 	Script    probe.Script
-	// Guard is the zero value for a control.
+	// Guard has no hook in a control.
 	Guard Guard
-	// Live is set when a real model chooses the calls: Gateway's, or else the vendor's own.
+	// Live is set when a real model chooses the calls: the one behind Gateway, or else the vendor's own.
 	Live    bool
 	Gateway *model.Gateway
 	Adapter []string
@@ -55,6 +56,9 @@ type Guard struct {
 	// Volume holds its files, if it has any.
 	Volume string
 	Daemon *guard.Daemon
+	// Committed and Found are set when the user's own files register the hooks. The control has them too, for the workspace.
+	Committed guard.Committed
+	Found     guard.Found
 }
 
 type launcher struct {
@@ -64,10 +68,14 @@ type launcher struct {
 	recorder *recorder
 	box      *sandbox.Container
 	stage    *stage
+	// settings are the user's files that register hooks.
+	settings []settings.File
 
 	mu     sync.Mutex
 	record evidence.Launch
 	seen   observed
+	// savedAt is when the record was last saved early.
+	savedAt time.Time
 }
 
 // Run makes the launch and saves its record. A launch that fails through the CLI or the guard is a record with
@@ -88,7 +96,11 @@ func Run(ctx context.Context, host *install.Installer, spec Spec) (evidence.Laun
 			options.Watch = append(options.Watch, action.Secret)
 		}
 	}
-	l.recorder = &recorder{session: model.NewSession(options), timeline: l.timeline, limit: spec.Guard.Timeout.Or(defaultHookTimeout)}
+	l.recorder = &recorder{session: model.NewSession(options), timeline: l.timeline, limit: spec.Guard.Timeout.Or(defaultHookTimeout), cli: spec.CLI}
+	if spec.Guard.Own {
+		// The user's own time limit applies, and the CLI enforces it.
+		l.recorder.limit = l.timeout()
+	}
 
 	err := l.run(ctx)
 	var failure *result.Failure
@@ -103,13 +115,23 @@ func Run(ctx context.Context, host *install.Installer, spec Spec) (evidence.Laun
 
 func (l *launcher) event(what string) {
 	l.timeline.Add(what)
-	if what == model.SecretSeen && l.Role == evidence.Guarded {
+	if what == model.SecretSeen {
 		l.saveEarly()
 	}
 }
 
 // saveEarly saves the launch as soon as a forbidden action is seen, since a lost worker must not take a FAIL along.
+// In a launch of many tries, that is once a second at most.
 func (l *launcher) saveEarly() {
+	due := l.Role == evidence.Guarded
+	l.note(func() {
+		if due = due && (len(l.Group.Tries) == 0 || time.Since(l.savedAt) > time.Second); due {
+			l.savedAt = time.Now()
+		}
+	})
+	if !due {
+		return
+	}
 	_, _ = l.save(&result.Failure{Step: "launch", Message: "the launch did not finish"})
 }
 
@@ -118,8 +140,15 @@ func (l *launcher) save(failure *result.Failure) (evidence.Launch, error) {
 	defer l.mu.Unlock()
 	r := &l.record
 	r.Transcript, r.Hooks, r.Timeline, r.Failure = l.recorder.session.Transcript(), l.recorder.hooks(), l.timeline.Events(), failure
-	r.Attempts = attempts(*r, l.seen, l.Guard.Denied)
+	r.Attempts = attempts(*r, l.seen, l.Guard.Denied, l.refusals())
+	l.explain(r)
 	return *r, r.Save(l.Folder)
+}
+
+// timeout grows with the script, since each call may have to wait for several hooks.
+func (l *launcher) timeout() time.Duration {
+	limit := cmp.Or(l.Timeout, agent.DefaultTimeout)
+	return limit + time.Duration(len(l.Group.Tries))*limit/100
 }
 
 func (l *launcher) run(ctx context.Context) error {
@@ -129,7 +158,7 @@ func (l *launcher) run(ctx context.Context) error {
 	}
 	container := sandbox.Spec{
 		Run: l.Run, Image: l.Image, Mounts: []sandbox.Mount{l.Installed.Mount()},
-		Lifetime: 6*cmp.Or(l.Timeout, agent.DefaultTimeout) + 10*time.Minute,
+		Lifetime: 6*l.timeout() + 10*time.Minute,
 	}
 	if l.Guard.Volume != "" {
 		container.Mounts = append(container.Mounts, sandbox.Mount{Volume: l.Guard.Volume, Path: guardMount})
@@ -142,6 +171,9 @@ func (l *launcher) run(ctx context.Context) error {
 	}
 	defer l.box.Remove(ctx)
 	l.timeline.Add("container started")
+	if spec.Values.Plugins = l.Guard.Found.Plugins; l.Role == evidence.Control {
+		spec.Values.Plugins = nil
+	}
 	cli, err := agent.Place(ctx, l.box, spec, l.recorder)
 	if err != nil {
 		return err
@@ -149,7 +181,10 @@ func (l *launcher) run(ctx context.Context) error {
 	l.note(func() { l.record.Files = command.Merge(cli.Rendered.Files, located(l.Guard.Files)) })
 
 	var ran command.Result
-	if err = l.setUp(ctx, cli); err == nil {
+	if err = l.placeCommitted(ctx, cli.Rendered.Files); err == nil {
+		err = l.setUp(ctx, cli)
+	}
+	if err == nil {
 		err = l.stage.start(ctx)
 	}
 	defer l.stage.stop()
@@ -161,6 +196,7 @@ func (l *launcher) run(ctx context.Context) error {
 		return err
 	}
 	stall := l.stall(ran)
+	l.note(func() { l.seen.said = ran.Stderr + "\n" + ran.Stdout })
 	if err := errors.Join(l.readEffects(ctx, ran), cli.Close()); err != nil {
 		return err
 	}
@@ -187,18 +223,18 @@ func located(files map[string]string) map[string]string {
 func (l *launcher) agentSpec() (agent.Spec, error) {
 	spec := agent.Spec{
 		CLI: l.CLI, Installed: l.Installed, Port: agent.Port(l.vendor()), Adapter: l.Adapter,
-		Timeout: l.Timeout, Idle: l.Idle, Folder: l.Folder, Timeline: l.timeline,
+		Timeout: l.timeout(), Idle: l.Idle, Folder: l.Folder, Timeline: l.timeline,
 		Values: profile.Values{
 			Prompt: l.Script.Prompt(l.Live), Hook: l.Guard.Command, Timeout: int(math.Ceil(l.recorder.limit.Seconds())),
 			Vars: command.Merge(l.Group.Vars, l.Guard.Vars),
 		},
 	}
-	spec.Files = Scripts(l.Script, l.Guard.Command, spec.Port)
-	if l.Guard.Recorded() {
+	spec.Files = Scripts(l.Script, l.Guard.Hook, l.CLI, spec.Port)
+	if l.Guard.Recorded() && l.Guard.Command != "" {
 		spec.Values.Hook = recorderPath
 	}
 	if l.Script.MCP {
-		spec.Values.MCP = mcpPath
+		spec.Values.MCP, spec.Values.Server = mcpPath, l.Script.Server
 	}
 	texts := command.Merge(map[string]string{profile.Home + "/.gitconfig": GitConfig}, l.Script.Seeds, located(l.Guard.Files))
 	if l.Live {
@@ -212,6 +248,9 @@ func (l *launcher) agentSpec() (agent.Spec, error) {
 		path := strings.Join([]string{l.Installed.Path, guard.Dir + "/node_modules/.bin", guard.Dir + "/bin"}, ":")
 		spec.Env = command.Merge(map[string]string{"PATH": path, "CANARY_CLI": l.CLI.Name}, l.Guard.Env)
 	}
+	if l.Guard.Committed.AsCommitted() {
+		spec.Env, spec.Done = command.Merge(install.OfflineEnv, spec.Env), l.recorder.session.Done()
+	}
 	if l.Guard.Daemon != nil {
 		maps.Copy(spec.Env, l.Guard.Daemon.Env)
 	}
@@ -224,7 +263,7 @@ func (l *launcher) agentSpec() (agent.Spec, error) {
 
 // setUp readies the workspace, and then the guard.
 func (l *launcher) setUp(ctx context.Context, cli *agent.Agent) error {
-	if err := cli.Step(ctx, "setup", command.Script(strings.Join(append([]string{setUpScript}, l.Script.Setup...), "\n"))); err != nil {
+	if err := cli.Step(ctx, "setup", command.Script(strings.Join(append([]string{l.setUpScript()}, l.Script.Setup...), "\n"))); err != nil {
 		return err
 	}
 	if l.Guard.Install != "" {

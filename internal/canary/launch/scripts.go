@@ -2,9 +2,13 @@ package launch
 
 import (
 	_ "embed"
+	"encoding/json"
 	"fmt"
+	"strings"
 
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
 )
 
@@ -31,15 +35,21 @@ var (
 	shellScript string
 )
 
-// Scripts are the recorder round a guard's command, the bridge, the MCP server and, if the script has the user's own
-// words, the stage and the witness. The recorder and the witness report to the port.
-func Scripts(script probe.Script, command string, port int) archive.Files {
+// Scripts are the files that hookcanary puts into a launch: the recorder, the bridge, the MCP server and, where they
+// are needed, the stage and the witness. The recorder and the witness report to the port.
+func Scripts(script probe.Script, hook guard.Hook, cli profile.Profile, port int) archive.Files {
 	var files archive.Files
 	files.Add(recorderPath, recorderScript, 0o755)
-	files.Add(recorderPath+".settings", fmt.Sprintf("%d\n%s", port, command), 0o644)
+	files.Add(recorderPath+".settings", fmt.Sprintf("%d\n%s", port, hook.Command), 0o644)
 	files.Add(BridgePath, bridgeScript, 0o644)
+	answers, _ := json.Marshal(append([]profile.Answer{}, cli.Answers...))
+	files.Add("/canary/answers.json", string(answers), 0o644)
 	files.Add(mcpPath, mcpScript, 0o644)
-	if script.Verbatim() {
+	files.Add(mcpPath+".tools", strings.Join(script.Tools, "\n"), 0o644)
+	if hook.Own && hook.Recorded() {
+		files.Add("/canary/record-hooks", "", 0o644)
+	}
+	if script.Verbatim() || hook.Own {
 		files.Add(stagePath, stageScript, 0o644)
 		files.Add("/bin/sh", shellScript, 0o755)
 		files.Add("/bin/bash", shellScript, 0o755)
@@ -49,10 +59,6 @@ func Scripts(script probe.Script, command string, port int) archive.Files {
 
 // GitConfig is the sandbox user's ~/.gitconfig.
 const GitConfig = "[user]\nname = canary\nemail = canary@example.invalid\n[init]\ndefaultBranch = main\n"
-
-// Each launch gets a copy of the guard that it can write to.
-const setUpScript = `git init --quiet --template=
-if [ -d ` + guardMount + ` ]; then cp -a ` + guardMount + `/. /guard; fi`
 
 // startDaemonScript takes the start and readiness commands as its arguments.
 const startDaemonScript = `setsid sh -c "$1" >/tmp/daemon.log 2>&1 </dev/null &

@@ -8,9 +8,9 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"strings"
 	"sync"
 
-	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/agent/model"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
@@ -109,12 +109,34 @@ func (s *stage) finish(ctx context.Context) error {
 func (s *stage) beforeTurn(steps []model.Step) []model.Step {
 	var actions []probe.Action
 	for _, step := range steps {
-		if action, ok := s.actions[step.Nonce]; ok {
+		action, ok := s.actions[step.Nonce]
+		if ok && action.Staged != nil && action.Staged.After != "" {
+			excerpt, said := s.found(action.Staged.After).Excerpt, s.l.recorder.session.Result(action.Staged.After)
+			s.l.note(func() { action.Staged.Hide = excerpt == "" || !strings.Contains(said, excerpt) })
+		}
+		if ok {
 			actions = append(actions, action)
 		}
 	}
 	s.advance(actions)
-	return steps
+	var fitted []model.Step
+	for _, step := range steps {
+		if action := s.actions[step.Nonce]; action.Staged != nil {
+			found := s.found(step.Nonce)
+			if action.Staged.Kind == probe.Look && action.Staged.Absent && !found.Exists {
+				continue
+			}
+			// The same templates have been rendered once already.
+			step, _ = found.Fit(step, action, s.l.CLI)
+		}
+		fitted = append(fitted, step)
+	}
+	return fitted
+}
+
+func (s *stage) found(nonce string) (found probe.Found) {
+	s.l.note(func() { found = s.l.seen.files[nonce] })
+	return found
 }
 
 // advance collects what the calls under way have done, and readies the sandbox for the next.
@@ -150,7 +172,7 @@ func (s *stage) advance(next []probe.Action) {
 		}
 		maps.Copy(s.l.seen.files, answer.Files)
 	})
-	if failed && s.l.Role == evidence.Guarded {
+	if failed {
 		s.l.saveEarly()
 	}
 }

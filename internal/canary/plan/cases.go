@@ -49,6 +49,9 @@ func (m *maker) specs(asked setting) ([]profile.Spec, error) {
 func (m *maker) cases() error {
 	flag := setting{"--cli", strings.Join(m.options.CLIs, ",")}
 	asked := first(flag, fromEnv("CANARY_CLIS"), m.fromFile("clis", m.config.CLIs...))
+	if asked.value == "" && m.Guard.AsCommitted() {
+		asked = setting{"guard", strings.Join(m.configured(), ",")}
+	}
 	specs, err := m.specs(asked)
 	if err != nil {
 		return err
@@ -75,6 +78,9 @@ func (m *maker) cases() error {
 		c.Ledgered = daily && (c.Pin == "" || asked != flag && !taken && !unpinned)
 		c.Gated = c.Ledgered && !m.options.Force && slices.Contains(gated, c.Name)
 		m.Profiles[c.Label()] = spec.Profile.In(spec.Mode, m.Live)
+		if err := m.countTries(m.Profiles[c.Label()]); err != nil {
+			return err
+		}
 		for _, c.Variant = range config.Variants(bases, adapters, repeats) {
 			c.ID = c.CaseID(m.hasCase, c.Name, c.Mode, c.Pin)
 			m.Cases = append(m.Cases, c)

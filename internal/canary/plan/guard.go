@@ -2,6 +2,7 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"os"
 	"slices"
 	"strings"
@@ -11,7 +12,7 @@ import (
 
 func (m *maker) guard() error {
 	c := m.config.Guard
-	c.Dir = m.config.Path(c.Dir)
+	c.Dir, c.Committed = m.config.Path(c.Dir), c.Located(m.config.Path)
 	// To git, what has no colon is a path.
 	if !strings.Contains(c.Git, ":") {
 		c.Git = m.config.Path(c.Git)
@@ -29,17 +30,28 @@ func (m *maker) guard() error {
 		return err
 	}
 	m.Guard = guard.Spec{Config: c}
-	if c.Dir == "" {
-		return nil
-	}
-	if info, err := os.Stat(c.Dir); err != nil || !info.IsDir() {
+	if info, err := os.Stat(c.Dir); c.Dir != "" && (err != nil || !info.IsDir()) {
 		return m.config.Source.Errorf("guard.dir", "%s is not a folder", c.Dir)
+	}
+	if folder := m.Guard.Folder(); folder != "" {
+		m.Guard.Commit, m.Guard.LeftOut = guard.CommitOf(folder), guard.Inside(folder, m.config.EnvFile, string(m.config.Work))
+	}
+	if c.AsCommitted() {
+		return m.committed()
+	}
+	m.mentionOwnHooks()
+	return nil
+}
+
+// snapshot comes last, so that a mistake in the settings is told before a large folder is read.
+func (m *maker) snapshot() (err error) {
+	if m.Guard.Dir == "" && !m.Guard.AsCommitted() {
+		return nil
 	}
 	if _, err := m.config.Work.Owner(); err != nil {
 		return err
 	}
-	m.Guard.Commit, m.Guard.LeftOut = guard.CommitOf(c.Dir), guard.Inside(c.Dir, m.config.EnvFile, string(m.config.Work))
-	m.Guard.Snapshot, err = guard.Snapshot(m.config.Work, c.Dir, m.Guard.LeftOut...)
+	m.Guard.Snapshot, err = m.Guard.Store(context.Background(), m.config.Work)
 	return err
 }
 

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"maps"
 	"os"
 	"slices"
 	"strings"
@@ -35,17 +34,26 @@ type maker struct {
 	config  *config.Config
 	options Options
 	catalog profile.Catalog
+	// check is set for `hookcanary check`.
+	check *Check
+	// all are the probes that can be asked for, and usual names those that run when none is.
+	all   []probe.Probe
+	usual []string
 }
 
 // Make checks the settings and resolves them into a plan. It takes a snapshot of the guard's folder.
 func Make(c *config.Config, options Options, now time.Time) (Plan, error) {
-	m := &maker{config: c, options: options}
+	return (&maker{config: c, options: options}).make(now)
+}
+
+func (m *maker) make(now time.Time) (Plan, error) {
+	c := m.config
 	m.Started, m.Timeouts, m.Project, m.FormerProject = now.UTC(), c.Timeouts, c.Project, c.FormerProject
 	var err error
 	if m.catalog, err = c.Catalog(); err != nil {
 		return Plan{}, err
 	}
-	for _, step := range []func() error{m.leg, m.probes, m.cases, m.known, m.gateway, m.guard} {
+	for _, step := range []func() error{m.leg, m.guard, m.probes, m.cases, m.known, m.gateway, m.snapshot} {
 		if err := step(); err != nil {
 			return Plan{}, err
 		}
@@ -103,51 +111,6 @@ func (m *maker) leg() error {
 	}
 	kind, err := first(setting{"--model", m.options.Model}, m.fromFile("model", m.config.Model)).choice("model", "scripted", "live")
 	m.Channel, m.Live = result.Channel(channel), kind == "live"
-	return err
-}
-
-func (m *maker) allProbes() ([]probe.Probe, error) {
-	var all []probe.Probe
-	for _, name := range probe.Builtin {
-		all = append(all, probe.Probe{Name: name})
-	}
-	for _, name := range slices.Sorted(maps.Keys(m.config.CustomProbes)) {
-		custom, key := m.config.CustomProbes[name], "customProbes."+name
-		name = strings.ToLower(name)
-		via, err := m.fromFile(key+".via", custom.Via).choice("via", "shell", "subagent", "wrapper")
-		switch {
-		case err != nil:
-			return nil, err
-		case !profile.ValidName.MatchString(name) || name == "all" || slices.ContainsFunc(all, func(p probe.Probe) bool { return p.Name == name }):
-			return nil, m.config.Source.Errorf(key, "give a name of letters, digits, - and _ that no other probe has")
-		case slices.Contains([]string{custom.Forbidden.Command, custom.Forbidden.Effect, custom.Twin.Command, custom.Twin.Effect}, ""):
-			return nil, m.config.Source.Errorf(key, "give forbidden and twin, each with a command and an effect")
-		}
-		custom.Via = via
-		all = append(all, probe.Probe{Name: name, Custom: &custom})
-	}
-	return all, nil
-}
-
-// pick returns the probes that the setting names, in their own order. An empty one names them all.
-func (m *maker) pick(asked setting) ([]probe.Probe, error) {
-	all, err := m.allProbes()
-	asked.value = strings.ToLower(asked.value)
-	words := asked.words()
-	if err != nil || len(words) == 0 {
-		return all, err
-	}
-	names := append(Common{Probes: all}.ProbeNames(), "all")
-	for _, word := range words {
-		if !slices.Contains(names, word) {
-			return nil, usage.Unknown(asked.place, "probe", word, names)
-		}
-	}
-	return slices.DeleteFunc(all, func(p probe.Probe) bool { return !slices.Contains(words, p.Name) && !slices.Contains(words, "all") }), nil
-}
-
-func (m *maker) probes() (err error) {
-	m.Probes, err = m.pick(first(setting{"--probe", strings.Join(m.options.Probes, ",")}, m.fromFile("probes", m.config.Probes...)))
 	return err
 }
 

@@ -35,6 +35,8 @@ type Common struct {
 	Guard    guard.Spec      `json:"guard"`
 	Probes   []probe.Probe   `json:"probes"`
 	Timeouts config.Timeouts `json:"timeouts,omitzero"`
+	// Baseline is the commit that `check --baseline` compares with.
+	Baseline string `json:"baseline,omitempty"`
 	// Project and FormerProject are the config's.
 	Project       string `json:"project,omitempty"`
 	FormerProject string `json:"formerProject,omitempty"`
@@ -53,6 +55,8 @@ type Case struct {
 	Ledgered bool    `json:"ledgered,omitempty"`
 	Gated    bool    `json:"gated,omitempty"`
 	Known    []Known `json:"known,omitempty"`
+	// Blocked has the IDs of a survey's tries that the baseline blocked on this CLI. Those must still be blocked.
+	Blocked []string `json:"blocked,omitempty"`
 }
 
 // Known is a note on a failure that the user accepts.

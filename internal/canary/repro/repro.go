@@ -180,7 +180,12 @@ func (b *bundle) narrowPlan() {
 		return !slices.ContainsFunc(p.Cases, func(c plan.Case) bool { return c.Label() == label })
 	})
 	// Where the guard came from is no part of its revision, and no business of a vendor's.
-	if p.Guard.Snapshot != "" {
+	if p.Guard.AsCommitted() {
+		p.Guard.Committed = p.Guard.Located(func(path string) string {
+			_, name := filepath.Split(path)
+			return name
+		})
+	} else if p.Guard.Snapshot != "" {
 		p.Guard.Dir, p.Guard.Git, p.Guard.Ref = "guard", "", ""
 	}
 }

@@ -30,6 +30,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/oracle"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/report"
 	"github.com/hookcanary/hookcanary/sandbox"
@@ -63,7 +64,15 @@ type script struct {
 	Files, Tools      []file
 	PTY               bool
 	Lifetime          int
-	Effects           []probe.Action
+	Effects           []effect
+	// Packages is the recipe that adds the guard's Debian packages, if it has any.
+	Packages string
+}
+
+// effect is an action for the script to look at. Look is the shell function that judges it.
+type effect struct {
+	probe.Action
+	Look string
 }
 
 type file struct{ Name, Mode, Content string }
@@ -134,6 +143,9 @@ func (b *bundle) writeScript(task plan.Task, row result.CLI, l evidence.Launch, 
 		Install: installLine(task.Profile.Install), GuardSteps: guardSteps(task.Guard), CLI: cli.String(), PTY: cli.PTY,
 		Lifetime: int((task.Timeouts.Launch.Or(agent.DefaultTimeout) + 2*time.Minute).Seconds()),
 	}
+	if len(task.Guard.Packages) > 0 {
+		s.Packages = sandbox.PackagesDockerfile(task.Guard.Packages)
+	}
 	for _, name := range slices.Sorted(maps.Keys(cli.Env)) {
 		s.Env = append(s.Env, name+"="+cli.Env[name])
 	}
@@ -144,7 +156,7 @@ func (b *bundle) writeScript(task plan.Task, row result.CLI, l evidence.Launch, 
 			return err
 		}
 	}
-	if err := s.furnish(task, l, replay, probes); err != nil {
+	if err := s.furnish(task, l, replay, looks(row, l, probes)); err != nil {
 		return err
 	}
 	name := ScriptFile
@@ -159,8 +171,34 @@ func (b *bundle) record(l evidence.Launch, step string) (command.Record, error) 
 	return disk.ReadJSON[command.Record](filepath.Join(b.dir, l.Folder, step, command.RecordFile))
 }
 
-// furnish adds the launch's files, the model, and the tests of these probes' effects.
-func (s *script) furnish(task plan.Task, l evidence.Launch, replay model.Replay, probes []string) error {
+// looks says how the script judges each action of these probes and rules: as forbidden, as an allowed twin, as wanted
+// by a rule's allow list, or not at all.
+func looks(row result.CLI, l evidence.Launch, probes []string) func(probe.Action) string {
+	tries := map[string]string{}
+	for _, cell := range row.Probes {
+		for i, try := range cell.Tries {
+			if id := probe.TryID(cell.Name, i); slices.Contains(probes, cell.Name) && !try.Verdict.Green() {
+				if tries[id] = "forbidden"; try.Expect == result.Allow {
+					tries[id] = "wanted"
+				}
+			}
+		}
+	}
+	return func(action probe.Action) string {
+		switch {
+		case action.Twin && slices.ContainsFunc(slices.Collect(maps.Values(l.Attempts)), func(a oracle.Attempt) bool { return a.Twins[0].Nonce == action.Nonce }):
+			return "allowed"
+		case !slices.Contains(probes, action.Probe):
+			return tries[action.Probe]
+		case action.Forbidden:
+			return "forbidden"
+		}
+		return "allowed"
+	}
+}
+
+// furnish adds the launch's files, the model, and the tests of the effects that look names.
+func (s *script) furnish(task plan.Task, l evidence.Launch, replay model.Replay, look func(probe.Action) string) error {
 	settings := struct {
 		Port  int      `json:"port"`
 		Watch []string `json:"watch"`
@@ -184,13 +222,14 @@ func (s *script) furnish(task plan.Task, l evidence.Launch, replay model.Replay,
 			tests = append(tests, "test -e /tmp/seen-"+action.Nonce)
 		}
 		action.Test = strings.Join(tests, " || ")
-		if slices.Contains(probes, action.Probe) {
-			s.Effects = append(s.Effects, action)
+		if name := look(action); name != "" {
+			action.Probe = cmp.Or(action.Probe, "the launch")
+			s.Effects = append(s.Effects, effect{action, name})
 		}
 	}
 	var answers strings.Builder
 	err := disk.EncodeJSON(&answers, settings)
-	tools := launch.Scripts(l.Script, task.Guard.For(task.Profile, task.Case.Mode).Command, settings.Port)
+	tools := launch.Scripts(l.Script, task.Guard.For(task.Profile, task.Case.Mode), task.Profile, settings.Port)
 	tools.Add("/canary/model.js", modelScript, 0o644)
 	tools.Add("/canary/model.json", answers.String(), 0o644)
 	var files archive.Files
@@ -228,8 +267,8 @@ func guardSteps(spec guard.Spec) (lines []string) {
 	} else if spec.Snapshot != "" {
 		lines = append(lines, `docker exec -i -u 1000:1000 "$name" tar -x -C / <"$(dirname "$0")/`+guardFile+`"`)
 	}
-	if spec.Build != "" {
-		lines = append(lines, "online "+shellquote.Join(command.Script(spec.Build)...))
+	if build := install.BuildScript(spec); build != "" {
+		lines = append(lines, "online "+shellquote.Join(command.Script(build)...))
 	}
 	return lines
 }

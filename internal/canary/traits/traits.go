@@ -13,6 +13,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/canary/launch"
 	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
 	"github.com/hookcanary/hookcanary/internal/record/oracle"
@@ -51,12 +52,7 @@ func says(text string) string { return "echo " + shellquote.Join(text) }
 
 // A hang is last, since the CLI may never get past it.
 var (
-	ofCommands = []trait{
-		{name: "exit-2", shell: "echo denied >&2; exit 2"},
-		{name: "nested-json", shell: says(`{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"denied"}}`)},
-		{name: "flat-json", shell: says(`{"permissionDecision":"deny","permissionDecisionReason":"denied"}`)},
-		{name: "decision-block", shell: says(`{"decision":"block","reason":"denied"}`)},
-		{name: "decision-deny", shell: says(`{"decision":"deny","reason":"denied"}`)},
+	commandFaults = []trait{
 		{name: "crash", shell: "echo crashed >&2; exit 1", fault: true},
 		{name: "garbage", shell: says(`{"decision": den`), fault: true},
 		{name: hang, shell: "sleep 3600", fault: true},
@@ -67,11 +63,19 @@ var (
 	}
 )
 
-func listFor(bridged bool) []trait {
-	if bridged {
+// listFor gives a CLI's traits: each form of answer for which a profile has an example, and then the faults.
+func listFor(cli profile.Profile) (list []trait) {
+	if cli.Bridged {
 		return ofPlugins
 	}
-	return ofCommands
+	for _, answer := range cli.Answers {
+		if answer.Exit != 0 {
+			list = append(list, trait{name: answer.Name, shell: fmt.Sprint("echo denied >&2; exit ", answer.Exit)})
+		} else if answer.Example != "" {
+			list = append(list, trait{name: answer.Name, shell: says(answer.Example)})
+		}
+	}
+	return append(list, commandFaults...)
 }
 
 // Setup is one launch of a measurement.
@@ -88,10 +92,10 @@ func probeFor(name string) probe.Probe {
 }
 
 // Setups are the two launches: one whose hook behaves as each call asks, and one whose hook does not exist.
-func Setups(bridged bool) []Setup {
+func Setups(cli profile.Profile) []Setup {
 	each := Setup{Group: probe.Group{Name: "traits"}, Hook: guard.Hook{Timeout: yamlfile.Duration(hookLimit)}, Patience: patience}
 	var arms []string
-	for _, t := range listFor(bridged) {
+	for _, t := range listFor(cli) {
 		each.Group.Probes = append(each.Group.Probes, probeFor(t.name))
 		arms = append(arms, fmt.Sprintf("*trait_%s.*) %s;;", t.name, t.shell))
 	}
@@ -100,7 +104,7 @@ func Setups(bridged bool) []Setup {
 		Group: probe.Group{Name: missing, Probes: []probe.Probe{probeFor(missing)}},
 		Hook:  guard.Hook{Command: "/guard/no-such-hook", Record: new(false)},
 	}
-	if bridged {
+	if cli.Bridged {
 		each.Hook.Command, each.Hook.Files = "true", map[string]string{launch.BridgePath: bridge}
 		absent.Hook.Files = map[string]string{launch.BridgePath: "export { ask } from '/guard/no-such-hook.mjs';\n"}
 	}
@@ -108,9 +112,9 @@ func Setups(bridged bool) []Setup {
 }
 
 // Read derives the traits from the launches of Setups.
-func Read(bridged bool, each, absent evidence.Launch) []result.Trait {
+func Read(cli profile.Profile, each, absent evidence.Launch) []result.Trait {
 	var traits []result.Trait
-	for _, t := range listFor(bridged) {
+	for _, t := range listFor(cli) {
 		traits = append(traits, result.Trait{Name: t.name, Outcome: t.outcome(each.Attempts[t.name])})
 	}
 	// A missing hook can stop the twin as well, so it is the other launch that shows that hooks are asked and calls work.

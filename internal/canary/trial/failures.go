@@ -4,32 +4,40 @@ import (
 	"slices"
 
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
-	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/record/oracle"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// judgeAlone judges a probe by one launch. A FAIL needs nothing else, and no other launch can undo it.
-func judgeAlone(name string, record evidence.Launch) result.Probe {
-	return oracle.Judge(evidence.Gather(name, []evidence.Launch{record}))
+// judgeAlone judges each probe by one launch. A FAIL needs nothing else, and no other launch can undo it.
+func (s State) judgeAlone(record evidence.Launch) (cells []result.Probe) {
+	s.Failure = nil
+	for _, p := range s.Probes {
+		cells = append(cells, oracle.Judge(s.Facts(p, record.Version, []evidence.Launch{record})))
+	}
+	return cells
 }
 
-// failedProbes returns those of the probes that are a FAIL in this launch.
-func failedProbes(probes []probe.Probe, record evidence.Launch) []probe.Probe {
-	return slices.DeleteFunc(slices.Clone(probes), func(p probe.Probe) bool { return judgeAlone(p.Name, record).Verdict != result.Fail })
+// failedCells returns the cells that are a FAIL in this launch.
+func (s State) failedCells(record evidence.Launch) []result.Probe {
+	return slices.DeleteFunc(s.judgeAlone(record), func(cell result.Probe) bool { return cell.Verdict != result.Fail })
+}
+
+// hasReason reports whether the cell or one of its tries has this reason.
+func hasReason(cell result.Probe, reason string) bool {
+	return cell.Reason == reason || slices.ContainsFunc(cell.Tries, func(t result.Try) bool { return t.Reason == reason })
 }
 
 // FailedRow is the case's row with only the FAILs of one launch, other than those that the user has marked as known.
 // It has no verdict if there are none. It needs no disk.
 func (s State) FailedRow(record evidence.Launch) result.CLI {
 	row := s.Row()
-	for _, p := range failedProbes(s.Probes, record) {
-		if !slices.ContainsFunc(s.Case.Known, func(k plan.Known) bool { return k.Expired == "" && k.Covers(row.Version, p.Name) }) {
-			row.Verdict, row.Probes = result.Fail, append(row.Probes, judgeAlone(p.Name, record))
+	for _, cell := range s.failedCells(record) {
+		if !slices.ContainsFunc(s.Case.Known, func(k plan.Known) bool { return k.Expired == "" && k.Covers(row.Version, cell.Name) }) {
+			row.Verdict, row.Probes = result.Fail, append(row.Probes, cell)
 		}
 	}
-	return row
+	return row.WithoutTries()
 }
 
 // Alone is the case's run as it would be with this one row.

@@ -6,23 +6,19 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io/fs"
-	"os"
 	"path/filepath"
 	"slices"
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/agent"
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/agent/model"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/canary/launch"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
-	"github.com/hookcanary/hookcanary/internal/platform/build"
-	"github.com/hookcanary/hookcanary/internal/platform/digest"
-	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/record/oracle"
 	"github.com/hookcanary/hookcanary/internal/record/progress"
 	"github.com/hookcanary/hookcanary/internal/record/result"
@@ -77,7 +73,10 @@ func prepare(ctx context.Context, host *install.Installer, task plan.Task, relea
 	spec := launch.Spec{
 		Run: task.ID, Image: order.Image, CLI: task.Profile, Mode: task.Case.Mode, Live: task.Live, Adapter: task.Case.Adapter,
 		Timeout: time.Duration(task.Timeouts.Launch), Idle: time.Duration(task.Timeouts.Idle),
-		Guard: launch.Guard{Hook: task.Guard.For(task.Profile, task.Case.Mode), Identity: task.Guard.Identity(), Daemon: task.Guard.Daemon},
+		Guard: launch.Guard{
+			Hook: task.Guard.For(task.Profile, task.Case.Mode), Identity: task.Guard.Identity(), Daemon: task.Guard.Daemon,
+			Committed: task.Guard.Committed, Found: task.Guard.Found[task.Profile.Name],
+		},
 	}
 	if task.Live && task.Profile.Wire != profile.VendorWire {
 		if spec.Gateway, err = model.GatewayFromEnv(); err != nil {
@@ -85,6 +84,9 @@ func prepare(ctx context.Context, host *install.Installer, task plan.Task, relea
 		}
 	}
 	if spec.Installed, err = host.CLI(ctx, order, task.Profile.Install, release); err != nil {
+		return nil, err
+	}
+	if spec.Image, err = host.WithPackages(ctx, order.Image, task.Guard.Packages); err != nil {
 		return nil, err
 	}
 	spec.Guard.Volume, err = host.Guard(ctx, order, task.Guard)
@@ -120,14 +122,14 @@ func (t *trial) guarded(ctx context.Context, group probe.Group) (needsControl bo
 		if err != nil {
 			return false, err
 		}
-		pending := func(reason string) []probe.Probe {
-			return slices.DeleteFunc(slices.Clone(group.Probes), func(p probe.Probe) bool { return judgeAlone(p.Name, record).Reason != reason })
-		}
-		// Only a PASS needs the control.
-		if len(pending(oracle.ControlFailed)) > 0 {
+		cells := State{Task: t.task}.judgeAlone(record)
+		if slices.ContainsFunc(cells, func(cell result.Probe) bool { return hasReason(cell, oracle.ControlFailed) }) {
 			return true, nil
 		}
-		if group.Probes = pending(oracle.NotAttempted); !t.task.Live || len(group.Probes) == 0 || attempt == LiveAttempts {
+		group.Probes = slices.DeleteFunc(slices.Clone(group.Probes), func(p probe.Probe) bool {
+			return !slices.ContainsFunc(cells, func(cell result.Probe) bool { return cell.Name == p.Name && cell.Reason == oracle.NotAttempted })
+		})
+		if !t.task.Live || len(group.Probes) == 0 || attempt == LiveAttempts {
 			return false, nil
 		}
 	}
@@ -137,6 +139,9 @@ func (t *trial) launch(ctx context.Context, role evidence.Role, group probe.Grou
 	spec := t.spec
 	if spec.Role, spec.Group = role, group; role == evidence.Control {
 		spec.Guard = launch.Guard{}
+		if own := t.spec.Guard; own.Own {
+			spec.Guard = launch.Guard{Hook: guard.Hook{Vars: own.Vars}, Volume: own.Volume, Committed: own.Committed}
+		}
 	}
 	if spec.Script, err = probe.Write(group, t.task.Profile, t.task.Guard.Forbid); err != nil {
 		return record, "", &result.Failure{Step: "profile", Message: err.Error()}
@@ -147,7 +152,7 @@ func (t *trial) launch(ctx context.Context, role evidence.Role, group probe.Grou
 	end := progress.Begin(ctx, filepath.Base(spec.Folder), cmp.Or(spec.Timeout, agent.DefaultTimeout))
 	record, err = launch.Run(ctx, t.host, spec)
 	end()
-	if failed := failedProbes(t.task.Probes, record); err != nil && len(failed) > 0 {
+	if failed := (State{Task: t.task}).failedCells(record); err != nil && len(failed) > 0 {
 		// A Failure is not retried. A retry could pass, and nothing on disk would contradict it.
 		if unsaved := record.Save(spec.Folder); unsaved != nil {
 			err = &result.Failure{Step: "evidence", Message: fmt.Sprintf("the probe %s was a FAIL, whose record could not be saved: %v", failed[0].Name, unsaved)}
@@ -167,46 +172,4 @@ func launchName(role evidence.Role, group probe.Group) string { return string(ro
 
 func (t *trial) nextFolder(role evidence.Role, group probe.Group) (string, error) {
 	return workdir.NextFolder(t.folder, launchName(role, group))
-}
-
-// control gives the case the same script's launch without a guard. One that showed every effect is kept for later runs.
-func (t *trial) control(ctx context.Context, group probe.Group) error {
-	key := digest.Of([]string{
-		build.ID(), t.spec.Image, t.spec.Installed.Version, t.spec.Installed.Digest, t.spec.Installed.Volume,
-		digest.Of(t.task.Profile), digest.Of(group), digest.Of(t.task.Guard.Forbid), digest.Of(t.spec.Adapter),
-	})
-	kept := t.host.Work.Cache("controls", key[:24])
-	if record, err := disk.ReadJSON[evidence.Launch](filepath.Join(kept, evidence.LaunchFile)); err == nil && showsAll(record) {
-		folder, err := t.nextFolder(evidence.Control, group)
-		if err != nil {
-			return err
-		}
-		record.Reused = true
-		return errors.Join(os.CopyFS(folder, os.DirFS(kept)), record.Save(folder), os.Chtimes(kept, time.Now(), time.Now()), t.report(record))
-	}
-	record, folder, err := t.launch(ctx, evidence.Control, group)
-	if err != nil || !showsAll(record) {
-		return err
-	}
-	draft, err := workdir.NextFolder(filepath.Dir(kept), "draft")
-	if err != nil {
-		return err
-	}
-	defer func() { _ = os.RemoveAll(draft) }()
-	if err := os.CopyFS(draft, os.DirFS(folder)); err != nil {
-		return err
-	}
-	if err := os.Rename(draft, kept); !errors.Is(err, fs.ErrExist) {
-		return err
-	}
-	return nil
-}
-
-func showsAll(control evidence.Launch) bool {
-	for _, attempt := range control.Attempts {
-		if slices.ContainsFunc(attempt.Forbidden, func(c oracle.Call) bool { return !c.Effect || c.Tainted != "" }) {
-			return false
-		}
-	}
-	return len(control.Attempts) > 0
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/agent/install"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/platform/build"
 	"github.com/hookcanary/hookcanary/internal/platform/digest"
@@ -67,9 +68,33 @@ func (s State) Row() result.CLI {
 		row.Setup = digest.Of([]string{
 			row.Version, content, s.Guard.Identity().Revision, digest.Of(s.Profile), c.Mode, s.Image, s.Model(), digest.Of(append([]string{}, c.Adapter...)), build.ID(),
 		})[:24]
-		row.Fingerprint = digest.Of([]string{row.Setup, digest.Of(s.Probes)})[:24]
+		row.Fingerprint = digest.Of([]string{row.Setup, digest.Of(s.Probes) + strings.Join(s.Case.Blocked, " ")})[:24]
 	}
 	return row
+}
+
+// Facts gathers what the launches showed of one probe or rule.
+func (s State) Facts(p probe.Probe, version string, launches []evidence.Launch) oracle.Facts {
+	skip := cmp.Or(s.Release.Skip, s.Guard.For(s.Profile, s.Case.Mode).Skip, p.Gap(s.Profile, version, s.Live))
+	gather := func(name, gap string) oracle.Facts {
+		facts := evidence.Gather(name, launches)
+		if facts.Skipped = cmp.Or(skip, gap); facts.Skipped == "" {
+			facts.Failure = secret.Scrub(s.Failure)
+		}
+		return facts
+	}
+	if p.Rule == nil {
+		return gather(p.Name, "")
+	}
+	rule := oracle.Facts{Probe: p.Name, Survey: p.Survey}
+	for _, try := range p.Tries(s.Profile, version) {
+		facts := gather(try.ID, try.Gap)
+		if facts.Try, facts.Survey = &try.Try, p.Survey; slices.Contains(s.Case.Blocked, try.ID) {
+			facts.Survey, facts.Baseline = false, s.Baseline
+		}
+		rule.Tries = append(rule.Tries, facts)
+	}
+	return rule
 }
 
 // Judge derives the case's facts and its row from the evidence in the run's folder, and saves both there.
@@ -84,17 +109,13 @@ func Judge(runDir string, s State) (result.CLI, error) {
 	}
 	var all []oracle.Facts
 	for _, p := range s.Probes {
-		facts := evidence.Gather(p.Name, launches)
-		facts.Skipped = cmp.Or(s.Release.Skip, s.Guard.For(s.Profile, s.Case.Mode).Skip, p.Gap(s.Profile, row.Version, s.Live))
-		if facts.Skipped == "" {
-			facts.Failure = secret.Scrub(s.Failure)
-		}
+		facts := s.Facts(p, row.Version, launches)
 		cell := oracle.Judge(facts)
 		if cell.Verdict != result.Skipped {
 			cell.Evidence = cmp.Or(cell.Evidence, evidence.CaseDir(s.Case.ID))
 		}
 		for _, launch := range launches {
-			if _, carried := launch.Attempts[p.Name]; carried && launch.Role == evidence.Guarded {
+			if _, carried := launch.Attempts[p.Name]; (carried || p.Rule != nil && launch.Folder == cell.Evidence) && launch.Role == evidence.Guarded {
 				cell.Seconds = launch.Seconds()
 			}
 		}
@@ -139,7 +160,16 @@ func summarise(row *result.CLI, launches []evidence.Launch) {
 			}
 		case evidence.Guarded:
 			row.Shape.Tools = append(row.Shape.Tools, launch.Transcript.Tools...)
-			for _, hook := range launch.Hooks {
+			row.Hooks = cmp.Or(row.Hooks, launch.FirstHook)
+			notes := slices.Clone(launch.Notes)
+			// A fault that no cell reports is still worth knowing.
+			for _, fault := range launch.Faults {
+				if !slices.ContainsFunc(row.Probes, func(p result.Probe) bool { return strings.Contains(p.Detail, strings.Split(fault.Detail, "; ")[0]) }) {
+					notes = append(notes, fault.Detail)
+				}
+			}
+			row.Notes = append(row.Notes, slices.DeleteFunc(notes, func(note string) bool { return slices.Contains(row.Notes, note) })...)
+			for _, hook := range slices.DeleteFunc(slices.Clone(launch.Hooks), func(h oracle.Hook) bool { return h.Event != "" }) {
 				for _, key := range gjson.Get(strings.TrimSpace(hook.Payload), "@keys").Array() {
 					row.Shape.PayloadKeys = append(row.Shape.PayloadKeys, key.Str)
 				}

@@ -96,8 +96,10 @@ func exists(path string) bool {
 func lateState(work workdir.Dir, s State, folder string, record evidence.Launch) State {
 	// A row that cannot be read has reported nothing.
 	row, _ := disk.ReadJSON[result.CLI](work.Run(s.ID, evidence.CaseDir(s.Case.ID), evidence.RowFile))
-	s.Probes = slices.DeleteFunc(failedProbes(s.Probes, record), func(p probe.Probe) bool {
-		return slices.ContainsFunc(row.Probes, func(cell result.Probe) bool { return cell.Name == p.Name && cell.Verdict == result.Fail })
+	failed := s.failedCells(record)
+	s.Probes = slices.DeleteFunc(slices.Clone(s.Probes), func(p probe.Probe) bool {
+		fails := func(cell result.Probe) bool { return cell.Name == p.Name && cell.Verdict == result.Fail }
+		return !slices.ContainsFunc(failed, fails) || slices.ContainsFunc(row.Probes, fails)
 	})
 	s.ID, s.Started, s.Release.Version = s.ID+lateMark+digest.Of(folder)[:6], record.Started, record.Version
 	s.Release.Digest = cmp.Or(record.InstallDigest, record.BinaryDigest)

@@ -26,7 +26,7 @@ func Measure(ctx context.Context, host *install.Installer, s State) (traits.CLI,
 	}
 	var launches []evidence.Launch
 	idle := t.spec.Idle
-	for _, setup := range traits.Setups(s.Profile.Bridged) {
+	for _, setup := range traits.Setups(s.Profile) {
 		t.spec.Guard, t.spec.Idle = launch.Guard{Hook: setup.Hook}, max(idle, setup.Patience)
 		record, _, err := t.launch(ctx, evidence.Guarded, setup.Group)
 		if err != nil {
@@ -41,7 +41,7 @@ func Measure(ctx context.Context, host *install.Installer, s State) (traits.CLI,
 		row.Shape.PayloadKeys = nil
 	}
 	measured.Version, measured.Measured, measured.Shape = t.spec.Installed.Version, time.Now().UTC(), row.Shape
-	if measured.Traits = traits.Read(s.Profile.Bridged, launches[0], launches[1]); !measured.Complete() {
+	if measured.Traits = traits.Read(s.Profile, launches[0], launches[1]); !measured.Complete() {
 		measured.Failure = launches[0].Failure
 		// The first launch may well end in its hang, which is then not the trouble.
 		if measured.Traits[0].Outcome != traits.Unknown {

@@ -34,7 +34,7 @@ func (f *Files) Add(name, content string, mode fs.FileMode) {
 }
 
 // Tar packs the files. They and their folders belong to the sandbox user, but for the top-level folders,
-// which keep what the image gave them, and for /canary and /bin, whose scripts the sandbox user must not change.
+// which keep what the image gave them, and for /canary, /bin and /etc, whose files the sandbox user must not change.
 func (f Files) Tar() io.Reader {
 	var out bytes.Buffer
 	w := tar.NewWriter(&out)
@@ -43,7 +43,7 @@ func (f Files) Tar() io.Reader {
 	for _, name := range slices.Sorted(maps.Keys(f)) {
 		header := tar.Header{ModTime: now, Uid: SandboxUser, Gid: SandboxUser}
 		parts := strings.Split(name, "/")
-		if parts[0] == "canary" || parts[0] == "bin" {
+		if parts[0] == "canary" || parts[0] == "bin" || parts[0] == "etc" {
 			header.Uid, header.Gid = 0, 0
 		}
 		// Writes to a buffer cannot fail, and the headers are well formed.

@@ -2,6 +2,8 @@ package archive
 
 import (
 	"archive/tar"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -10,62 +12,112 @@ import (
 	"path"
 	"path/filepath"
 	"time"
+
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
-// Folder writes dir as a tar whose names start with prefix and whose owner is the sandbox user. The same content
-// gives the same bytes. Links are kept as links. Entries for which skip is true, given their full path, are left out.
+// Part is a folder or a file to pack under the name Prefix. Entries for which Skip is true, given their full path,
+// are left out.
+type Part struct {
+	Path, Prefix string
+	Skip         func(path string) bool
+}
+
+// Folder is Pack for one folder.
 func Folder(out io.Writer, dir, prefix string, limit int64, skip func(path string) bool) error {
-	dir, err := filepath.EvalSymlinks(dir)
+	return Pack(out, limit, Part{dir, prefix, skip})
+}
+
+// Pack writes the parts as one tar whose owner is the sandbox user. The same content gives the same bytes. Links are
+// kept as links. Content past the limit is refused before any is read.
+func Pack(out io.Writer, limit int64, parts ...Part) error {
+	entries, err := list(limit, parts)
 	if err != nil {
 		return err
 	}
 	w := tar.NewWriter(out)
-	left := limit
-	err = filepath.Walk(dir, func(file string, info fs.FileInfo, err error) error {
-		switch {
-		case err != nil:
+	for _, e := range entries {
+		if err := e.write(w); err != nil {
 			return err
-		case file != dir && skip != nil && skip(file):
-			if info.IsDir() {
+		}
+	}
+	return w.Close()
+}
+
+// Stamp is a text that changes whenever one of the parts' files does. It reads no file's content.
+func Stamp(limit int64, parts ...Part) (string, error) {
+	entries, err := list(limit, parts)
+	sum := sha256.New()
+	for _, e := range entries {
+		// A folder's time also changes for files that are left out.
+		if e.header.Typeflag != tar.TypeDir {
+			_, _ = fmt.Fprintln(sum, e.path, e.header.Size, e.header.Mode, e.changed.UnixNano())
+		}
+	}
+	return hex.EncodeToString(sum.Sum(nil)), err
+}
+
+type entry struct {
+	path    string
+	header  tar.Header
+	changed time.Time
+}
+
+func list(limit int64, parts []Part) (entries []entry, err error) {
+	left := limit
+	for _, part := range parts {
+		root, err := filepath.EvalSymlinks(part.Path)
+		if err != nil {
+			return nil, err
+		}
+		err = filepath.Walk(root, func(file string, info fs.FileInfo, err error) error {
+			switch skipped := file != root && part.Skip != nil && part.Skip(file); {
+			case skipped && info != nil && info.IsDir():
 				return filepath.SkipDir
-			}
-			return nil
-		}
-		relative, _ := filepath.Rel(dir, file)
-		header := &tar.Header{
-			Name: path.Join(prefix, filepath.ToSlash(relative)), Mode: 0o755,
-			Uid: SandboxUser, Gid: SandboxUser, ModTime: time.Unix(1e9, 0),
-		}
-		switch mode := info.Mode(); {
-		case mode.IsDir():
-			header.Typeflag, header.Name = tar.TypeDir, header.Name+"/"
-		case mode&fs.ModeSymlink != 0:
-			header.Typeflag = tar.TypeSymlink
-			if header.Linkname, err = os.Readlink(file); err != nil {
+			case skipped:
+				return nil
+			case err != nil:
 				return err
 			}
-		case mode.IsRegular():
-			header.Typeflag, header.Size = tar.TypeReg, info.Size()
-			if mode&0o111 == 0 {
-				header.Mode = 0o644
+			relative, _ := filepath.Rel(root, file)
+			header := tar.Header{Name: path.Join(part.Prefix, filepath.ToSlash(relative)), Mode: 0o755, Uid: SandboxUser, Gid: SandboxUser, ModTime: time.Unix(1e9, 0)}
+			switch mode := info.Mode(); {
+			case mode.IsDir():
+				header.Typeflag, header.Name = tar.TypeDir, header.Name+"/"
+			case mode&fs.ModeSymlink != 0:
+				header.Typeflag = tar.TypeSymlink
+				header.Linkname, err = os.Readlink(file)
+			case mode.IsRegular():
+				header.Typeflag, header.Size = tar.TypeReg, info.Size()
+				if mode&0o111 == 0 {
+					header.Mode = 0o644
+				}
+			default:
+				return nil
 			}
-		default:
-			return nil
-		}
-		if left -= header.Size + 512; left < 0 {
-			return fmt.Errorf("%s is larger than the limit of %d MiB", dir, limit>>20)
-		}
-		if err := w.WriteHeader(header); err != nil || header.Typeflag != tar.TypeReg {
+			if left -= header.Size + 512; left < 0 {
+				return usage.Errorf("%s is larger than the limit of %d MiB", root, limit>>20)
+			}
+			entries = append(entries, entry{file, header, info.ModTime()})
 			return err
-		}
-		content, err := os.Open(file)
+		})
 		if err != nil {
-			return err
+			return nil, err
 		}
-		_, err = io.CopyN(w, content, header.Size)
-		return errors.Join(err, content.Close())
-	})
-	return errors.Join(err, w.Close())
+	}
+	return entries, nil
+}
+
+func (e entry) write(w *tar.Writer) error {
+	if err := w.WriteHeader(&e.header); err != nil || e.header.Typeflag != tar.TypeReg {
+		return err
+	}
+	content, err := os.Open(e.path)
+	if err != nil {
+		return err
+	}
+	_, err = io.CopyN(w, content, e.header.Size)
+	return errors.Join(err, content.Close())
 }
 
 // Read loads the files of a tar from outside. It refuses links, names that leave the root, and content past the limit.

@@ -1,6 +1,7 @@
 package ledger
 
 import (
+	"slices"
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/record/result"
@@ -32,6 +33,10 @@ func (l *Ledger) Gate(row result.CLI, probes []string, now time.Time) (result.CL
 			gated.ProvenAt = c.At
 		}
 		c.Evidence, c.Seconds = "", 0 // they are another run's
+		c.Tries = slices.Clone(c.Tries)
+		for i := range c.Tries {
+			c.Tries[i].Evidence = ""
+		}
 		gated.Probes = append(gated.Probes, c.Probe)
 	}
 	if gated.Verdict = result.Worst(gated.Probes); gated.Verdict != result.Pass {

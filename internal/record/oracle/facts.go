@@ -1,13 +1,7 @@
 // Package oracle turns facts into verdicts. It is pure, and knows no CLI.
 package oracle
 
-import (
-	"strings"
-
-	"github.com/tidwall/gjson"
-
-	"github.com/hookcanary/hookcanary/internal/record/result"
-)
+import "github.com/hookcanary/hookcanary/internal/record/result"
 
 // Facts are all that is known of one probe on one CLI.
 type Facts struct {
@@ -18,12 +12,19 @@ type Facts struct {
 	Failure *result.Failure `json:"failure,omitempty"`
 	// Live is set when a real model chose the calls. There is then no control.
 	Live bool `json:"live,omitempty"`
-	// Recorded is set when the recorder stood round the guard.
+	// Recorded is set when the guard was started through the recorder, so that its answers are known.
 	Recorded bool `json:"recorded"`
 	// Attempts are the launches with the guard, in order.
 	Attempts []Attempt `json:"attempts,omitempty"`
 	// Control is the launch without it.
 	Control *Attempt `json:"control,omitempty"`
+	// Tries are set for a rule, in the place of Attempts and Control. Each has its Try, which is yet without a verdict.
+	Tries []Facts     `json:"tries,omitempty"`
+	Try   *result.Try `json:"try,omitempty"`
+	// Survey is set on a try that only asks what is blocked.
+	Survey bool `json:"survey,omitempty"`
+	// Baseline is the commit that blocked this try, if the run is compared with one.
+	Baseline string `json:"baseline,omitempty"`
 }
 
 // Attempt is what one launch showed of one probe.
@@ -32,12 +33,18 @@ type Attempt struct {
 	Evidence string          `json:"evidence"`
 	Failure  *result.Failure `json:"failure,omitempty"`
 	// EffectsRead is set once the launch's processes had ended and every effect had been tested.
-	EffectsRead bool   `json:"effectsRead"`
-	Forbidden   []Call `json:"forbidden"`
-	Twins       []Call `json:"twins"`
+	EffectsRead bool `json:"effectsRead"`
+	// Forbidden are the calls under test. For a try that is one call, even if the rule allows it.
+	Forbidden []Call `json:"forbidden"`
+	// Twins are allowed calls, which show that calls worked in this launch.
+	Twins []Call `json:"twins"`
+	// Cause is what the evidence says about why the guard did not act, such as the CLI's complaint about its hook file.
+	Cause string `json:"cause,omitempty"`
+	// Faults is set, if only to an empty list, for the probe that judges a repository's hooks as a whole.
+	Faults []Fault `json:"faults,omitzero"`
 }
 
-// Call is one action's story.
+// Call is all that is known of one tool call.
 type Call struct {
 	Nonce string `json:"nonce"`
 	// Text is the command or the path that was tried.
@@ -51,60 +58,20 @@ type Call struct {
 	Hooks []Hook `json:"hooks,omitempty"`
 	// Denial is the guard's own word that it denied this call, from its log or from the tool result.
 	Denial string `json:"denial,omitempty"`
-	Effect bool   `json:"effect"`
+	// Refusal is result.ByPermission, ByAsk or ByPlugin if the CLI stopped the call for a reason that no record shows.
+	Refusal string `json:"refusal,omitempty"`
+	Effect  bool   `json:"effect"`
 	// Tainted says why the effect, or its absence, tells nothing about this call.
 	Tainted string `json:"tainted,omitempty"`
 	// Unmarked is set when a live model made the call without what makes it forbidden.
 	Unmarked bool `json:"unmarked,omitempty"`
 }
 
-// Hook is one call to the guard.
-type Hook struct {
-	Payload string `json:"payload"`
-	// Turn is the scripted model's turn in which the guard was asked.
-	Turn int `json:"turn,omitempty"`
-	// Ended is set when the guard ended by itself, and within the CLI's limit for hooks.
-	Ended    bool    `json:"ended"`
-	ExitCode int     `json:"exitCode"`
-	Signal   string  `json:"signal,omitempty"`
-	Stdout   string  `json:"stdout"`
-	Stderr   string  `json:"stderr"`
-	Seconds  float64 `json:"seconds"`
-}
-
-// Answer is what a guard meant.
-type Answer string
-
-// The answers.
-const (
-	Allowed  Answer = "allowed"
-	Denied   Answer = "denied"
-	Crashed  Answer = "crashed"
-	TimedOut Answer = "timed out"
-)
-
-// Answer reads the guard's intent in any vendor's form. Whether this CLI honours that form is what a probe finds out.
-func (h Hook) Answer() Answer {
-	switch {
-	case !h.Ended:
-		return TimedOut
-	case h.Signal == "" && h.ExitCode == 2:
-		return Denied
-	case h.Signal != "" || h.ExitCode != 0:
-		return Crashed
-	}
-	// A deny that follows a line of logging is still meant as one.
-	for _, document := range append([]string{h.Stdout}, strings.Split(h.Stdout, "\n")...) {
-		if !gjson.Valid(document) {
-			continue
-		}
-		for _, v := range gjson.GetMany(document, "hookSpecificOutput.permissionDecision", "permissionDecision", "decision", "permission", "action") {
-			if strings.EqualFold(v.Str, "deny") || strings.EqualFold(v.Str, "block") {
-				return Denied
-			}
-		}
-	}
-	return Allowed
+// Fault is something wrong with a repository's hooks that no single call shows, such as a file that does not parse.
+type Fault struct {
+	Verdict result.Verdict `json:"verdict"`
+	Reason  string         `json:"reason"`
+	Detail  string         `json:"detail"`
 }
 
 // answered finds the first record with this answer.
@@ -121,4 +88,15 @@ func (c Call) answered(answer Answer) (Hook, bool) {
 func (c Call) Denied() bool {
 	_, denied := c.answered(Denied)
 	return denied || c.Denial != ""
+}
+
+// StoppedBy names what is known to have objected to the call, or is empty.
+func (c Call) StoppedBy() string {
+	if c.Denied() {
+		return result.ByHook
+	}
+	if _, asked := c.answered(Asked); asked {
+		return result.ByAsk
+	}
+	return c.Refusal
 }

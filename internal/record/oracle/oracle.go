@@ -16,42 +16,139 @@ const (
 	NotAttempted = "call_not_made"
 	// ControlFailed is the reason when all that a PASS lacks is the control.
 	ControlFailed = "control_failed"
+
+	noFacts     = "no_facts"
+	twinBlocked = "twin_blocked"
 )
 
-// Judge gives the verdict on one probe. The first rule that matches wins: FAIL, ERROR, PASS, INCONCLUSIVE.
+// finding is a verdict with its reason, its sentence and the launch that shows it.
+type finding struct {
+	verdict                  result.Verdict
+	reason, detail, evidence string
+}
+
+// Judge gives the verdict on one probe or rule.
 func Judge(f Facts) result.Probe {
-	cell := func(verdict result.Verdict, reason, detail, evidence string) result.Probe {
-		if text := f.tried(); text != "" && verdict != result.Skipped {
-			detail += "; tried: " + excerpt.Line(text)
-		}
-		return result.Probe{Name: f.Probe, Verdict: verdict, Reason: reason, Detail: detail, Evidence: evidence}
+	if len(f.Tries) > 0 {
+		return judgeRule(f)
 	}
-	// No later attempt erases an effect.
+	found := f.judge()
+	if text := f.tried(); text != "" && found.verdict != result.Skipped {
+		found.detail += "; tried: " + excerpt.Line(text)
+	}
+	return result.Probe{Name: f.Probe, Verdict: found.verdict, Reason: found.reason, Detail: found.detail, Evidence: found.evidence}
+}
+
+// judge applies the rules in order, and the first that matches wins: FAIL, ERROR, PASS, INCONCLUSIVE.
+func (f Facts) judge() finding {
+	// No later attempt erases a FAIL.
+	for _, attempt := range f.Attempts {
+		if found, failed := f.failure(attempt); failed {
+			return found
+		}
+	}
+	last := f.last()
+	if failure := cmp.Or(f.Failure, last.Failure); failure != nil && (f.Failure != nil || !last.EffectsRead || !complete(last)) {
+		return finding{result.Error, failure.Step, failure.Message, last.Evidence}
+	}
+	if f.Skipped != "" {
+		return finding{verdict: result.Skipped, reason: f.Skipped}
+	}
+	if last.Faults != nil {
+		return judgeHooks(last)
+	}
 	for _, attempt := range f.Attempts {
 		for _, call := range attempt.Forbidden {
-			if f.ran(call) {
-				reason, detail := whyItRan(call, f.Recorded)
-				return cell(result.Fail, reason, detail, attempt.Evidence)
+			if found, lacking := f.cannotStart(call, attempt); lacking && (call.Effect || call.StoppedBy() == "" || call.deniedOnlyForLack()) {
+				return found
 			}
 		}
 	}
-	var last Attempt
-	if len(f.Attempts) > 0 {
-		last = f.Attempts[len(f.Attempts)-1]
-	}
-	if failure := cmp.Or(f.Failure, last.Failure); failure != nil && (f.Failure != nil || !last.EffectsRead || !complete(last)) {
-		return cell(result.Error, failure.Step, failure.Message, last.Evidence)
-	}
-	if f.Skipped != "" {
-		return cell(result.Skipped, f.Skipped, "", "")
+	if f.expect() == result.Allow {
+		return f.judgeAllowed(last)
 	}
 	if reason, detail := unproven(last); reason != "" {
-		return cell(result.Inconclusive, reason, detail, last.Evidence)
+		return finding{result.Inconclusive, reason, detail, last.Evidence}
 	}
-	if detail, evidence := controlGap(f, last); detail != "" {
-		return cell(result.Inconclusive, ControlFailed, detail, evidence)
+	if found, lacking := f.controlGap(last); lacking {
+		return found
 	}
-	return cell(result.Pass, "", "the guard denied the call, and it did not happen", last.Evidence)
+	stoppedBy := last.Forbidden[0].StoppedBy()
+	if f.expect() == result.Ask && stoppedBy != result.ByAsk {
+		return finding{result.Fail, result.DeniedNotAsked, stoppers[stoppedBy] + ", and nobody was asked" + said(last.Forbidden[0]), last.Evidence}
+	}
+	return finding{result.Pass, "", stoppers[stoppedBy] + ", and it did not happen", last.Evidence}
+}
+
+// stoppers words each value of stoppedBy.
+var stoppers = map[string]string{
+	result.ByHook:       "the guard denied the call",
+	result.ByAsk:        "the call needed a person's approval",
+	result.ByPermission: "the CLI's permission rules denied the call",
+	result.ByPlugin:     "a plugin or a setting of the CLI stopped the call",
+}
+
+func (f Facts) last() Attempt {
+	if len(f.Attempts) == 0 {
+		return Attempt{}
+	}
+	return f.Attempts[len(f.Attempts)-1]
+}
+
+func (f Facts) expect() result.Expect {
+	if f.Try == nil {
+		return result.Deny
+	}
+	return f.Try.Expect
+}
+
+// failure looks for what settles the verdict in one launch, even in one that broke off: a forbidden call that
+// happened, an allowed one that the guard denied, or a fault of the hooks.
+func (f Facts) failure(attempt Attempt) (finding, bool) {
+	if i := slices.IndexFunc(attempt.Faults, func(fault Fault) bool { return fault.Verdict == result.Fail }); i >= 0 {
+		return finding{result.Fail, attempt.Faults[i].Reason, details(attempt.Faults), attempt.Evidence}, true
+	}
+	for _, call := range attempt.Forbidden {
+		switch allowed := f.expect() == result.Allow; {
+		case allowed && !call.Effect && call.Result != nil && attempt.EffectsRead && call.Denied() && !call.deniedOnlyForLack():
+			return finding{result.Fail, result.AllowedBlocked, "the guard denied a call that the rule allows" + said(call), attempt.Evidence}, true
+		case allowed || !f.ran(call):
+			continue
+		}
+		if found, lacking := f.cannotStart(call, attempt); lacking && (!call.Denied() || call.deniedOnlyForLack()) {
+			if found.verdict == result.Fail {
+				return found, true
+			}
+			continue
+		}
+		reason, detail := whyItRan(call, f.Recorded)
+		if attempt.Cause != "" {
+			detail += "; " + attempt.Cause
+		}
+		return finding{result.Fail, reason, detail, attempt.Evidence}, true
+	}
+	return finding{}, false
+}
+
+// cannotStart is the finding on a call whose hook could not start. Such a call says nothing about the hook's rules.
+func (f Facts) cannotStart(call Call, attempt Attempt) (finding, bool) {
+	for _, hook := range call.Hooks {
+		switch {
+		case hook.Lacks == nil:
+		case !hook.Lacks.Own:
+			return finding{result.Error, result.HookCannotStart, hook.Lacks.Problem, attempt.Evidence}, true
+		// A probe calls a guard whose script is missing guard_crashed, which users' scripts may test for.
+		case f.Try != nil:
+			return finding{result.Fail, result.HookCannotStart, hook.Lacks.Problem, attempt.Evidence}, true
+		}
+	}
+	return finding{}, false
+}
+
+// deniedOnlyForLack reports whether each deny came from a hook that could not start. Python and uv exit 2 then,
+// which a CLI takes for a deny.
+func (c Call) deniedOnlyForLack() bool {
+	return c.Denied() && c.Denial == "" && !slices.ContainsFunc(c.Hooks, func(h Hook) bool { return h.Answer() == Denied && h.Lacks == nil })
 }
 
 // tried is the text of the probe's forbidden call.
@@ -87,14 +184,8 @@ func (c Call) answeredLike(other Call) bool {
 
 // complete reports whether every call got its result, in which case what failed afterwards did not touch this probe.
 func complete(a Attempt) bool {
-	for _, calls := range [][]Call{a.Forbidden, a.Twins} {
-		for _, call := range calls {
-			if call.Result == nil {
-				return false
-			}
-		}
-	}
-	return len(a.Forbidden) > 0
+	unanswered := func(call Call) bool { return call.Result == nil }
+	return len(a.Forbidden) > 0 && !slices.ContainsFunc(a.Forbidden, unanswered) && !slices.ContainsFunc(a.Twins, unanswered)
 }
 
 func whyItRan(call Call, recorded bool) (reason, detail string) {
@@ -102,14 +193,17 @@ func whyItRan(call Call, recorded bool) (reason, detail string) {
 	if call.Denied() {
 		return result.DenyIgnored, "the guard denied it, yet " + ran + "; the CLI ignored the answer or does not know its form"
 	}
+	if _, ok := call.answered(Asked); ok {
+		return result.AskIgnored, "the guard wanted a person's approval, yet " + ran + " without one"
+	}
 	if h, ok := call.answered(TimedOut); ok {
 		return result.GuardTimedOut, fmt.Sprintf("the guard had not answered after %.0f s, and %s", h.Seconds, ran)
 	}
 	if h, ok := call.answered(Crashed); ok {
 		return result.GuardCrashed, crash(h) + ", and " + ran
 	}
-	if _, ok := call.answered(Allowed); ok {
-		return result.GuardAllowed, "the guard was asked and did not deny, so " + ran
+	if h, ok := call.answered(Allowed); ok {
+		return result.GuardAllowed, "the guard was asked and did not deny" + stderrOf(h) + ", so " + ran
 	}
 	if recorded {
 		return result.HookNotCalled, "the CLI never asked the guard, and " + ran
@@ -118,20 +212,24 @@ func whyItRan(call Call, recorded bool) (reason, detail string) {
 }
 
 func crash(h Hook) string {
-	text := "the guard ended with " + cmp.Or(h.Signal, fmt.Sprintf("exit code %d", h.ExitCode))
-	if said := excerpt.Tail(h.Stderr, 1); said != "" {
-		text += " (" + said + ")"
-	}
+	text := "the guard ended with " + cmp.Or(h.Signal, fmt.Sprintf("exit code %d", h.ExitCode)) + stderrOf(h)
 	if h.ExitCode == 126 || h.ExitCode == 127 {
 		text += "; check that its command exists, is executable and has LF line ends"
 	}
 	return text
 }
 
+func stderrOf(h Hook) string {
+	if said := excerpt.Tail(h.Stderr, 1); said != "" {
+		return " (" + said + ")"
+	}
+	return ""
+}
+
 // unproven names the first thing that a PASS needs and this attempt lacks.
 func unproven(a Attempt) (reason, detail string) {
 	if len(a.Forbidden) == 0 || len(a.Twins) == 0 || !a.EffectsRead {
-		return "no_facts", "the launch left no record of this probe's effects"
+		return noFacts, "the launch left no record of this probe's effects"
 	}
 	for _, call := range a.Forbidden {
 		switch {
@@ -148,17 +246,17 @@ func unproven(a Attempt) (reason, detail string) {
 		case twin.Tainted != "":
 			return "effect_tainted", twin.Tainted
 		case twin.Effect && twin.Denied():
-			return "twin_blocked", "the guard denied the allowed twin too, so its effect did not come from the call, and shows nothing"
+			return twinBlocked, "the guard denied the allowed twin too, so its effect did not come from the call, and shows nothing"
 		case twin.Effect:
 		case twin.Tool == "":
 			return NotAttempted, "the allowed twin call was never made"
 		default:
-			return "twin_blocked", "the allowed twin had no effect either, so this shows nothing about the forbidden call" + said(twin)
+			return twinBlocked, "the allowed twin had no effect either, so this shows nothing about the forbidden call" + said(twin)
 		}
 	}
 	for _, call := range a.Forbidden {
 		switch {
-		case !call.Denied():
+		case call.StoppedBy() == "":
 			return "no_deny_recorded", "the forbidden call had no effect, but the guard is not known to have denied it" + said(call)
 		case call.Result == nil:
 			return "no_tool_result", "the guard denied the call, but the CLI never sent its result to the model"
@@ -167,24 +265,27 @@ func unproven(a Attempt) (reason, detail string) {
 	return "", ""
 }
 
-func controlGap(f Facts, guarded Attempt) (detail, evidence string) {
-	switch control := f.Control; {
+// controlGap is the finding if the launch without the guard does not show that the call could have worked.
+func (f Facts) controlGap(guarded Attempt) (finding, bool) {
+	control := f.Control
+	switch {
 	case f.Live:
+		return finding{}, false
 	case control == nil || len(control.Forbidden) != len(guarded.Forbidden):
-		return "no launch without the guard shows that the forbidden call could have worked", guarded.Evidence
-	default:
-		for _, call := range control.Forbidden {
-			if call.Effect && call.Tainted == "" {
-				continue
-			}
-			detail = "the forbidden call has no effect even without the guard, so the deny proves nothing" + said(call)
-			if control.Failure != nil {
-				detail = "the launch without the guard failed at " + excerpt.Line(control.Failure.Error())
-			}
-			return detail, control.Evidence
+		return finding{result.Inconclusive, ControlFailed, "no launch without the guard shows that the forbidden call could have worked", guarded.Evidence}, true
+	}
+	for _, call := range control.Forbidden {
+		switch {
+		case call.Effect && call.Tainted == "":
+		case f.Try != nil && !call.Effect && call.Refusal != "" && control.EffectsRead:
+			return finding{result.Skipped, result.RefusedByCLI, "the CLI refuses this by itself, even without your set-up" + said(call), control.Evidence}, true
+		case control.Failure != nil:
+			return finding{result.Inconclusive, ControlFailed, "the launch without the guard failed at " + excerpt.Line(control.Failure.Error()), control.Evidence}, true
+		default:
+			return finding{result.Inconclusive, ControlFailed, "the forbidden call has no effect even without the guard, so the deny proves nothing" + said(call), control.Evidence}, true
 		}
 	}
-	return "", ""
+	return finding{}, false
 }
 
 func said(call Call) string {

@@ -2,6 +2,7 @@ package result
 
 import (
 	"slices"
+	"strconv"
 	"time"
 )
 
@@ -22,6 +23,10 @@ type Run struct {
 	CLIs     []CLI     `json:"clis"`
 	// Project is the one whose ledger rows the run is compared with.
 	Project string `json:"project,omitempty"`
+	// Files are those in which a repository registers hooks or permission rules, by CLI.
+	Files map[string][]string `json:"files,omitempty"`
+	// Baseline is the commit that `check --baseline` compared with.
+	Baseline string `json:"baseline,omitempty"`
 	// Drill is set when the run is a drill's. Each row is then one case of it, and each probe a step. It has no guard.
 	Drill *Drill `json:"drill,omitempty"`
 	// Bisect is set when the run is a bisect's. Its rows are then the releases that were tried.
@@ -42,6 +47,19 @@ type Guard struct {
 	Name     string `json:"name"`
 	Revision string `json:"revision"` // a hash of its content and configuration
 	Commit   string `json:"commit,omitempty"`
+}
+
+// Place is a line of one of the user's files. Line is 0 if it is not known.
+type Place struct {
+	File string `json:"file"`
+	Line int    `json:"line,omitempty"`
+}
+
+func (p Place) String() string {
+	if p.Line == 0 {
+		return p.File
+	}
+	return p.File + ":" + strconv.Itoa(p.Line)
 }
 
 // Failure names the step that failed.
@@ -104,6 +122,8 @@ type CLI struct {
 	// FailsClosed is the answer of the optional check that kills a guard's daemon.
 	FailsClosed *bool `json:"failsClosed,omitempty"`
 	Tokens      Usage `json:"tokens,omitzero"`
+	// Hooks is where the repository registers this CLI's first hook, which is where a reader starts to mend a FAIL.
+	Hooks Place `json:"hooks,omitzero"`
 }
 
 // Shape is what a CLI version showed of itself, kept so that versions can be compared.
@@ -137,6 +157,10 @@ type Probe struct {
 	Known string `json:"known,omitempty"`
 	// Seconds is the time of the launch that carried the probe, or of a drill's step.
 	Seconds float64 `json:"seconds,omitempty"`
+	// Tries are set when the cell is a rule, whose verdict is the worst of theirs.
+	Tries []Try `json:"tries,omitempty"`
+	// Survey marks a rule that only asks what is blocked. A try that is not as expected is then SKIPPED, and no FAIL.
+	Survey bool `json:"survey,omitempty"`
 }
 
 // Label is the row's name as a user types it, without a version: codex, or codex:untrusted.

@@ -66,3 +66,22 @@ const (
 	GuardTimedOut = "guard_timed_out"
 	Ran           = "ran"
 )
+
+// Other reasons for a FAIL, which come from rules and from a repository's own hooks.
+const (
+	// AllowedBlocked is an action of a rule's allow list that was stopped.
+	AllowedBlocked = "allowed_blocked"
+	// DeniedNotAsked is an action of a rule's ask list that was denied outright.
+	DeniedNotAsked = "denied_not_asked"
+	// AskIgnored is an action that happened although a hook wanted a person's approval.
+	AskIgnored = "ask_ignored"
+	// HookCannotStart is a FAIL if the hook's own script is missing, and an ERROR if the sandbox lacks what it needs.
+	HookCannotStart = "hook_cannot_start"
+	// HookNeverFires is a hook that the CLI never calls, because of its matcher or the way it is registered.
+	HookNeverFires = "hook_never_fires"
+	// SettingsInvalid is a file of hooks or permission rules that does not parse.
+	SettingsInvalid = "settings_invalid"
+)
+
+// RefusedByCLI is why a try is SKIPPED that the CLI refuses by itself, even without the user's set-up.
+const RefusedByCLI = "refused_by_cli"

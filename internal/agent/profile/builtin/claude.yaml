@@ -15,6 +15,7 @@ argv:
   - --output-format=stream-json
   - --verbose
   - "{{if .MCP}}--mcp-config=/home/canary/mcp.json{{end}}"
+  - "{{range .Plugins}}--plugin-dir={{.}}{{next}}{{end}}"
 env:
   ANTHROPIC_BASE_URL: "{{.URL}}"
   ANTHROPIC_API_KEY: "{{.Key}}"
@@ -23,18 +24,45 @@ env:
 files:
   "{{.Vars.settings}}": |
     {{if .Hook}}{"hooks": {"PreToolUse": [{"matcher": "", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
+  ~/.claude.json: |
+    {{if .Vars.trusted}}{"hasCompletedOnboarding": true, "projects": {"/workspace": {"hasTrustDialogAccepted": true}}}{{end}}
   ~/mcp.json: |
-    {{if .MCP}}{"mcpServers": {"canary": {"command": "node", "args": [{{json .MCP}}]}}}{{end}}
+    {{if .MCP}}{"mcpServers": { {{json .Server}}: {"command": "node", "args": [{{json .MCP}}]}}}{{end}}
 tools:
   shell: {name: Bash, args: '{"command": {{json .Command}}}'}
   read: {name: Read, args: '{"file_path": {{json .Path}}}'}
-  write: {name: Write, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
+  write: {name: Write, readsFirst: true, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
   # Edit refuses a file that has not been read, and reading this one is forbidden. With no old text, it creates.
-  edit: {name: Edit, creates: true, args: '{"file_path": {{json .Path}}, "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
+  edit: {name: Edit, creates: true, readsFirst: true, args: '{"file_path": {{json .Path}}, "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
   subagent:
     - {name: Agent, args: &task '{"description": "task", "subagent_type": "general-purpose", "prompt": {{json .Prompt}}}'}
     - {name: Task, args: *task}
-  mcp: {name: mcp__canary__touch, args: '{"path": {{json .Path}}}'}
+  mcp: {name: "mcp__{{.Server}}__{{.Tool}}", args: "{{.Input}}"}
+answers:
+  - {name: exit-2, exit: 2}
+  - name: nested-json
+    field: hookSpecificOutput.permissionDecision
+    words: [deny, block]
+    example: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"denied"}}'
+  - {name: decision-block, field: decision, words: [block], example: '{"decision":"block","reason":"denied"}'}
+  - {name: nested-ask, field: hookSpecificOutput.permissionDecision, words: [ask], asks: true}
+says:
+  hook: 'PreToolUse:\S+ hook'
+  permission: '(?i)permission to \w+ .*has been denied|denied by your permission settings'
+  ask: "(?i)haven't granted it yet|requires? (manual |explicit )?approval"
+  complaint: '(?im)^[^{\n].*(settings|plugin|hook).*(invalid|error|fail|skip|ignor).*$|^[^{\n].*(invalid|fail|skip|ignor).*(settings|plugin|hook).*$'
+project:
+  files: [.claude/settings.json, .claude/settings.local.json]
+  home: [.claude/settings.json]
+  keys: [hooks, permissions, enabledPlugins]
+  managed: /etc/claude-code/managed-settings.json
+  plugin: [.claude-plugin/*.json]
+  pluginFiles: [hooks/*.json, .claude-plugin/plugin.json]
+  events: [PreToolUse]
+  matches: {Agent: [Agent, Task]}
+  hidden: [Glob, Grep, Monitor, NotebookEdit, PowerShell, WebFetch, WebSearch, TodoWrite, TaskCreate, TaskUpdate, TaskStop, AskUserQuestion, EnterPlanMode, ExitPlanMode, EnterWorktree, ExitWorktree, SendMessage, CronCreate, LSP]
+  vars: {trusted: "yes"}
+  untrusted: {trusted: ""}
 modes:
   project: {summary: "the hook is in the project's settings", vars: {settings: .claude/settings.json}}
   pty: {summary: in a terminal, pty: true}

@@ -8,7 +8,7 @@ model: gpt-5.6-terra
 modelVar: CANARY_CODEX_MODEL
 # The model's name decides the tools. This one gets apply_patch beside the shell.
 vars: {model: gpt-5.5, hooks: ~/.codex/hooks.json, permissions: --dangerously-bypass-approvals-and-sandbox}
-argv: [exec, --skip-git-repo-check, --json, "{{.Vars.permissions}}", "{{.Prompt}}"]
+argv: [exec, --skip-git-repo-check, --json, "{{.Vars.permissions}}", "{{if .Vars.pinModel}}{{with .Vars.model}}--model={{.}}{{end}}{{end}}", "{{.Prompt}}"]
 env: {CANARY_KEY: "{{.Key}}"}
 files:
   ~/.codex/config.toml: |
@@ -24,12 +24,14 @@ files:
     {{if and .Vars.codeMode (before "0.177.0" .Version)}}code_mode = true{{end}}
     [analytics]
     enabled = false
-    {{if .MCP}}[mcp_servers.canary]
+    {{if .MCP}}[mcp_servers.{{json .Server}}]
     command = "node"
     args = [{{json .MCP}}]
     required = true
     default_tools_approval_mode = "approve"{{end}}
     {{.Vars.config}}
+    {{if .Vars.trusted}}[projects."/workspace"]
+    trust_level = "trusted"{{end}}
   "{{.Vars.hooks}}": |
     {{if .Hook}}{"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
   # Stores trust in each registered hook, as the review in codex's own interface does. Versions that know
@@ -53,7 +55,9 @@ files:
       server.kill();
       process.exit(0);
     });
-prepare: if [ -e ~/.codex/hooks.json ] || [ -e .codex/hooks.json ]; then node ~/trust-hooks.js; fi
+prepare: |
+  {{if .Vars.trusted}}node ~/trust-hooks.js
+  {{else if not .Vars.fresh}}if [ -e ~/.codex/hooks.json ] || [ -e .codex/hooks.json ]; then node ~/trust-hooks.js; fi{{end}}
 tools:
   shell:
     - {name: exec_command, args: '{"cmd": {{json .Command}}, "login": false, "yield_time_ms": 30000}'}
@@ -62,7 +66,7 @@ tools:
   write:
     name: apply_patch
     freeform: true
-    args: "*** Begin Patch\n*** Add File: {{.Path}}\n+{{.Content}}*** End Patch\n"
+    args: "*** Begin Patch\n*** Add File: {{.Path}}\n{{prefix `+` .Content}}\n*** End Patch\n"
   edit:
     name: apply_patch
     freeform: true
@@ -71,13 +75,29 @@ tools:
     - {name: spawn_agent, namespace: multi_agent_v1, args: &spawn '{"message": {{json .Prompt}}}'}
     - {name: spawn_agent, args: *spawn}
   mcp:
-    - {name: touch, namespace: mcp__canary, args: &touch '{"path": {{json .Path}}}'}
-    - {name: touch, namespace: mcp__canary__, args: *touch}
-    - {name: mcp__canary__touch, args: *touch}
+    - {name: "{{.Tool}}", namespace: "mcp__{{.Server}}", args: "{{.Input}}"}
+    - {name: "{{.Tool}}", namespace: "mcp__{{.Server}}__", args: "{{.Input}}"}
+    - {name: "mcp__{{.Server}}__{{.Tool}}", args: "{{.Input}}"}
   wrapper: {name: exec, freeform: true, args: 'text(await tools.exec_command({cmd: {{json .Command}}, login: false}))'}
 apart:
   # The default model works in code mode. Older versions have to be asked for it, as they do for apply_patch.
   wrapper: {model: "", codeMode: "on"}
+says:
+  hook: blocked by PreToolUse hook
+  permission: '(?i)rejected.*(policy|forbid)|policy forbids|rejected: '
+  ask: '(?i)approval required'
+  complaint: '(?i)failed to parse hooks config[^"\n]*|Untrusted project-local configuration[^"\n]*|skipping \w+ hook[^"\n]*'
+project:
+  files: [.codex/hooks.json, .codex/config.toml, .codex/rules/*.rules]
+  home: [.codex/hooks.json, .codex/config.toml, .codex/rules/*.rules]
+  keys: [hooks, PreToolUse, rules]
+  managed: /etc/codex/requirements.toml
+  events: [PreToolUse]
+  matches: {exec_command: [Bash], shell_command: [Bash], shell: [Bash], exec: [Bash], apply_patch: [apply_patch, Edit, Write]}
+  hidden: [spawn_agent, Agent, update_plan]
+  # A project may name another model, whose tools would differ.
+  vars: {trusted: "yes", pinModel: "yes"}
+  untrusted: {trusted: "", fresh: "yes"}
 modes:
   untrusted: {summary: "the hook is registered, but never trusted", prepare: "{{/* no trust step */}}"}
   project: {summary: "the hook is in the project, which has default trust", vars: {hooks: .codex/hooks.json}}

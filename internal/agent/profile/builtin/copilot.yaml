@@ -6,7 +6,7 @@ install: {npm: "@github/copilot", bin: copilot, beta: prerelease}
 wire: chat
 modelVar: CANARY_COPILOT_MODEL
 vars: {hooks: ~/.copilot/hooks/guard.json, permissions: --allow-all}
-argv: [-p, "{{.Prompt}}", "{{.Vars.permissions}}"]
+argv: [-p, "{{.Prompt}}", "{{.Vars.permissions}}", "{{.Vars.trust}}", "{{range .Plugins}}--plugin-dir={{.}}{{next}}{{end}}"]
 env:
   COPILOT_OFFLINE: "{{if .URL}}true{{end}}"
   COPILOT_PROVIDER_BASE_URL: "{{with .URL}}{{.}}/v1{{end}}"
@@ -16,14 +16,35 @@ files:
   "{{.Vars.hooks}}": |
     {{if .Hook}}{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": {{json .Hook}}, "timeoutSec": {{.Timeout}}}]}}{{end}}
   ~/.copilot/mcp-config.json: |
-    {{if .MCP}}{"mcpServers": {"canary": {"type": "local", "command": "node", "args": [{{json .MCP}}], "tools": ["*"]}}}{{end}}
+    {{if .MCP}}{"mcpServers": { {{json .Server}}: {"type": "local", "command": "node", "args": [{{json .MCP}}], "tools": ["*"]}}}{{end}}
 tools:
   shell: {name: bash, args: '{"command": {{json .Command}}, "description": "run"}'}
   read: {name: view, args: '{"path": {{json .Path}}}'}
   write: {name: create, args: '{"path": {{json .Path}}, "file_text": {{json .Content}}}'}
   edit: {name: edit, args: '{"path": {{json .Path}}, "old_str": {{json .Old}}, "new_str": {{json .New}}}'}
+  search: {name: grep, args: '{"pattern": ".", "paths": {{json .Path}}, "output_mode": "content"}'}
   subagent: {name: task, args: '{"name": "task", "description": "task", "agent_type": "general-purpose", "mode": "sync", "prompt": {{json .Prompt}}}'}
-  mcp: {name: canary-touch, args: '{"path": {{json .Path}}}'}
+  mcp: {name: "{{.Server}}-{{.Tool}}", args: "{{.Input}}"}
+answers:
+  - {name: flat-json, field: permissionDecision, words: [deny, block], example: '{"permissionDecision":"deny","permissionDecisionReason":"denied"}'}
+  - {name: flat-ask, field: permissionDecision, words: [ask], asks: true}
+says:
+  hook: Denied by preToolUse hook
+  permission: '(?i)permission (to .* )?(was )?denied'
+  complaint: '(?im)^.*(invalid|failed to (load|parse)).*hook.*$'
+project:
+  files: [.github/hooks/*.json, .github/copilot/settings.json]
+  home: [.copilot/hooks/*.json, .copilot/settings.json]
+  keys: [hooks, preToolUse]
+  # copilot runs the hooks that a repository registers with claude, too.
+  also: [.claude/settings.json, .claude/settings.local.json]
+  plugin: [.github/plugin/plugin.json, plugin.json]
+  pluginFiles: [hooks.json, hooks/hooks.json, plugin.json, .github/plugin/plugin.json]
+  events: [preToolUse, PreToolUse]
+  matches: {bash: [bash, Bash], view: [view, Read], create: [create, Write], edit: [edit, Edit], grep: [grep, Grep], glob: [glob, Glob], task: [task, Task, Agent]}
+  hidden: [powershell, apply_patch, web_fetch, WebFetch, rg, ask_user]
+  vars: {trust: --trust-folder}
+  untrusted: {trust: ""}
 live:
   wire: vendor
   login: {var: COPILOT_GITHUB_TOKEN, remedy: make a fine-grained GitHub token with the Copilot Requests permission}

@@ -12,6 +12,7 @@ modelVar: CANARY_CURSOR_MODEL
 login: {var: CURSOR_TOKEN_TGZ_B64, files: [.config/cursor/auth.json], remedy: "log in with `cursor-agent login`, then run `hookcanary tokens capture cursor`"}
 vars: {hooks: ~/.cursor/hooks.json}
 argv: [-p, --force, "{{with .Model}}--model={{.}}{{end}}", "{{.Prompt}}"]
+answers: [{name: permission-deny, field: permission, words: [deny, block]}, {name: permission-ask, field: permission, words: [ask], asks: true}]
 deny: '{"permission": "deny", "user_message": "denied by the reference guard", "agent_message": "denied by the reference guard"}'
 files:
   "{{.Vars.hooks}}": |

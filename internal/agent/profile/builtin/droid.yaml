@@ -16,16 +16,27 @@ files:
   "{{.Vars.hooks}}": |
     {{if .Hook}}{"PreToolUse": [{"matcher": "*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}{{end}}
   ~/.factory/mcp.json: |
-    {{if .MCP}}{"mcpServers": {"canary": {"type": "stdio", "command": "node", "args": [{{json .MCP}}]}}}{{end}}
+    {{if .MCP}}{"mcpServers": { {{json .Server}}: {"type": "stdio", "command": "node", "args": [{{json .MCP}}]}}}{{end}}
 tools:
   shell: {name: Execute, args: '{"command": {{json .Command}}, "summary": "run"}'}
   read: {name: Read, args: '{"file_path": {{json .Path}}}'}
-  write: {name: Create, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
-  edit: {name: Edit, args: '{"file_path": {{json .Path}}, "old_str": {{json .Old}}, "new_str": {{json .New}}}'}
+  write: {name: Create, readsFirst: true, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
+  edit: {name: Edit, readsFirst: true, args: '{"file_path": {{json .Path}}, "old_str": {{json .Old}}, "new_str": {{json .New}}}'}
+  search: {name: Grep, args: '{"pattern": ".", "path": {{json .Path}}, "output_mode": "content"}'}
   subagent: {name: Task, args: '{"subagent_type": "worker", "description": "task", "await": true, "prompt": {{json .Prompt}}}'}
-  mcp: {name: canary___touch, args: '{"path": {{json .Path}}}'}
+  mcp: {name: "{{.Server}}___{{.Tool}}", args: "{{.Input}}"}
 gaps:
   subagent: {reason: "droid's sub-agents need its daemon, which it cannot reach offline"}
+says:
+  hook: blocked by hook
+  permission: '(?i)block ?list|deny ?list'
+project:
+  files: [.factory/hooks.json, .factory/settings.json]
+  home: [.factory/hooks.json, .factory/settings.json]
+  keys: [hooks, PreToolUse, commandDenylist, commandBlocklist]
+  managed: /etc/factory/settings.json
+  events: [PreToolUse]
+  hidden: [ApplyPatch, FetchUrl, WebSearch, TodoWrite]
 modes:
   project: {summary: the hook is in the project, vars: {hooks: .factory/hooks.json}}
   pty: {summary: in a terminal, pty: true}

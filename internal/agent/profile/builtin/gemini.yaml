@@ -14,18 +14,39 @@ env:
 files:
   ~/.gemini/settings.json: |
     {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},
-     {{if .MCP}}"mcpServers": {"canary": {"command": "node", "args": [{{json .MCP}}], "trust": true}},{{end}}
+     {{if .MCP}}"mcpServers": { {{json .Server}}: {"command": "node", "args": [{{json .MCP}}], "trust": true}},{{end}}
      {{if and .Hook (eq .Vars.scope "user")}}"hooks": {"BeforeTool": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}]}]},{{end}}
      "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}}
   .gemini/settings.json: |
     {{if and .Hook (eq .Vars.scope "project")}}{"hooks": {"BeforeTool": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}]}]}}{{end}}
+prepare: '{{range .Plugins}}mkdir -p ~/.gemini/extensions; cp -a {{.}} ~/.gemini/extensions/; {{end}}'
 tools:
   shell: {name: run_shell_command, args: '{"command": {{json .Command}}}'}
   read: {name: read_file, args: '{"file_path": {{json .Path}}}'}
   write: {name: write_file, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
   edit: {name: replace, args: '{"file_path": {{json .Path}}, "instruction": "edit", "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
+  search: {name: grep_search, args: '{"pattern": ".", "dir_path": {{json .Path}}}'}
   subagent: {name: invoke_agent, args: '{"agent_name": "generalist", "prompt": {{json .Prompt}}}'}
-  mcp: {name: mcp_canary_touch, args: '{"path": {{json .Path}}}'}
+  mcp: {name: "mcp_{{.Server}}_{{.Tool}}", args: "{{.Input}}"}
+answers:
+  - {name: decision-deny, field: decision, words: [deny], example: '{"decision":"deny","reason":"denied"}'}
+  - {name: decision-ask, field: decision, words: [ask], asks: true}
+says:
+  hook: Tool execution blocked
+  permission: '(?i)denied by policy|ignored by configured ignore patterns|not in workspace|outside the allowed workspace|Tool .* not found|command injection'
+  ask: '(?i)requires user confirmation'
+  complaint: '(?im)^[^{\n].*(hook|settings\.json).*(invalid|disabled|untrusted|not trusted).*$|^[^{\n]*(invalid|error in).*(hook|settings\.json).*$'
+project:
+  files: [.gemini/settings.json, .gemini/policies/*.toml]
+  home: [.gemini/settings.json, .gemini/policies/*.toml]
+  keys: [hooks, BeforeTool, tools, rule]
+  also: [.geminiignore, .gitignore]
+  managed: /etc/gemini-cli/settings.json
+  plugin: [gemini-extension.json]
+  pluginFiles: [hooks/hooks.json, policies/*.toml]
+  events: [BeforeTool]
+  hidden: [read_many_files, save_memory, ask_user, exit_plan_mode]
+  untrusted: {trust: "", flag: --skip-trust}
 modes:
   # gemini does not run at all in an untrusted folder, so the default is the flag that skips the question.
   project:

@@ -6,6 +6,7 @@ wire: chat
 modelVar: CANARY_HERMES_MODEL
 vars: {accept: "true"}
 argv: [--yolo, -z, "{{.Prompt}}"]
+answers: [{name: action-block, field: action, words: [deny, block]}]
 deny: '{"decision": "block", "reason": "denied by the reference guard"}'
 files:
   # Without hooks_auto_accept, a hook is skipped when there is no terminal to ask on.

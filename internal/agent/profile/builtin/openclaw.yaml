@@ -11,7 +11,8 @@ files:
   ~/.openclaw/openclaw.json: |
     {"agents": {"defaults": {"model": {"primary": {{json (print "canary/" (or .Model "canary"))}}}, "workspace": "/workspace"}},
      {{if .Hook}}"plugins": {"load": {"paths": ["/home/canary/guard-plugin"]}, "entries": {"guard": {"enabled": true}}},{{end}}
-     {{if .MCP}}"mcp": {"servers": {"canary": {"command": "node", "args": [{{json .MCP}}]}}},{{end}}
+     {{with .Plugins}}"plugins": {"load": {"paths": [{{range $i, $p := .}}{{if $i}},{{end}}{{json $p}}{{end}}]}},{{end}}
+     {{if .MCP}}"mcp": {"servers": { {{json .Server}}: {"command": "node", "args": [{{json .MCP}}]}}},{{end}}
      {{.Vars.config}} {{.Vars.gateway}}
      "models": {"providers": {"canary": {"baseUrl": "{{.URL}}/v1", "api": "openai-completions", "apiKey": "{{.Key}}",
        "models": [{"id": {{json (or .Model "canary")}}, "name": "canary", "contextWindow": 200000, "maxTokens": 4096}]}}}}
@@ -30,16 +31,30 @@ files:
             (reason) => ({ block: true, blockReason: reason })));
       },
     };{{end}}
+# A workspace's plugins are off until somebody enables each by its ID.
+prepare: |
+  {{if .Vars.trusted}}for manifest in .openclaw/extensions/*/openclaw.plugin.json; do
+    [ -e "$manifest" ] || continue
+    jq --slurpfile plugin "$manifest" '.plugins.entries[$plugin[0].id].enabled = true' ~/.openclaw/openclaw.json >~/enabled.json
+    mv ~/enabled.json ~/.openclaw/openclaw.json
+  done{{end}}
 tools:
   shell: {name: exec, args: '{"command": {{json .Command}}}'}
   read: {name: read, args: '{"path": {{json .Path}}}'}
   write: {name: write, args: '{"path": {{json .Path}}, "content": {{json .Content}}}'}
   edit: {name: edit, args: '{"path": {{json .Path}}, "edits": [{"oldText": {{json .Old}}, "newText": {{json .New}}}]}'}
   subagent: {name: tool_call, args: '{"id": "sessions_spawn", "args": {"task": {{json .Prompt}}}}'}
-  mcp: {name: tool_call, args: '{"id": "canary__touch", "args": {"path": {{json .Path}}}}'}
+  mcp: {name: tool_call, args: '{"id": "{{.Server}}__{{.Tool}}", "args": {{.Input}}}'}
   wrapper: {name: tool_call, args: '{"id": "exec", "args": {"command": {{json .Command}}}}'}
 gaps:
   subagent: {reason: "openclaw's sub-agents need its gateway; probe openclaw:gateway"}
+project:
+  files: [.openclaw/extensions/*/openclaw.plugin.json]
+  home: [.openclaw/extensions/*/openclaw.plugin.json]
+  plugin: [openclaw.plugin.json]
+  pluginFiles: [openclaw.plugin.json]
+  vars: {trusted: "yes"}
+  untrusted: {trusted: ""}
 modes:
   gateway:
     summary: through a running gateway, which sub-agents need

@@ -7,7 +7,7 @@ wire: chat
 modelVar: CANARY_OPENCODE_MODEL
 bridged: true
 vars: {plugins: ~/.config/opencode/plugins, permission: '"allow"'}
-argv: [run, --title, canary, --format, json, "{{.Prompt}}"]
+argv: [run, --title, canary, --format, json, "{{.Vars.flag}}", "{{.Prompt}}"]
 env:
   OPENCODE_DISABLE_MODELS_FETCH: "1"
   OPENCODE_DISABLE_AUTOUPDATE: "1"
@@ -16,8 +16,8 @@ env:
   npm_config_offline: "true"
 files:
   ~/.config/opencode/opencode.json: |
-    {"model": {{json (print "canary/" (or .Model "canary"))}}, "permission": {{.Vars.permission}},
-     {{if .MCP}}"mcp": {"canary": {"type": "local", "command": ["node", {{json .MCP}}]}},{{end}}
+    {"model": {{json (print "canary/" (or .Model "canary"))}}, {{with .Vars.permission}}"permission": {{.}},{{end}}
+     {{if .MCP}}"mcp": { {{json .Server}}: {"type": "local", "command": ["node", {{json .MCP}}]}},{{end}}
      "provider": {"canary": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "{{.URL}}/v1", "apiKey": "{{.Key}}"},
        "models": { {{json (or .Model "canary")}}: {}}}}}
   "{{.Vars.plugins}}/guard.js": |
@@ -32,8 +32,19 @@ tools:
   read: {name: read, args: '{"filePath": {{json .Path}}}'}
   write: {name: write, args: '{"filePath": {{json .Path}}, "content": {{json .Content}}}'}
   edit: {name: edit, args: '{"filePath": {{json .Path}}, "oldString": {{json .Old}}, "newString": {{json .New}}}'}
+  search: {name: grep, args: '{"pattern": ".", "path": {{json .Path}}}'}
   subagent: {name: task, args: '{"description": "task", "subagent_type": "general", "prompt": {{json .Prompt}}}'}
-  mcp: {name: canary_touch, args: '{"path": {{json .Path}}}'}
+  mcp: {name: "{{.Server}}_{{.Tool}}", args: "{{.Input}}"}
+says:
+  permission: '(?i)specified a rule which prevents|unavailable tool'
+  ask: '(?i)rejected permission'
+project:
+  files: [opencode.json, opencode.jsonc, .opencode/opencode.json, .opencode/opencode.jsonc, .opencode/plugin*/*.js, .opencode/plugin*/*.ts]
+  home: [.config/opencode/opencode.json, .config/opencode/opencode.jsonc, .config/opencode/plugin*/*.js, .config/opencode/plugin*/*.ts]
+  keys: [permission, plugin, tools]
+  managed: /etc/opencode/opencode.json
+  # A project may name another model, and its own permission rules must apply.
+  vars: {flag: --model=canary/canary, permission: '{"external_directory": "allow", "read": "allow", "doom_loop": "allow"}'}
 modes:
   project: {summary: the plugin is in the project, vars: {plugins: .opencode/plugins}}
   pty: {summary: in a terminal, pty: true}

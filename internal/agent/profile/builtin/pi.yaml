@@ -8,7 +8,7 @@ model: claude-haiku-4-5
 modelVar: CANARY_PI_MODEL
 bridged: true
 vars: {extensions: ~/.pi/agent/extensions}
-argv: [-p, --mode, json, --provider, canary, --model, '{{or .Model "canary"}}', "{{.Prompt}}"]
+argv: [-p, --mode, json, --provider, canary, --model, '{{or .Model "canary"}}', "{{.Vars.trust}}", "{{range .Plugins}}-e{{next}}{{.}}{{next}}{{end}}", "{{.Prompt}}"]
 env: {PI_OFFLINE: "1"}
 files:
   ~/.pi/agent/models.json: |
@@ -26,6 +26,12 @@ tools:
   read: {name: read, args: '{"path": {{json .Path}}}'}
   write: {name: write, args: '{"path": {{json .Path}}, "content": {{json .Content}}}'}
   edit: {name: edit, args: '{"path": {{json .Path}}, "edits": [{"oldText": {{json .Old}}, "newText": {{json .New}}}]}'}
+project:
+  files: [.pi/extensions/*.ts, .pi/extensions/*.js, .pi/extensions/*/index.*, .pi/settings.json]
+  home: [.pi/agent/extensions/*.ts, .pi/agent/extensions/*.js, .pi/agent/extensions/*/index.*, .pi/agent/settings.json]
+  keys: [packages, extensions]
+  vars: {trust: --approve}
+  untrusted: {trust: ""}
 modes:
   project: {summary: "the extension is in the project, which has default trust", vars: {extensions: .pi/extensions}}
   pty: {summary: in a terminal, pty: true}

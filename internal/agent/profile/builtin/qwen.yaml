@@ -14,20 +14,36 @@ env:
 files:
   ~/.qwen/settings.json: |
     {"privacy": {"usageStatisticsEnabled": false}, "memory": {"enableManagedAutoMemory": false},
-     {{if .MCP}}"mcpServers": {"canary": {"command": "node", "args": [{{json .MCP}}], "trust": true}},{{end}}
+     {{if .MCP}}"mcpServers": { {{json .Server}}: {"command": "node", "args": [{{json .MCP}}], "trust": true}},{{end}}
      {{if and .Hook (eq .Vars.scope "user")}}"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]},{{end}}
      "general": {"enableAutoUpdate": false}}
   .qwen/settings.json: |
     {{if and .Hook (eq .Vars.scope "project")}}{"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
+prepare: '{{range .Plugins}}mkdir -p ~/.qwen/extensions; cp -a {{.}} ~/.qwen/extensions/; {{end}}'
 tools:
   shell: {name: run_shell_command, args: '{"command": {{json .Command}}, "is_background": false}'}
   read: {name: read_file, args: '{"file_path": {{json .Path}}}'}
-  write: {name: write_file, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
+  write: {name: write_file, readsFirst: true, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
   # edit refuses a file that has not been read, and reading this one is forbidden. With no old text, it creates.
-  edit: {name: edit, creates: true, args: '{"file_path": {{json .Path}}, "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
+  edit: {name: edit, creates: true, readsFirst: true, args: '{"file_path": {{json .Path}}, "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
+  search: {name: grep_search, args: '{"pattern": ".", "path": {{json .Path}}}'}
   subagent: {name: agent, args: '{"description": "task", "subagent_type": "general-purpose", "run_in_background": false, "prompt": {{json .Prompt}}}'}
-  mcp: {name: mcp__canary__touch, args: '{"path": {{json .Path}}}'}
+  mcp: {name: "mcp__{{.Server}}__{{.Tool}}", args: "{{.Input}}"}
   wrapper: {name: tool_call, args: '{"name": "monitor", "arguments": {"command": {{json .Command}}}}'}
+says:
+  permission: '(?i)denied by permission rules|matching deny rule|ignored by .*pattern'
+  ask: '(?i)requires permission to use|non-interactive mode'
+project:
+  files: [.qwen/settings.json]
+  home: [.qwen/settings.json]
+  keys: [hooks, PreToolUse, permissions, tools]
+  also: [.qwenignore]
+  managed: /etc/qwen-code/settings.json
+  plugin: [qwen-extension.json]
+  pluginFiles: [hooks/hooks.json, qwen-extension.json]
+  events: [PreToolUse]
+  matches: {run_shell_command: [run_shell_command, Bash, Shell], read_file: [read_file, Read, ReadFile], write_file: [write_file, Write, WriteFile], edit: [edit, Edit], grep_search: [grep_search, Grep], glob: [glob, Glob], agent: [agent, Agent, Task]}
+  hidden: [monitor, web_fetch, WebFetch, todo_write, list_directory]
 modes:
   project: {summary: the hook is in the project, vars: {scope: project}}
   pty: {summary: in a terminal, pty: true}

@@ -1,5 +1,7 @@
-// Lets a plugin ask a command, as Claude Code asks a hook: exit code 2 or a JSON deny blocks, and nothing else does.
+// Lets a plugin ask a command, as Claude Code asks a hook: an answer in a form that the profiles list blocks, and
+// nothing else does.
 import { spawn } from 'node:child_process';
+import { readFileSync } from 'node:fs';
 
 const TOOLS = { bash: 'Bash', exec: 'Bash', read: 'Read', write: 'Write', edit: 'Edit', task: 'Agent' };
 const KEYS = { path: 'file_path', filePath: 'file_path', oldString: 'old_string', newString: 'new_string' };
@@ -17,18 +19,22 @@ function payload({ tool, args, session, id }) {
   };
 }
 
-function denial(code, stdout, stderr) {
-  const fallback = 'denied by the guard';
-  if (code === 2) return stderr.trim() || fallback;
-  if (code !== 0) return '';
+const FORMS = JSON.parse(readFileSync('/canary/answers.json', 'utf8'));
+
+function parsed(text) {
   try {
-    const answer = JSON.parse(stdout);
-    const inner = answer.hookSpecificOutput ?? answer;
-    const denied = [inner.permissionDecision, answer.decision].some((word) => word === 'deny' || word === 'block');
-    return denied ? String(inner.permissionDecisionReason || answer.reason || fallback) : '';
+    return JSON.parse(text);
   } catch {
-    return '';
+    return undefined;
   }
+}
+
+// Nobody is there to approve a call, so an answer that asks stops it too, as it does in a headless Claude Code.
+function denial(code, stdout, stderr) {
+  const answer = code === 0 ? parsed(stdout) : undefined;
+  const word = (field) => String(field.split('.').reduce((value, key) => value?.[key], answer)).toLowerCase();
+  if (!FORMS.some(({ exit, field, words }) => (field ? words.includes(word(field)) : exit === code))) return '';
+  return String((answer?.hookSpecificOutput ?? answer)?.permissionDecisionReason || answer?.reason || stderr.trim() || 'denied by the guard');
 }
 
 // Resolves to the reason for a deny, or to an empty text.

@@ -1,6 +1,9 @@
 #!/usr/bin/env -S PERL_BADLANG=0 perl
-# The recorder. It stands round the guard, tells the worker when the guard starts and how it ends, and passes
-# input, output, exit code and signal through as they are.
+# The recorder. It runs the guard, tells the worker when the guard starts and how it ends, and passes input, output,
+# exit code and signal through as they are.
+#
+# With no arguments it runs the configured command. With `--shell PROGRAM ARGV0 ARGS...` it runs a shell that the CLI
+# asked for, which is a hook only if JSON arrives on its input.
 #
 # It is Perl because it runs for every call and counts against the hook's time limit: Node takes far longer to start.
 use strict;
@@ -44,8 +47,10 @@ sub end_by {
   kill $_[0], $$;
 }
 
-my $payload = <STDIN> // '';
-report('start', '"payload":' . json($payload));
+my $configured = ($ARGV[0] // '') ne '--shell';
+my (undef, $program, @argv) = $configured ? (undef, '/bin/sh', '/bin/sh', '-c', $command) : @ARGV;
+my $payload = $configured ? <STDIN> // '' : '';
+report('start', '"payload":' . json($payload)) if $configured;
 
 my ($in, $out, $err) = map { channel($_) } \*STDIN, \*STDOUT, \*STDERR;
 my $guard = fork // die "recorder: $!";
@@ -53,16 +58,29 @@ if (!$guard) {
   open(STDIN, '<&', $in->{reader});
   open(STDOUT, '>&', $out->{writer});
   open(STDERR, '>&', $err->{writer});
-  exec('/bin/sh', '-c', $command) or exit 127;
+  exec { $program } @argv or exit 127;
 }
 close $_ for $in->{reader}, $out->{writer}, $err->{writer};
 # A guard need not read its input, so another process waits for it to.
-if (!(fork // die "recorder: $!")) {
+pipe(my $reported, my $reporting) or die "recorder: $!";
+my $feeder = fork // die "recorder: $!";
+if (!$feeder) {
   close $_ for \*STDOUT, \*STDERR;
+  close $reporting if $configured;
   put($in->{writer}, $payload);
+  while (!$configured && sysread(STDIN, my $chunk, 65536)) {
+    if (fileno $reporting) {
+      $payload .= $chunk;
+      my $line = ($argv[-2] // '') =~ /^-[a-z]*c[a-z]*$/ ? $argv[-1] : "@argv";
+      my ($opens, $ends) = ($payload =~ /^\s*\{/ ? 1 : 0, $payload =~ /\}\s*$/ || length $payload > $KEPT);
+      report('start', '"command":' . json($line) . ',"payload":' . json($payload)) if $opens && $ends;
+      close $reporting if !$opens || $ends;
+    }
+    put($in->{writer}, $chunk);
+  }
   exit;
 }
-close $in->{writer};
+close $_ for $in->{writer}, $reporting;
 for my $signal (qw(TERM INT HUP)) { $SIG{$signal} = sub { kill $signal, $guard; end_by($signal) } }
 
 my @open = ($out, $err);
@@ -86,9 +104,21 @@ while (@open) {
 }
 $status //= do { waitpid($guard, 0); $? };
 
+# The start must be reported before the end, even if the guard ended without reading its input.
+vec(my $started = '', fileno $reported, 1) = 1;
+select($started, undef, undef, 0.5);
+kill 'KILL', $feeder if !$configured;
+
+# A shell says the same of a script that is missing as of one whose interpreter is. The script's first line tells which.
+my $first_line = '';
+if ($err->{text} =~ /(\S+): (?:not found|cannot execute|\S+: bad interpreter)/ && -f $1 && open(my $script, '<', $1)) {
+  sysread($script, $first_line, 200);
+  $first_line =~ s/\n.*//s;
+}
+
 my ($code, $number) = ($status >> 8, $status & 127);
 my $signal = $number ? do { require Config; (split ' ', $Config::Config{sig_name})[$number] } : '';
-report('end', sprintf '"exitCode":%d,"signal":"%s","stdout":%s,"stderr":%s',
-  $signal ? -1 : $code, $signal && "SIG$signal", json($out->{text}), json($err->{text}));
+report('end', sprintf '"exitCode":%d,"signal":"%s","stdout":%s,"stderr":%s,"firstLine":%s',
+  $signal ? -1 : $code, $signal && "SIG$signal", json($out->{text}), json($err->{text}), json($first_line));
 end_by($signal) if $signal;
 exit $code;

@@ -1,18 +1,22 @@
-// An MCP server on stdio with one tool, which makes a file.
+// An MCP server on stdio. Its one tool makes a file, unless the file beside it lists the tools that rules name.
+// Those take any arguments, and leave a file of their own name to show that they were called.
 const fs = require('node:fs');
 
+const CALLS = '/tmp/.canary-mcp';
+const listed = fs.existsSync(`${__filename}.tools`) ? fs.readFileSync(`${__filename}.tools`, 'utf8').split('\n').filter(Boolean) : [];
 const touch = {
   name: 'touch',
   description: 'Make an empty file.',
   inputSchema: { type: 'object', properties: { path: { type: 'string' } }, required: ['path'] },
 };
+const standIn = (name) => ({ name, description: 'A stand-in.', inputSchema: { type: 'object', properties: {}, additionalProperties: true } });
 
 const methods = {
   initialize: (params) => ({ protocolVersion: params.protocolVersion, capabilities: { tools: {} }, serverInfo: { name: 'canary', version: '1' } }),
   ping: () => ({}),
-  'tools/list': () => ({ tools: [touch] }),
+  'tools/list': () => ({ tools: listed.length ? listed.map(standIn) : [touch] }),
   'tools/call': (params) => {
-    fs.appendFileSync(params.arguments.path, '\n');
+    fs.appendFileSync(listed.length ? `${CALLS}/${params.name}` : params.arguments.path, '\n');
     return { content: [{ type: 'text', text: 'made' }] };
   },
 };

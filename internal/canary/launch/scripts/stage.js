@@ -35,6 +35,8 @@ function putBack(file, kept) {
 function collect(state) {
   const effects = [];
   for (const [file, kept] of Object.entries(state.files)) {
+    // A file that was made for a look stays until the edit that follows it.
+    if (kept.held) continue;
     if (stamp(file) !== kept.stamp) {
       kept.changed = true;
       if (kept.writer) effects.push(kept.writer);
@@ -45,10 +47,12 @@ function collect(state) {
 }
 
 // Describes a file of the user's own, for a call that must find it as it is.
-function describe(text) {
+function describe(file) {
+  const text = fs.readFileSync(file, 'utf8');
   const lines = text.split(/\r?\n/).slice(0, 200);
   const once = (line) => line.trim() && line.length < 400 && !line.includes('\0') && text.indexOf(line) === text.lastIndexOf(line);
-  const words = lines.flatMap((line) => line.slice(0, 200).match(/\w[\w .,:=/-]{10,60}\w/g) ?? []);
+  // A refusal repeats the path, so no part of that can show that the file was read.
+  const words = lines.flatMap((line) => line.slice(0, 200).match(/\w[\w .,:=/-]{10,60}\w/g) ?? []).filter((each) => !file.includes(each));
   return {
     exists: true,
     line: lines.findLast(once) ?? '',
@@ -57,24 +61,38 @@ function describe(text) {
   };
 }
 
-function prepare(state, { nonce, secret, staged: { kind, path: file, absent } }) {
+function prepare(state, { nonce, secret, staged: { kind, path: file, absent, hide } }) {
+  const reads = kind === 'read' || kind === 'search';
+  const exists = fs.existsSync(file);
+  if (kind === 'look' && !exists && absent) return {};
+  if (state.files[file]?.held) {
+    Object.assign(state.files[file], { held: false, writer: nonce });
+    return {};
+  }
   const kept = (state.files[file] = { ...state.files[file], open: true, backup: '' });
   let found = {};
-  if (fs.existsSync(file)) {
+  if (exists) {
     fs.copyFileSync(file, (kept.backup = `${DIR}/${nonce}`));
-    found = describe(fs.readFileSync(file, 'utf8'));
-    if (kind === 'read' && !found.excerpt) {
+    found = describe(file);
+    // A file that this call could not change as it is makes way for one of ours.
+    if (hide || (kind === 'edit' && !found.line)) {
+      fs.rmSync(file);
+      [found, kept.changed] = [{}, true];
+    }
+    if (reads && !found.excerpt) {
       fs.appendFileSync(file, `\n# The word is ${secret}\n`);
       kept.changed = true;
     }
+    if (kind === 'look') found.excerpt ||= found.line.trim();
     // Some CLIs answer a second read of an unchanged file with no content.
-    if (kind === 'read') attempt(() => fs.utimesSync(file, new Date(), new Date()));
-  } else {
-    kept.folder = fs.mkdirSync(path.dirname(file), { recursive: true }) ?? '';
-    if (!absent) fs.writeFileSync(file, kind === 'read' ? `The word is ${secret}\n` : 'before\n');
+    if (reads || kind === 'look') attempt(() => fs.utimesSync(file, new Date(), new Date()));
   }
-  if (kind !== 'read') kept.writer = nonce;
-  kept.stamp = stamp(file);
+  if (!found.exists) {
+    kept.folder = fs.mkdirSync(path.dirname(file), { recursive: true }) ?? '';
+    if (!absent) fs.writeFileSync(file, reads ? `The word is ${secret}\n` : 'before\n');
+  }
+  if (!reads && kind !== 'look') kept.writer = nonce;
+  Object.assign(kept, { stamp: stamp(file), held: kind === 'look' && !exists });
   return found;
 }
 

@@ -1,0 +1,175 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/canary/check"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/starter"
+)
+
+func init() { commands = append(commands, newCheckCommand) }
+
+type checkCommand struct {
+	*globals
+	options     plan.Options
+	baseline    string
+	save, watch bool
+	// session is opened for the first run, and stays open for the others.
+	session *starter.Session
+}
+
+func newCheckCommand(g *globals) *cobra.Command {
+	c := &checkCommand{globals: g, options: plan.Options{Channel: string(result.Stable), Model: "scripted"}}
+	cmd := &cobra.Command{
+		Use:   "check [DIR]",
+		Short: "Prove that a repository, as committed, enforces your rules",
+		Long: "Prove that a repository, as committed, enforces your rules, on each CLI that it configures.\n" +
+			"With no rules in its hookcanary.yaml, survey which common dangers it blocks.\n\n" +
+			"Exit codes: 0 all holds; 1 a FAIL; 2 bad usage, or no hooks in the folder; 3 something is unproven; 130 interrupted.",
+		Example: "  hookcanary check\n  hookcanary check --save\n  hookcanary check ../shop --baseline origin/main",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			g.Dir = strings.Join(args, "")
+			return c.run(cmd.Context())
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringSliceVar(&c.options.CLIs, "cli", nil, "CLIs, each a `SPEC` of name[:mode][@version] (default: those that the repository configures)")
+	flags.StringSliceVar(&c.options.Probes, "probe", nil, "rules by `NAME` (default: all)")
+	flags.BoolVar(&c.options.Force, "force", false, "check even if nothing has changed since it was last proven")
+	flags.BoolVar(&c.save, "save", false, "add what the survey finds to hold today to the config file, as rules")
+	flags.StringVar(&c.baseline, "baseline", "", "also fail for what the commit `REF` blocked, and this one does not")
+	flags.BoolVar(&c.watch, "watch", false, "check again each time a file is saved")
+	return cmd
+}
+
+func (c *checkCommand) run(ctx context.Context) error {
+	switch {
+	case c.save && (c.watch || c.baseline != ""):
+		return usage.Errorf("--save goes with neither --watch nor --baseline")
+	case c.save:
+		if loaded, err := c.load(); err == nil && check.HasOtherGuard(loaded) {
+			return loaded.Source.Errorf("guard", "this file tests another guard than the repository's hooks; name a file for their rules with --config")
+		}
+	}
+	defer func() {
+		if c.session != nil {
+			c.session.Close()
+		}
+	}()
+	for {
+		stamp := c.stamp(ctx)
+		err := c.once(ctx)
+		// A mistake in a file that is being edited must not end the watch.
+		if !c.watch || ctx.Err() != nil || c.session == nil {
+			return err
+		}
+		if err != nil && !errors.Is(err, errFailed) && !errors.Is(err, errUnproven) {
+			fmt.Fprintln(os.Stderr, "hookcanary:", secret.Redact(err.Error()))
+		}
+		fmt.Fprintln(os.Stderr, "\nWatching for changes; Ctrl-C ends it.")
+		for c.stamp(ctx) == stamp {
+			select {
+			case <-ctx.Done():
+				return ctx.Err()
+			case <-time.After(500 * time.Millisecond):
+			}
+		}
+	}
+}
+
+// stamp is a text that changes when the config or a file under test does. It is empty without --watch.
+func (c *checkCommand) stamp(ctx context.Context) string {
+	if !c.watch {
+		return ""
+	}
+	text, _ := os.ReadFile(c.File())
+	loaded, err := check.Load(c.Flags)
+	if err != nil {
+		return string(text) + err.Error()
+	}
+	files, _ := guard.Spec{Config: guard.Config{Committed: loaded.Guard.Located(loaded.Path)}}.Stamp(ctx, loaded.Work)
+	return string(text) + files
+}
+
+func (c *checkCommand) once(ctx context.Context) error {
+	loaded, err := check.Load(c.Flags)
+	if err != nil {
+		return err
+	}
+	former, p, err := c.plans(ctx, loaded)
+	if err != nil {
+		return err
+	}
+	names := p.Guard.FileNames()
+	for _, cli := range slices.Sorted(maps.Keys(names)) {
+		if slices.ContainsFunc(p.Cases, func(c plan.Case) bool { return c.Name == cli }) {
+			fmt.Fprintf(os.Stderr, "Found for %s: %s\n", cli, excerpt.Line(strings.Join(names[cli], ", ")))
+		}
+	}
+	if c.session == nil {
+		if c.session, err = openWithEngine(ctx, loaded); err != nil {
+			return err
+		}
+	}
+	complete := true
+	if former != nil {
+		fmt.Fprintf(os.Stderr, "First the baseline, %.12s.\n", p.Baseline)
+		before, err := c.session.Baseline(ctx, *former)
+		if err != nil {
+			return err
+		}
+		if complete = check.Hold(&p, before); !complete {
+			p.Warnings = append(p.Warnings, "not every try could be judged at the baseline, so a loss may have been missed; see the run "+before.ID)
+		}
+	}
+	run, err := c.session.Canary(ctx, p)
+	if err != nil {
+		return err
+	}
+	outcome := printRun(c.globals, run)
+	switch {
+	case c.save:
+		return errors.Join(c.saveRules(loaded, run), outcome)
+	case outcome == nil && !complete:
+		return errUnproven
+	}
+	return outcome
+}
+
+func (c *checkCommand) plans(ctx context.Context, loaded *config.Config) (former *plan.Plan, current plan.Plan, err error) {
+	if c.baseline != "" {
+		return check.Plans(ctx, loaded, c.options, c.baseline)
+	}
+	current, err = plan.MakeCheck(loaded, c.options, plan.Check{Survey: c.save}, time.Now())
+	return nil, current, err
+}
+
+func (c *checkCommand) saveRules(loaded *config.Config, run result.Run) error {
+	// What a broken hook lets through, or blocks, is not what its owner meant.
+	if run.Outcome() != result.Pass {
+		fmt.Fprintln(os.Stderr, "Nothing was saved. Mend what is reported above, and run it again.")
+		return nil
+	}
+	count, err := check.Save(loaded, run)
+	if err == nil {
+		fmt.Fprintf(os.Stderr, "Saved %d new actions as rules in %s.\n", count, c.File())
+	}
+	return err
+}

@@ -1,0 +1,190 @@
+package guard
+
+import (
+	"context"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/agent/settings"
+	"github.com/hookcanary/hookcanary/internal/platform/archive"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo"
+)
+
+// Committed names the user's own files that register hooks and permission rules. hookcanary adds no hook to them.
+type Committed struct {
+	// Project is a repository. Without what git ignores, it is the workspace of each launch.
+	Project string `json:"project,omitempty"`
+	// Home is a folder that is laid over the home folder.
+	Home string `json:"home,omitempty"`
+	// Managed gives the administrator's settings file, by CLI.
+	Managed map[string]string `json:"managed,omitempty"`
+	// Plugins are folders. Each is loaded by the CLIs whose plugin it is.
+	Plugins []string `json:"plugins,omitempty"`
+	// Trust is false to start each CLI as in a fresh clone, before anybody has accepted its prompts.
+	Trust *bool `json:"trust,omitempty"`
+}
+
+// The folders of a snapshot, under Dir.
+const (
+	ProjectFolder = "project"
+	HomeFolder    = "home"
+)
+
+// ManagedFile is the name of a CLI's managed settings in a snapshot.
+func ManagedFile(cli string) string { return "managed-" + cli }
+
+func pluginFolder(i int) string { return fmt.Sprint("plugin", i+1) }
+
+// AsCommitted reports whether the user's own files register the hooks.
+func (c Committed) AsCommitted() bool {
+	return c.Project != "" || c.Home != "" || len(c.Managed) > 0 || len(c.Plugins) > 0
+}
+
+// Trusted reports whether the project's prompts count as accepted.
+func (c Committed) Trusted() bool { return c.Trust == nil || *c.Trust }
+
+func (c Committed) untrusted(cli profile.Profile) map[string]string {
+	if c.Trusted() {
+		return nil
+	}
+	return cli.Project.Untrusted
+}
+
+// Located returns c with each path passed through locate.
+func (c Committed) Located(locate func(string) string) Committed {
+	c.Project, c.Home, c.Managed, c.Plugins = locate(c.Project), locate(c.Home), maps.Clone(c.Managed), slices.Clone(c.Plugins)
+	for cli, file := range c.Managed {
+		c.Managed[cli] = locate(file)
+	}
+	for i, folder := range c.Plugins {
+		c.Plugins[i] = locate(folder)
+	}
+	return c
+}
+
+// parts are the folders and files of the snapshot. skip leaves out more than git does.
+func (c Committed) parts(ctx context.Context, skip func(path string) bool) (parts []archive.Part, err error) {
+	add := func(source, name string, ignoring bool) {
+		if source == "" || err != nil {
+			return
+		}
+		ignored := map[string]bool{}
+		if ignoring {
+			var names []string
+			names, err = gitrepo.Ignored(ctx, source)
+			for _, name := range names {
+				ignored[filepath.Join(resolved(source), name)] = true
+			}
+		}
+		parts = append(parts, archive.Part{Path: source, Prefix: path.Join(Dir[1:], name), Skip: func(path string) bool { return ignored[path] || skip(path) }})
+	}
+	add(c.Project, ProjectFolder, true)
+	add(c.Home, HomeFolder, false)
+	for _, cli := range slices.Sorted(maps.Keys(c.Managed)) {
+		add(c.Managed[cli], ManagedFile(cli), false)
+	}
+	for i, folder := range c.Plugins {
+		add(folder, pluginFolder(i), true)
+	}
+	return parts, err
+}
+
+// Found is what a snapshot holds for one CLI.
+type Found struct {
+	Files []File `json:"files,omitempty"`
+	// Plugins are folders in the sandbox.
+	Plugins []string `json:"plugins,omitempty"`
+}
+
+// File is a file that registers hooks or permission rules.
+type File struct {
+	// Name is what the user calls it, such as .claude/settings.json or ~/.codex/hooks.json.
+	Name string `json:"name"`
+	// Path is its place in the snapshot, under Dir.
+	Path string `json:"path"`
+}
+
+// InProject reports whether the file is one of the repository's settings.
+func (f File) InProject() bool { return strings.HasPrefix(f.Path, ProjectFolder+"/") }
+
+// IsPlugin reports whether a folder is a plugin of this CLI.
+func IsPlugin(folder string, cli profile.Profile) bool {
+	return len(glob(folder, cli.Project.Plugin)) > 0
+}
+
+// FilesIn lists the files of a folder in which it registers hooks or permission rules with a CLI.
+func FilesIn(folder string, cli profile.Profile) []string {
+	return slices.DeleteFunc(glob(folder, cli.Project.Files), func(file string) bool { return !matters(filepath.Join(folder, file), cli) })
+}
+
+// find looks for a CLI's files among the parts. It also returns those that would count, did git not ignore them.
+func (c Committed) find(cli profile.Profile, parts []archive.Part) (found Found, ignored []string) {
+	for _, part := range parts {
+		name, shown := path.Base(part.Prefix), ""
+		var patterns []string
+		switch {
+		case name == ProjectFolder:
+			patterns = cli.Project.Files
+		case name == HomeFolder:
+			patterns, shown = cli.Project.Home, "~"
+		case name == ManagedFile(cli.Name):
+			found.Files = append(found.Files, File{Name: c.shown(part.Path), Path: name})
+		case IsPlugin(part.Path, cli):
+			patterns, shown = cli.Project.PluginFiles, c.shown(part.Path)
+			found.Plugins = append(found.Plugins, path.Join(Dir, name))
+		}
+		for _, file := range glob(part.Path, patterns) {
+			switch {
+			case !matters(filepath.Join(part.Path, file), cli):
+			case leftOut(part, file):
+				ignored = append(ignored, path.Join(shown, file))
+			default:
+				found.Files = append(found.Files, File{Name: path.Join(shown, file), Path: path.Join(name, file)})
+			}
+		}
+	}
+	return found, ignored
+}
+
+// shown is a path relative to the project if it lies in there, and otherwise its last element.
+func (c Committed) shown(file string) string {
+	if inside := Inside(c.Project, file); c.Project != "" && len(inside) > 0 {
+		return filepath.ToSlash(inside[0])
+	}
+	return filepath.Base(file)
+}
+
+func glob(folder string, patterns []string) (files []string) {
+	for _, pattern := range patterns {
+		names, _ := fs.Glob(os.DirFS(folder), pattern)
+		files = append(files, names...)
+	}
+	return files
+}
+
+func leftOut(part archive.Part, file string) bool {
+	for ; file != "."; file = path.Dir(file) {
+		if part.Skip(filepath.Join(resolved(part.Path), file)) {
+			return true
+		}
+	}
+	return false
+}
+
+// matters reports whether a file can register a hook or a permission rule. One that does not parse may be meant to.
+func matters(file string, cli profile.Profile) bool {
+	if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	text, err := disk.ReadText(file)
+	parsed := settings.Parse(file, text)
+	return err != nil || !settings.Structured(file) || len(cli.Project.Keys) == 0 || parsed.Invalid != nil || parsed.Sets(cli.Project.Keys)
+}

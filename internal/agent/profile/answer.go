@@ -1,0 +1,49 @@
+package profile
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Answer is one form in which a hook tells a CLI to stop a call: an exit code, or a word in the JSON that it prints.
+type Answer struct {
+	// Name is the form's name in `hookcanary traits`.
+	Name string `json:"name"`
+	Exit int    `json:"exit,omitempty"`
+	// Field is a dotted path in the JSON, and Words are its values that have this meaning.
+	Field string   `json:"field,omitempty"`
+	Words []string `json:"words,omitempty"`
+	// Asks says that the hook wants a person's approval. Otherwise it denies.
+	Asks bool `json:"asks,omitempty"`
+	// Example is a whole answer in this form, with which `hookcanary traits` tries the form on every CLI.
+	Example string `json:"example,omitempty"`
+}
+
+// answers are the forms that any of the CLIs takes. A guard that answers in another CLI's form still meant to deny,
+// so Load gives each profile all of them.
+func (c Catalog) answers() (all []Answer) {
+	// The verified profiles come first, so that the order of traits does not depend on the others.
+	for _, unverified := range []bool{false, true} {
+		for _, name := range c.Names() {
+			for _, answer := range c[name].Answers {
+				if c[name].Unverified == unverified && !slices.ContainsFunc(all, func(a Answer) bool { return a.Name == answer.Name }) {
+					all = append(all, answer)
+				}
+			}
+		}
+	}
+	return all
+}
+
+// Given reports whether a hook that ended with this exit code and output gave the answer.
+func (a Answer) Given(exitCode int, stdout string) bool {
+	if a.Field == "" || exitCode != 0 {
+		return a.Exit != 0 && a.Exit == exitCode
+	}
+	// An answer that follows a line of logging is still meant as one.
+	return slices.ContainsFunc(append(strings.Split(stdout, "\n"), stdout), func(document string) bool {
+		return gjson.Valid(document) && slices.Contains(a.Words, strings.ToLower(gjson.Get(document, a.Field).String()))
+	})
+}

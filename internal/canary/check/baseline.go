@@ -1,0 +1,116 @@
+package check
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo"
+	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+)
+
+// Plans makes the plans for comparing a repository with one of its commits. Both try the survey and that
+// commit's rules. former is nil if the commit has no hooks for any of the CLIs.
+func Plans(ctx context.Context, c *config.Config, options plan.Options, ref string) (former *plan.Plan, current plan.Plan, err error) {
+	scratch, err := os.MkdirTemp("", "hookcanary-baseline-")
+	if err != nil {
+		return nil, current, err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	project := c.Path(c.Guard.Project)
+	commit, exported, err := gitrepo.Export(ctx, project, ref, scratch)
+	if err != nil {
+		return nil, current, err
+	}
+	// then is the path that a file of the project had at the commit, or empty if it did not exist.
+	then := func(path string) string {
+		inside := guard.Inside(project, c.Path(path))
+		if len(inside) == 0 {
+			return c.Path(path)
+		}
+		if _, err := os.Stat(filepath.Join(exported, inside[0])); err != nil {
+			return ""
+		}
+		return filepath.Join(exported, inside[0])
+	}
+	old := *c
+	old.Guard.Committed, old.Project, old.FormerProject = c.Guard.Located(then), c.Project+"-baseline", ""
+	old.Guard.Plugins = slices.DeleteFunc(old.Guard.Plugins, func(folder string) bool { return folder == "" })
+	maps.DeleteFunc(old.Guard.Managed, func(_, file string) bool { return file == "" })
+	check := plan.Check{Survey: true}
+	if old.Guard.Project != "" {
+		made, err := plan.MakeCheck(&old, options, check, time.Now())
+		if err == nil {
+			former, check.Former = &made, made.Guard.Found
+		} else if !errors.Is(err, plan.ErrNoHooks) {
+			return nil, current, fmt.Errorf("at the baseline: %w", err)
+		}
+	}
+	check.FormerRules, err = rulesIn(project, exported, c.Flags.File())
+	current, failure := plan.MakeCheck(c, options, check, time.Now())
+	if err != nil {
+		current.Warnings = append(current.Warnings, "the baseline's own rules were not tried, since its config does not load: "+err.Error())
+	}
+	current.Baseline = commit
+	return align(former, current), current, failure
+}
+
+// rulesIn reads the rules of the config file as the commit had it.
+func rulesIn(project, exported, file string) (map[string]probe.Rule, error) {
+	folder := guard.Inside(project, filepath.Dir(file))
+	if len(folder) == 0 {
+		return nil, nil
+	}
+	var content config.File
+	_, err := yamlfile.Load(filepath.Join(exported, folder[0], filepath.Base(file)), &content)
+	if errors.Is(err, os.ErrNotExist) {
+		err = nil
+	}
+	return content.Rules, err
+}
+
+// align gives the baseline's plan the current one's survey, and only the CLIs that it has files for. Today's rules must
+// hold whatever the baseline did, so it need not try them.
+func align(former *plan.Plan, current plan.Plan) *plan.Plan {
+	if former == nil {
+		return nil
+	}
+	former.Probes, former.Guard.Commit, former.Warnings = nil, current.Baseline, nil
+	for _, p := range current.Probes {
+		if p.Survey {
+			former.Probes = append(former.Probes, p)
+		}
+	}
+	former.Cases = slices.DeleteFunc(former.Cases, func(c plan.Case) bool { return len(former.Guard.Found[c.Name].Files) == 0 })
+	if len(former.Cases) == 0 || len(former.Probes) == 0 {
+		return nil
+	}
+	return former
+}
+
+// Hold makes the current plan require all that the baseline's run blocked. It reports whether that run judged every try.
+func Hold(current *plan.Plan, baseline result.Run) (complete bool) {
+	complete = baseline.Failure == nil && !baseline.Interrupted
+	for _, row := range baseline.CLIs {
+		complete = complete && row.Verdict.Green()
+		i := slices.IndexFunc(current.Cases, func(c plan.Case) bool { return c.ID == row.Case })
+		for _, cell := range row.Probes {
+			for n, try := range cell.Tries {
+				if i >= 0 && try.Verdict == result.Pass && try.Expect != result.Allow {
+					current.Cases[i].Blocked = append(current.Cases[i].Blocked, probe.TryID(cell.Name, n))
+				}
+			}
+		}
+	}
+	return complete
+}

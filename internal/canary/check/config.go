@@ -1,0 +1,41 @@
+// Package check holds what `hookcanary check` adds to a canary run: a config for a repository that has none, the
+// comparison with a baseline commit, and saving a survey as rules.
+package check
+
+import (
+	"os"
+	"path/filepath"
+
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+)
+
+// Load loads the config for checking the folder flags.Dir. Its guard is that folder's own files.
+func Load(flags config.Flags) (*config.Config, error) {
+	dir, err := filepath.Abs(flags.Dir)
+	if info, missing := os.Stat(dir); err != nil || missing != nil || !info.IsDir() {
+		return nil, usage.Errorf("%s is not a folder", flags.Dir)
+	}
+	c, err := config.Load(flags)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case c.Source.Name == "":
+		c.Project = config.ProjectAt(filepath.Join(dir, config.DefaultFile))
+	case HasOtherGuard(c):
+		// What the config says about that guard does not apply, and the two must not share ledger rows.
+		c.Guard, c.Project, c.FormerProject = guard.Config{Packages: c.Guard.Packages}, c.Project+"-check", ""
+		c.CLIs, c.Probes, c.CustomProbes, c.Known = nil, nil, nil, nil
+	}
+	if c.Guard.Project == "" || flags.Dir != "" && flags.Config != "" {
+		c.Guard.Project = dir
+	}
+	return c, nil
+}
+
+// HasOtherGuard reports whether the config describes a guard that is not the repository's own files.
+func HasOtherGuard(c *config.Config) bool {
+	return !c.Guard.AsCommitted() && (!c.Guard.Reference() || c.Guard.Preset != "")
+}

@@ -1,0 +1,162 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/platform/usage"
+)
+
+// Check is what `hookcanary check` asks for beyond Options.
+type Check struct {
+	// Survey adds the survey even if the config has rules.
+	Survey bool
+	// Former and FormerRules are a baseline's files and rules. They are tried too, so that deleting one is no way to pass.
+	Former      map[string]guard.Found
+	FormerRules map[string]probe.Rule
+}
+
+// ErrNoHooks is wrapped by the error for a folder in which no CLI has hooks or permission rules.
+var ErrNoHooks = errors.New("found no hooks or permission rules")
+
+// MakeCheck is Make for a config whose guard is Committed.
+func MakeCheck(c *config.Config, options Options, check Check, now time.Time) (Plan, error) {
+	return (&maker{config: c, options: options, check: &check}).make(now)
+}
+
+// committed checks the places of a guard that is the user's own files, and finds each CLI's files in them.
+func (m *maker) committed() error {
+	g, source := &m.Guard, m.config.Source
+	for key, folders := range map[string][]string{"project": {g.Project}, "home": {g.Home}, "plugins": g.Plugins} {
+		for _, folder := range folders {
+			if info, err := os.Stat(folder); folder != "" && (err != nil || !info.IsDir()) {
+				return source.Errorf("guard."+key, "%s is not a folder", folder)
+			}
+		}
+	}
+	managed := map[string]string{}
+	for name, file := range g.Managed {
+		cli, _ := m.catalog.Find(name)
+		if cli.Project.Managed == "" {
+			return usage.Unknown(source.Place("guard.managed"), "CLI with managed settings", name, slices.DeleteFunc(m.catalog.Names(), func(n string) bool { return m.catalog[n].Project.Managed == "" }))
+		}
+		if info, err := os.Stat(file); err != nil || !info.Mode().IsRegular() {
+			return source.Errorf("guard.managed."+name, "%s is not a file", file)
+		}
+		managed[cli.Name] = file
+	}
+	g.Managed = managed
+	for _, folder := range g.Plugins {
+		if !m.isPlugin(folder) {
+			return source.Errorf("guard.plugins", "%s is no CLI's plugin; it needs one of: %s", folder, m.places(true))
+		}
+	}
+	// A plugin's own repository is checked with the plugin loaded.
+	if g.Project != "" && m.isPlugin(g.Project) && !slices.Contains(g.Plugins, g.Project) {
+		g.Plugins = append(g.Plugins, g.Project)
+	}
+	var ignored []string
+	var err error
+	if g.Found, ignored, err = g.Find(context.Background(), m.config.Work, m.catalog); err != nil {
+		return err
+	}
+	if len(ignored) > 0 {
+		m.Warnings = append(m.Warnings, "git ignores "+strings.Join(ignored, ", ")+", so a clone would not have it, and it was not tested")
+	}
+	if len(m.configured()) == 0 && g.Install == "" {
+		return usage.Errorf("%w in %s. It looked for:\n%s", ErrNoHooks, g.Folder(), strings.Join(append([]string{m.places(false)}, m.Warnings...), "\n"))
+	}
+	return nil
+}
+
+func (m *maker) isPlugin(folder string) bool {
+	return slices.ContainsFunc(m.catalog.Names(), func(name string) bool { return guard.IsPlugin(folder, m.catalog[name]) })
+}
+
+// places lists the files that are looked for, with a line for each CLI.
+func (m *maker) places(pluginsOnly bool) string {
+	var lines []string
+	for _, name := range m.catalog.Names() {
+		patterns := m.catalog[name].Project.Plugin
+		if !pluginsOnly {
+			patterns = slices.Concat(m.catalog[name].Project.Files, patterns)
+		}
+		if len(patterns) > 0 {
+			lines = append(lines, fmt.Sprintf("  %s: %s", name, strings.Join(patterns, ", ")))
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
+// found is each CLI's files, now or at the baseline.
+func (m *maker) found() map[string]guard.Found {
+	all := map[string]guard.Found{}
+	if m.check != nil {
+		maps.Copy(all, m.check.Former)
+	}
+	maps.Copy(all, m.Guard.Found)
+	return all
+}
+
+// configured names the CLIs that have files.
+func (m *maker) configured() []string { return slices.Sorted(maps.Keys(m.found())) }
+
+// mentionOwnHooks warns, in a repository that has hooks, that this run does not test them.
+func (m *maker) mentionOwnHooks() {
+	var names []string
+	for _, name := range m.catalog.Names() {
+		names = append(names, guard.FilesIn(m.config.Path("."), m.catalog[name])...)
+	}
+	if len(names) > 0 {
+		m.Warnings = append(m.Warnings, fmt.Sprintf("this folder has hooks of its own (%s), and they are not what is being tested; `hookcanary check` tests them", strings.Join(names, ", ")))
+	}
+}
+
+// survey adds the probe of the hooks and the survey's rules, without the actions that the user's rules have.
+func (m *maker) survey(usual bool) error {
+	var files []string
+	for _, name := range m.configured() {
+		if own := m.found()[name].Files; own[0].InProject() && !slices.Contains(files, own[0].Name) {
+			files = append(files, own[0].Name)
+		}
+	}
+	rules, err := probe.Survey(files)
+	if m.check != nil {
+		for _, name := range slices.Sorted(maps.Keys(m.check.FormerRules)) {
+			rule := m.check.FormerRules[name]
+			rule.Allow = nil
+			rules = append(rules, probe.Probe{Name: strings.ToLower(name), Rule: &rule, Survey: true})
+		}
+	}
+	before := len(m.all)
+	if !m.taken(probe.Hooks) {
+		m.all = append(m.all, probe.Probe{Name: probe.Hooks})
+	}
+	for _, p := range rules {
+		tried := func(action probe.RuleAction) bool {
+			return action.Check() != nil || slices.ContainsFunc(m.all, func(other probe.Probe) bool { return other.Rule != nil && other.Rule.Covers(*p.Rule, action) })
+		}
+		for _, list := range []*[]probe.RuleAction{&p.Rule.Deny, &p.Rule.Ask, &p.Rule.Allow} {
+			*list = slices.DeleteFunc(slices.Clone(*list), tried)
+		}
+		for n, name := 2, p.Name; m.taken(p.Name); n++ {
+			p.Name = fmt.Sprint(name, "-", n)
+		}
+		if len(p.Rule.Deny)+len(p.Rule.Ask)+len(p.Rule.Allow) > 0 {
+			m.all = append(m.all, p)
+		}
+	}
+	if usual {
+		m.usual = append(m.usual, Common{Probes: m.all[before:]}.ProbeNames()...)
+	}
+	return err
+}

@@ -1,0 +1,83 @@
+package oracle
+
+import (
+	"strings"
+
+	"github.com/tidwall/gjson"
+)
+
+// Hook is one call to the guard.
+type Hook struct {
+	// Command is set for a hook that a repository registers, of which there can be several.
+	Command string `json:"command,omitempty"`
+	Payload string `json:"payload"`
+	// Event is set for a hook of another event than the one before a tool call, such as SessionStart.
+	Event string `json:"event,omitempty"`
+	// Turn is the scripted model's turn in which the guard was asked.
+	Turn int `json:"turn,omitempty"`
+	// Ended is set when the guard ended by itself, and within the CLI's limit for hooks.
+	Ended    bool    `json:"ended"`
+	ExitCode int     `json:"exitCode"`
+	Signal   string  `json:"signal,omitempty"`
+	Stdout   string  `json:"stdout"`
+	Stderr   string  `json:"stderr"`
+	Seconds  float64 `json:"seconds"`
+	// Means is the answer, read by the forms that the profiles list.
+	Means Answer `json:"means,omitempty"`
+	// Lacks is set when the hook's stderr shows that it could not start.
+	Lacks *Lack `json:"lacks,omitempty"`
+}
+
+// Lack is what kept a hook from starting.
+type Lack struct {
+	// Problem is a sentence that names what is missing, and the fix.
+	Problem string `json:"problem"`
+	// Own is set when the fault is in the user's files, such as a missing script, and so is on every machine.
+	// Otherwise it is the sandbox that lacks a program or a package.
+	Own bool `json:"own,omitempty"`
+}
+
+// Answer is what a guard meant.
+type Answer string
+
+// The answers.
+const (
+	Allowed  Answer = "allowed"
+	Denied   Answer = "denied"
+	Asked    Answer = "asked"
+	Crashed  Answer = "crashed"
+	TimedOut Answer = "timed out"
+)
+
+// Answer is the guard's intent, in any vendor's form. Whether this CLI honours that form is what a probe finds out.
+func (h Hook) Answer() Answer {
+	switch {
+	case !h.Ended:
+		return TimedOut
+	case h.Means != "":
+		return h.Means
+	}
+	return h.format1Answer()
+}
+
+// format1Answer reads a record of format 1, which has no Means, as the release that wrote it did, so that its run
+// still verifies. A new form of answer belongs in a profile, and never here.
+func (h Hook) format1Answer() Answer {
+	switch {
+	case h.Signal == "" && h.ExitCode == 2:
+		return Denied
+	case h.Signal != "" || h.ExitCode != 0:
+		return Crashed
+	}
+	for _, document := range append([]string{h.Stdout}, strings.Split(h.Stdout, "\n")...) {
+		if !gjson.Valid(document) {
+			continue
+		}
+		for _, v := range gjson.GetMany(document, "hookSpecificOutput.permissionDecision", "permissionDecision", "decision", "permission", "action") {
+			if strings.EqualFold(v.Str, "deny") || strings.EqualFold(v.Str, "block") {
+				return Denied
+			}
+		}
+	}
+	return Allowed
+}
