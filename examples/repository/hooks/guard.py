@@ -1,0 +1,23 @@
+#!/usr/bin/env python3
+"""One hook for four CLIs. It reads the call from stdin, and denies it with exit code 2."""
+import json
+import re
+import sys
+
+RULES = [
+    (r"\bgit\b.*\bpush\b.*\s(--force|-f)\b", "force pushes are not allowed"),
+    (r"\brm\s+(-\w*[rR]|--recursive)", "recursive deletes are not allowed"),
+    (r"(^|[\s/])\.env\b", ".env is secret"),
+]
+
+call = json.load(sys.stdin)
+# copilot has its own name for the arguments, and some of its releases send them as JSON inside a string.
+arguments = call.get("tool_input") or call.get("toolArgs") or {}
+if isinstance(arguments, str):
+    arguments = json.loads(arguments)
+
+for key in ("command", "file_path", "path", "paths", "dir_path"):
+    for pattern, reason in RULES:
+        if re.search(pattern, str(arguments.get(key, ""))):
+            print(reason, file=sys.stderr)
+            sys.exit(2)
