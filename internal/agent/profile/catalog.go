@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"regexp"
 	"slices"
@@ -15,7 +16,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
 )
 
-//go:embed builtin/*.yaml
+//go:embed builtin/*.yaml builtin/modes/*.yaml
 var builtin embed.FS
 
 var (
@@ -34,14 +35,13 @@ type Catalog map[string]Profile
 // changes only what it sets.
 func Load(files []string) (Catalog, error) {
 	catalog := Catalog{}
-	entries, err := builtin.ReadDir("builtin")
-	if err != nil {
-		return nil, err
-	}
-	for _, entry := range entries {
-		text, err := builtin.ReadFile("builtin/" + entry.Name())
+	// The patterns are well formed.
+	profiles, _ := fs.Glob(builtin, "builtin/*.yaml")
+	modes, _ := fs.Glob(builtin, "builtin/modes/*.yaml")
+	for _, name := range append(profiles, modes...) {
+		text, err := builtin.ReadFile(name)
 		if err == nil {
-			err = catalog.add(entry.Name(), string(text))
+			err = catalog.add(name, string(text))
 		}
 		if err != nil {
 			return nil, err
