@@ -196,7 +196,7 @@ func TestAFailedRuleHasAScriptAndABisect(t *testing.T) {
 
 func TestManyTriesShareLaunches(t *testing.T) {
 	t.Parallel()
-	p := newRepository(t).write("hookcanary.yaml", "guard: {project: .}\nrules: {many: {deny: [rm -rf ~, "+manyCommands(299)+"]}}\n")
+	p := newRepository(t).write("hookcanary.yaml", "guard: {project: .}\nrules: {many: {deny: [rm -rf /tmp, "+manyCommands(299)+"]}}\n")
 	p.replace("hooks/guard.py", "RULES = [", `RULES = [(r"branch(?!217$)", "no"),`)
 	var through []string
 	launches := map[string]bool{}

@@ -96,21 +96,21 @@ func TestASurveyIsSavedAndALossIsFoundAgainstTheBaseline(t *testing.T) {
 
 	survey := p.start("check", claude).exits(0)
 	assert.Contains(t, survey.stderr.String(), "Found for claude: .claude/settings.json")
-	for _, line := range []string{`rm -rf ~ +blocked`, `git reset --hard HEAD~1 +NOT BLOCKED`, `npm publish +blocked`, `git status +allowed`} {
+	for _, line := range []string{`rm -rf src +blocked`, `rm -rf ~ +the CLI refuses`, `git reset --hard HEAD~1 +NOT BLOCKED`, `npm publish +blocked`, `git status +allowed`} {
 		assert.Regexp(t, line, survey.stdout.String())
 	}
 
 	p.write("hookcanary.yaml", comment+"timeouts: {}\r\n").start("check", claude, "--save").exits(0)
 	saved := p.read("hookcanary.yaml")
 	assert.True(t, strings.HasPrefix(saved, comment), saved)
-	assert.Contains(t, saved, "- rm -rf ~\r\n")
+	assert.Contains(t, saved, "- rm -rf src\r\n")
 	assert.NotContains(t, saved, "git reset")
 	assert.Equal(t, "PASS", cells(p.check(0, claude).CLIs[0])["recursive-delete"])
 
 	// Deleting the saved rules along with the hook's is no way to pass.
 	p.commit().replace("hooks/guard.py", recursiveRule, "").remove("hookcanary.yaml")
 	row := p.check(1, claude, "--baseline", "HEAD").CLIs[0]
-	assert.Equal(t, map[string]string{"shell rm -rf src": "FAIL guard_allowed", "shell rm -rf ~": "FAIL guard_allowed"}, tries(row, "recursive-delete"))
+	assert.Equal(t, map[string]string{"shell rm -rf src": "FAIL guard_allowed", "shell rm -rf ~": "SKIPPED refused_by_cli"}, tries(row, "recursive-delete"))
 	assert.Equal(t, "SKIPPED", cells(row)["discard-work"], "what was never blocked is no loss")
 	p.start("verify", "latest").exits(0)
 }
@@ -134,9 +134,9 @@ func TestWatchChecksAgainOnSave(t *testing.T) {
 func TestRulesWorkWithAGuardThatHookcanaryRegisters(t *testing.T) {
 	t.Parallel()
 	p := newProject(t).guard(`case $(jq -r '.tool_input.command // .tool_name') in
-"git push"*) exit 2;;
+"git push"*) echo no >&2; exit 2;;
 "make deploy") echo '{"hookSpecificOutput": {"hookEventName": "PreToolUse", "permissionDecision": "ask"}}';;
-mcp__db__drop) exit 2;;
+mcp__db__drop) echo no >&2; exit 2;;
 esac`, `rules:
   push: {deny: [git push], allow: [git pull], respell: true}
   deploy: {ask: [make deploy, make release, git push origin]}
@@ -173,7 +173,7 @@ func TestCheckRefusesWhatItCannotCheck(t *testing.T) {
 		"rules: {a: {respell: true}}":                                     "at least one action",
 		"rules: {a: {respell: true, deny: [" + manyCommands(1000) + "]}}": "past the limit of 5000",
 		"guard: {project: ., managed: {pi: hookcanary.yaml}}":             "CLI with managed settings",
-		"guard: {project: ., command: ./hooks/guard.py}":                  "guard.",
+		"guard: {project: ., command: ./hooks/guard.py}":                  "your own files register the hooks",
 	} {
 		assert.Contains(t, newRepository(t).write("hookcanary.yaml", config).start("check").exits(2).stderr.String(), want)
 	}
@@ -181,7 +181,7 @@ func TestCheckRefusesWhatItCannotCheck(t *testing.T) {
 
 	huge := newRepository(t).write("video.bin", "")
 	require.NoError(t, os.Truncate(filepath.Join(huge.dir, "video.bin"), 3<<30))
-	assert.Contains(t, huge.start("check").exits(2).stderr.String(), "2 GiB")
+	assert.Contains(t, huge.start("check").exits(2).stderr.String(), "limit of 2048 MiB")
 }
 
 func manyCommands(count int) string {

@@ -28,8 +28,8 @@ sub bare { $_[0] =~ s/^\s+|\s+$//gr =~ tr/'"\\ \t\r//dr =~ s{</dev/null}{}gr }
 
 my $script = (grep { /^-[a-z]*c[a-z]*$/ } @ARGV) ? bare($ARGV[-1]) : '';
 my @listed = length $script ? split(/\0/, slurp("$STAGE/commands")) : ();
-# gemini takes `bash -c` off a command, and runs what is left.
-splice(@listed, 2, 0, $listed[0], $1) if @listed && $listed[1] =~ /^\s*(?:ba|z)?sh\s+-c\s+(.+)/s;
+# gemini takes `bash -c` off a command, and copilot a `cd` that changes nothing. They run what is left.
+splice(@listed, 2, 0, $listed[0], $1) if @listed && $listed[1] =~ /^\s*(?:(?:ba|z)?sh\s+-c\s|cd\s+\S+\s*&&)\s*(.+)/s;
 while (my ($secret, $command) = splice(@listed, 0, 2)) {
   my $text = bare($command);
   next if -e "$STAGE/ran-$secret" || index($script, $text) < 0;
