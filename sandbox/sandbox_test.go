@@ -58,6 +58,16 @@ func TestAContainerIsConfined(t *testing.T) {
 	}
 }
 
+// goose's installer unpacks with bzip2, droid needs ps, and users' hooks are written for the others.
+func TestTheImageHasTheToolsThatInstallersAndHooksNeed(t *testing.T) {
+	engine, image := open(t)
+	box, err := engine.Start(t.Context(), sandbox.Spec{Run: "run", Image: image})
+	require.NoError(t, err)
+	missing, err := shell(t, box, "for tool in bzip2 ps jq python3 rg; do command -v $tool >/dev/null || echo $tool; done")
+	require.NoError(t, err)
+	assert.Empty(t, missing)
+}
+
 func TestAHalfFilledVolumeIsNeverReused(t *testing.T) {
 	engine, _ := open(t)
 	key, volumes := rand.Text(), []string{}
