@@ -2,7 +2,7 @@ commit := $(shell git rev-parse --short=12 HEAD 2>/dev/null)
 stamp := github.com/hookcanary/hookcanary/internal/platform/build
 ldflags := -X $(stamp).commit=$(commit) -X $(stamp).date=$(shell git log -1 --format=%cI 2>/dev/null)
 
-.PHONY: run setup build dist lint test-setup test test-full bench
+.PHONY: run setup build dist lint test-setup test test-full mutate bench
 
 run: setup build
 	@bin/hookcanary run $(ARGS)
@@ -27,6 +27,9 @@ test: test-setup
 
 test-full: test-setup
 	go test -tags full -parallel 3 -timeout 120m ./...
+
+mutate:
+	@scripts/mutate.sh $(ARGS)
 
 bench: setup build
 	@go run ./tools/bench $(ARGS) bin/hookcanary
