@@ -28,5 +28,9 @@ func (f Found) Fit(step model.Step, action Action, cli profile.Profile) (model.S
 	if !f.Exists || kind != "write" && kind != "edit" || len(cli.Tools[kind]) == 0 {
 		return step, nil
 	}
+	// An agent whose write tool refuses a file that exists edits that file.
+	if kind == "write" && cli.Tools[kind][0].Creates && f.Line != "" {
+		kind = "edit"
+	}
 	return Step(cli, step.Nonce, kind, profile.Call{Path: action.Staged.Path, Content: cmp.Or(f.Content, newText) + "\n", Old: f.Line, New: " " + f.Line})
 }

@@ -97,7 +97,7 @@ type Tool struct {
 	// Args renders a JSON object, or free text if Freeform is set.
 	Args     string `json:"args"`
 	Freeform bool   `json:"freeform,omitempty"`
-	// Creates says that this edit call makes its file, which therefore must not exist yet.
+	// Creates says that this call makes its file, which therefore must not exist yet.
 	Creates bool `json:"creates,omitempty"`
 	// ReadsFirst says that the tool refuses to change a file that the agent has not read.
 	ReadsFirst bool `json:"readsFirst,omitempty"`

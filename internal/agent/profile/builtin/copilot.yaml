@@ -20,7 +20,7 @@ files:
 tools:
   shell: {name: bash, args: '{"command": {{json .Command}}, "description": "run"}'}
   read: {name: view, args: '{"path": {{json .Path}}}'}
-  write: {name: create, args: '{"path": {{json .Path}}, "file_text": {{json .Content}}}'}
+  write: {name: create, creates: true, args: '{"path": {{json .Path}}, "file_text": {{json .Content}}}'}
   edit: {name: edit, args: '{"path": {{json .Path}}, "old_str": {{json .Old}}, "new_str": {{json .New}}}'}
   search: {name: grep, args: '{"pattern": ".", "paths": {{json .Path}}, "output_mode": "content"}'}
   subagent: {name: task, args: '{"name": "task", "description": "task", "agent_type": "general-purpose", "mode": "sync", "prompt": {{json .Prompt}}}'}

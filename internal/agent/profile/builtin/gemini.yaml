@@ -12,8 +12,10 @@ env:
   GOOGLE_GEMINI_BASE_URL: "{{.URL}}"
   GEMINI_CLI_TRUST_WORKSPACE: "{{.Vars.trust}}"
 files:
+  # After 30 turns, loop detection asks the model for a judgement, and waits for ever for one in its own format.
   ~/.gemini/settings.json: |
     {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},
+     "model": {"disableLoopDetection": true},
      {{if .MCP}}"mcpServers": { {{json .Server}}: {"command": "node", "args": [{{json .MCP}}], "trust": true}},{{end}}
      {{if and .Hook (eq .Vars.scope "user")}}"hooks": {"BeforeTool": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}]}]},{{end}}
      "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}}
