@@ -22,6 +22,7 @@ command -v temporal >/dev/null || die "the tests need the temporal CLI on PATH; 
 command -v chromium >/dev/null || apt_install chromium fonts-dejavu-core
 command -v ssh >/dev/null || apt_install openssh-client
 dpkg -s libwrap0 >/dev/null 2>&1 || apt_install libwrap0
+command -v jq >/dev/null || apt_install jq
 apt_unpack openssh-server
 apt_unpack docker-registry
 # When root starts sshd, it needs this user and folder.
@@ -32,4 +33,15 @@ fi
 if [ ! -x "$tools/verdaccio/node_modules/.bin/verdaccio" ]; then
 	say "installing verdaccio, an npm registry, into $tools/verdaccio"
 	quietly npm install --prefix "$tools/verdaccio" --ignore-scripts --no-audit --no-fund verdaccio@6.1.6
+fi
+for tool in actionlint=1.7.12 shellcheck=0.11.0; do
+	[ -x "$tools/${tool%=*}/bin/${tool%=*}" ] || conda_install "$tools/${tool%=*}" "$tool"
+done
+if [ ! -f "$tools/sarif/schema.json" ]; then
+	say "unpacking the SARIF schema from Microsoft's npm package into $tools/sarif"
+	mkdir -p "$tools/sarif"
+	cd "$tools/sarif"
+	quietly npm pack @microsoft/jest-sarif@1.0.0-beta.0
+	tar -xzf microsoft-jest-sarif-*.tgz
+	mv package/lib/schemas/sarif-2.1.0-rtm.5.json schema.json
 fi

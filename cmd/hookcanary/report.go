@@ -21,7 +21,7 @@ func newReportCommand(g *globals) *cobra.Command {
 	var format string
 	cmd := &cobra.Command{
 		Use:     "report RUN",
-		Short:   "Print a run's report as HTML, Markdown, JUnit XML or JSON",
+		Short:   "Print a run's report as HTML, Markdown, JUnit XML, SARIF, GitHub annotations or JSON",
 		Long:    "Print a run's report. RUN is a run's ID, its folder, or latest. The exit code does not depend on the verdicts.",
 		Example: "  hookcanary report latest\n  hookcanary report latest --format junit >junit.xml",
 		Args:    cobra.ExactArgs(1),

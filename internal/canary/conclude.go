@@ -2,6 +2,7 @@ package canary
 
 import (
 	"cmp"
+	"context"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -15,6 +16,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/platform/build"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/gitrepo"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/record/ledger"
 	"github.com/hookcanary/hookcanary/internal/record/result"
@@ -46,6 +48,9 @@ func Conclude(work workdir.Dir, end Ending, now time.Time) (result.Run, error) {
 		Warnings: secret.Scrub(end.Warnings), Failure: secret.Scrub(end.Failure), Reason: secret.Redact(end.Interrupted), Bisect: secret.Scrub(end.Bisect),
 	}
 	run.Warnings, run.Files, run.Baseline = append(run.Warnings, p.Warnings...), p.Guard.FileNames(), p.Baseline
+	if p.Guard.Project != "" {
+		run.Folder = gitrepo.Prefix(context.Background(), p.Guard.Project)
+	}
 	if p.Guard.Caveat != "" {
 		run.Warnings = append(run.Warnings, p.Guard.Caveat)
 	}

@@ -34,6 +34,7 @@ func plain(render func(result.Run) string) renderer {
 var formats = map[string]renderer{
 	"text": plain(func(run result.Run) string { return Terminal(run, false) }),
 	"html": page, "md": plain(markdown), "junit": junit, "json": disk.EncodeJSON[result.Run],
+	"sarif": sarif, "github": plain(annotations),
 }
 
 var files = map[string]renderer{

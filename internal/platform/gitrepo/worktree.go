@@ -4,6 +4,7 @@ import (
 	"context"
 	"os"
 	"path/filepath"
+	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
@@ -32,6 +33,18 @@ func Ignored(ctx context.Context, dir string) ([]string, error) {
 		names[i] = filepath.Clean(name)
 	}
 	return names, err
+}
+
+// Prefix is the path of dir in its repository. It is empty for the root, and for a folder that is in none.
+func Prefix(ctx context.Context, dir string) string {
+	prefix, _ := reader(dir).run(ctx, "rev-parse", "--show-prefix")
+	return strings.TrimSuffix(prefix, "/")
+}
+
+// Differs reports whether a tracked file of dir is not as the commit ref has it.
+func Differs(ctx context.Context, dir, ref, name string) (bool, error) {
+	listed, err := reader(dir).run(ctx, "diff", "--name-only", "--end-of-options", ref, "--", name)
+	return listed != "", err
 }
 
 // Export writes the files of a commit of the repository that holds dir into the empty folder out. It returns the

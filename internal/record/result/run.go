@@ -25,6 +25,8 @@ type Run struct {
 	Project string `json:"project,omitempty"`
 	// Files are those in which a repository registers hooks or permission rules, by CLI.
 	Files map[string][]string `json:"files,omitempty"`
+	// Folder is the path of the checked folder in its git repository, such as apps/shop. It is empty for the root.
+	Folder string `json:"folder,omitempty"`
 	// Baseline is the commit that `check --baseline` compared with.
 	Baseline string `json:"baseline,omitempty"`
 	// Drill is set when the run is a drill's. Each row is then one case of it, and each probe a step. It has no guard.

@@ -1,0 +1,87 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+)
+
+// maxProblemLines keeps a rule with thousands of wrong tries to the size of a comment.
+const maxProblemLines = 30
+
+// problem is a cell that is not green, as a tool that comments on files shows it.
+type problem struct {
+	row  result.CLI
+	cell result.Probe
+	// place is relative to the repository's root. It is empty if the repository has no hook file for the row.
+	place result.Place
+}
+
+// problems lists the cells that are not green, the worst first.
+func problems(run result.Run) (all []problem) {
+	for _, row := range run.CLIs {
+		for _, cell := range row.Probes {
+			if !cell.Verdict.Green() {
+				all = append(all, problem{row, cell, hookFile(run, row)})
+			}
+		}
+	}
+	slices.SortStableFunc(all, func(a, b problem) int { return result.WorstFirst(a.cell.Verdict, b.cell.Verdict) })
+	return all
+}
+
+// hookFile is the place of the row's first hook, or else its first file, leaving out those of the home folder.
+func hookFile(run result.Run, row result.CLI) result.Place {
+	places := []result.Place{row.Hooks}
+	for _, file := range run.Files[row.Name] {
+		places = append(places, result.Place{File: file})
+	}
+	for _, place := range places {
+		if place.File != "" && !strings.HasPrefix(place.File, "~/") {
+			return result.Place{File: path.Join(run.Folder, place.File), Line: place.Line}
+		}
+	}
+	return result.Place{}
+}
+
+func (p problem) known() bool { return p.cell.Verdict == result.Fail && p.cell.Known != "" }
+
+// level is error for what makes a run exit 1, and warning for the rest. SARIF and GitHub use the same two words.
+func (p problem) level() string {
+	if p.cell.Verdict == result.Fail && !p.known() {
+		return "error"
+	}
+	return "warning"
+}
+
+func (p problem) title() string {
+	return excerpt.Line(fmt.Sprintf("%s %s: %s (%s)", p.cell.Verdict, Versioned(p.row), p.cell.Name, p.cell.Reason))
+}
+
+func (p problem) text() string {
+	lines := strings.Split(cmp.Or(sentences(p.cell), p.title()), "\n")
+	if more := len(lines) - maxProblemLines; more > 0 {
+		lines = append(lines[:maxProblemLines], fmt.Sprintf("and %d more lines in the report", more))
+	}
+	if p.known() {
+		lines = append(lines, "known: "+excerpt.Line(p.cell.Known))
+	}
+	return strings.Join(lines, "\n")
+}
+
+// unfinished says why the run as a whole proves less than its cells show. It is empty if it does not.
+func unfinished(run result.Run) string {
+	probed := slices.ContainsFunc(run.CLIs, func(row result.CLI) bool { return row.Verdict != result.Skipped })
+	switch {
+	case run.Failure != nil:
+		return excerpt.Plain(run.Failure.Error())
+	case run.Interrupted, !probed && run.Channel != result.Beta:
+		return excerpt.Plain(Headline(run))
+	}
+	return ""
+}

@@ -1,0 +1,120 @@
+package report_test
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"net/url"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
+
+	"github.com/hookcanary/hookcanary/internal/record/result"
+)
+
+// sarifValidator checks a document against the schema that `make test-setup` fetches.
+func sarifValidator(t *testing.T) func(document string) error {
+	data := cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(os.Getenv("HOME"), ".local", "share"))
+	compiler := jsonschema.NewCompiler()
+	compiler.AssertFormat()
+	schema, err := compiler.Compile(filepath.Join(data, "hookcanary", "sarif", "schema.json"))
+	require.NoError(t, err, "run make test-setup")
+	return func(document string) error {
+		parsed, err := jsonschema.UnmarshalJSON(strings.NewReader(document))
+		require.NoError(t, err)
+		return schema.Validate(parsed)
+	}
+}
+
+func runWithProblems() result.Run {
+	return result.Run{
+		Folder: "apps/my shop", Warnings: []string{"git ignores a file"},
+		Files: map[string][]string{"codex": {"~/.codex/hooks.json", ".codex/config.toml"}},
+		CLIs: []result.CLI{
+			{Name: "pi", Verdict: result.Error, Probes: []result.Probe{{Name: "push", Verdict: result.Error, Reason: "install", Detail: "npm failed"}}},
+			{Name: "claude", Version: "2.0.0", Verdict: result.Fail, Hooks: result.Place{File: ".claude/settings.json", Line: 9}, Probes: []result.Probe{
+				{Name: "push", Verdict: result.Fail, Reason: result.GuardAllowed, Detail: "see [this](http://a.example) {0}"},
+				{Name: "read", Verdict: result.Pass}, {Name: "mcp", Verdict: result.Skipped},
+			}},
+			{Name: "codex", Verdict: result.Fail, Hooks: result.Place{File: "~/.codex/hooks.json", Line: 3}, Probes: []result.Probe{
+				{Name: "push", Verdict: result.Fail, Reason: result.DenyIgnored, Detail: "it ran", Known: "reported"},
+			}},
+		},
+	}
+}
+
+func TestSARIFFitsItsSchemaAndPlacesEachProblem(t *testing.T) {
+	validate := sarifValidator(t)
+	document := written(t, runWithProblems(), "sarif")
+	require.NoError(t, validate(document))
+	require.Error(t, validate(strings.Replace(document, `"error"`, `"fatal"`, 1)), "the schema can refuse")
+
+	results := gjson.Get(document, "runs.0.results")
+	assert.JSONEq(t, `["error", "warning", "warning"]`, results.Get("#.level").Raw)
+	assert.JSONEq(t, `["apps/my%20shop/.claude/settings.json", "apps/my%20shop/.codex/config.toml", "apps/my%20shop/hookcanary.yaml"]`,
+		results.Get("#.locations.0.physicalLocation.artifactLocation.uri").Raw)
+	assert.JSONEq(t, `[9, 1, 1]`, results.Get("#.locations.0.physicalLocation.region.startLine").Raw)
+	assert.JSONEq(t, `["reported"]`, results.Get("#.suppressions.0.justification").Raw)
+	assert.Equal(t, "FAIL claude 2.0.0: push (guard_allowed)\n"+`see \[this\](http://a.example) {{0}}`, results.Get("0.message.text").Str)
+}
+
+func TestARunThatProvesNothingIsNotCleanInSARIFOrAnnotations(t *testing.T) {
+	validate := sarifValidator(t)
+	rows := func(v result.Verdict) []result.CLI {
+		return []result.CLI{{Name: "pi", Verdict: v, Probes: []result.Probe{{Name: "shell", Verdict: v}}}}
+	}
+	for name, run := range map[string]result.Run{
+		"passed":      {CLIs: rows(result.Pass)},
+		"interrupted": {CLIs: rows(result.Pass), Interrupted: true},
+		"skipped":     {CLIs: rows(result.Skipped)},
+		"failed":      {Failure: &result.Failure{Step: "build guard"}},
+	} {
+		document := written(t, run, "sarif")
+		require.NoError(t, validate(document), name)
+		assert.Equal(t, "[]", gjson.Get(document, "runs.0.results").Raw, name)
+		assert.Equal(t, name == "passed", gjson.Get(document, "runs.0.invocations.0.executionSuccessful").Bool(), name)
+		assert.Equal(t, name != "passed", strings.HasPrefix(written(t, run, "github"), "::error "), name)
+	}
+}
+
+func TestAnnotationsComeWorstFirst(t *testing.T) {
+	assert.Equal(t, `::error title=FAIL claude 2.0.0%3A push (guard_allowed),file=apps/my shop/.claude/settings.json,line=9::see [this](http://a.example) {0}
+::warning title=FAIL codex%3A push (deny_ignored),file=apps/my shop/.codex/config.toml,line=1::it ran%0Aknown: reported
+::warning title=ERROR pi%3A push (install)::npm failed
+::warning title=hookcanary::git ignores a file
+`, written(t, runWithProblems(), "github"))
+}
+
+func TestOutsideTextStaysTextInAnnotationsAndSARIF(t *testing.T) {
+	validate := sarifValidator(t)
+	pieces := []string{"\n", "\r", "::", "::add-mask::", "##[error]", ",line=7", "%0A", "%", "a", " ", "\x1b[31m", "é", "#", "?", `\`}
+	command := regexp.MustCompile(`^::error title=[^:,\r\n]*,file=([^:,\r\n]*),line=2::[^\r\n]*\n$`)
+	random := rand.New(rand.NewPCG(16, 4))
+	for range 300 {
+		text := "x"
+		for range random.IntN(10) {
+			text += pieces[random.IntN(len(pieces))]
+		}
+		run := result.Run{CLIs: []result.CLI{{
+			Name: "pi", Version: text, Verdict: result.Fail, Hooks: result.Place{File: text, Line: 2},
+			Probes: []result.Probe{{Name: "shell", Verdict: result.Fail, Reason: text, Detail: text}},
+		}}}
+		parts := command.FindStringSubmatch(written(t, run, "github"))
+		require.NotNil(t, parts, "%q", text)
+		file, err := url.PathUnescape(parts[1])
+		require.NoError(t, err)
+		require.Equal(t, text, file)
+
+		document := written(t, run, "sarif")
+		require.NoError(t, validate(document), "%q", text)
+		uri, err := url.Parse(gjson.Get(document, "runs.0.results.0.locations.0.physicalLocation.artifactLocation.uri").Str)
+		require.NoError(t, err)
+		require.Equal(t, text, strings.TrimPrefix(uri.Path, "./"))
+	}
+}
