@@ -30,6 +30,7 @@ type checkCommand struct {
 	options     plan.Options
 	baseline    string
 	save, watch bool
+	untrusted   bool
 	// session is opened for the first run, and stays open for the others.
 	session *starter.Session
 }
@@ -55,6 +56,7 @@ func newCheckCommand(g *globals) *cobra.Command {
 	flags.BoolVar(&c.options.Force, "force", false, "check even if nothing has changed since it was last proven")
 	flags.BoolVar(&c.save, "save", false, "add what the survey finds to hold today to the config file, as rules")
 	flags.StringVar(&c.baseline, "baseline", "", "also fail for what the commit `REF` blocked, and this one does not")
+	flags.BoolVar(&c.untrusted, "untrusted", false, "use the baseline's config and not the folder's, as for a stranger's pull request")
 	flags.BoolVar(&c.watch, "watch", false, "check again each time a file is saved")
 	return cmd
 }
@@ -63,6 +65,8 @@ func (c *checkCommand) run(ctx context.Context) error {
 	switch {
 	case c.save && (c.watch || c.baseline != ""):
 		return usage.Errorf("--save goes with neither --watch nor --baseline")
+	case c.untrusted && (c.baseline == "" || c.watch || c.Config != ""):
+		return usage.Errorf("--untrusted needs --baseline, and goes with neither --watch nor --config")
 	case c.save:
 		if loaded, err := c.load(); err == nil && check.HasOtherGuard(loaded) {
 			return loaded.Source.Errorf("guard", "this file tests another guard than the repository's hooks; name a file for their rules with --config")
@@ -109,13 +113,21 @@ func (c *checkCommand) stamp(ctx context.Context) string {
 }
 
 func (c *checkCommand) once(ctx context.Context) error {
-	loaded, err := check.Load(c.Flags)
+	scratch, err := os.MkdirTemp("", "hookcanary-config-")
+	if err != nil {
+		return err
+	}
+	defer func() { _ = os.RemoveAll(scratch) }()
+	loaded, unused, err := c.config(ctx, scratch)
 	if err != nil {
 		return err
 	}
 	former, p, err := c.plans(ctx, loaded)
 	if err != nil {
 		return err
+	}
+	if unused {
+		p.Warnings = append(p.Warnings, "the changes to "+config.DefaultFile+" were not used or tested; the baseline's config was")
 	}
 	names := p.Guard.FileNames()
 	for _, cli := range slices.Sorted(maps.Keys(names)) {
@@ -151,6 +163,15 @@ func (c *checkCommand) once(ctx context.Context) error {
 		return errUnproven
 	}
 	return outcome
+}
+
+// config loads the config to check with. unused is set if the folder's own has changes that --untrusted leaves out.
+func (c *checkCommand) config(ctx context.Context, scratch string) (loaded *config.Config, unused bool, err error) {
+	if c.untrusted {
+		return check.LoadUntrusted(ctx, c.Flags, c.baseline, scratch)
+	}
+	loaded, err = check.Load(c.Flags)
+	return loaded, false, err
 }
 
 func (c *checkCommand) plans(ctx context.Context, loaded *config.Config) (former *plan.Plan, current plan.Plan, err error) {

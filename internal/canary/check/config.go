@@ -13,9 +13,9 @@ import (
 
 // Load loads the config for checking the folder flags.Dir. Its guard is that folder's own files.
 func Load(flags config.Flags) (*config.Config, error) {
-	dir, err := filepath.Abs(flags.Dir)
-	if info, missing := os.Stat(dir); err != nil || missing != nil || !info.IsDir() {
-		return nil, usage.Errorf("%s is not a folder", flags.Dir)
+	dir, err := folderOf(flags)
+	if err != nil {
+		return nil, err
 	}
 	c, err := config.Load(flags)
 	if err != nil {
@@ -33,6 +33,15 @@ func Load(flags config.Flags) (*config.Config, error) {
 		c.Guard.Project = dir
 	}
 	return c, nil
+}
+
+// folderOf is the absolute path of the folder to check.
+func folderOf(flags config.Flags) (string, error) {
+	dir, err := filepath.Abs(flags.Dir)
+	if info, missing := os.Stat(dir); err != nil || missing != nil || !info.IsDir() {
+		return "", usage.Errorf("%s is not a folder", flags.Dir)
+	}
+	return dir, nil
 }
 
 // HasOtherGuard reports whether the config describes a guard that is not the repository's own files.
