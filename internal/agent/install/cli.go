@@ -67,16 +67,29 @@ var versionText = regexp.MustCompile(`\d+(\.\d+)+[0-9A-Za-z.+-]*`)
 // CLI installs a release, unless the engine has it already.
 func (in *Installer) CLI(ctx context.Context, order Order, source profile.Install, release Release) (Installed, error) {
 	argv, env := Argv(source, release)
-	key := digest.Of([]string{order.Image, source.Bin, release.Tag, in.origin(source.NPM), strings.Join(argv, " ")})[:20]
+	recipe := []string{source.Bin, release.Tag, in.origin(source.NPM), strings.Join(argv, " ")}
+	key := digest.Of(append([]string{order.Image}, recipe...))[:20]
+	var saved savedInstall
 	if source.NPM != "" || npm.IsVersion(release.Tag) {
 		key = "cli-" + key
+		var err error
+		if saved, err = in.savedInstall(ctx, order.Image, recipe); err != nil {
+			return Installed{}, err
+		}
 	} else {
 		// Nothing tells what a channel's installer will fetch, so each run asks it anew.
 		key = oncePrefix + key + "-" + order.Run
 	}
-	cached, err := in.cached(ctx, order, key, profile.InstallDir, func(_ *sandbox.Container, run step) (string, error) {
-		if _, err := run("install", command.Spec{Argv: argv, Env: env}); err != nil {
-			return "", in.explain(ctx, order, err, source.NPM, release.Version)
+	cached, err := in.cached(ctx, order, key, profile.InstallDir, func(box *sandbox.Container, run step) (note string, err error) {
+		if saved.exists() {
+			// A file that gives no working CLI goes, so that the step's retry installs anew.
+			defer func() { err = saved.discardIf(ctx, err) }()
+			err = saved.restore(ctx, box)
+		} else if _, err = run("install", command.Spec{Argv: argv, Env: env}); err != nil {
+			err = in.explain(ctx, order, err, source.NPM, release.Version)
+		}
+		if err != nil {
+			return "", err
 		}
 		found, err := run("", command.Spec{Argv: append(command.Shell(locate), "sh", source.Bin)})
 		lines := strings.Split(found.Stdout, "\n")
@@ -90,8 +103,9 @@ func (in *Installer) CLI(ctx context.Context, order Order, source profile.Instal
 			return "", fmt.Errorf("%s --version: %w", source.Bin, err)
 		}
 		installed.Version = cmp.Or(release.Version, versionText.FindString(said.Stdout+said.Stderr))
-		note, err := json.Marshal(installed)
-		return string(note), err
+		saved.save(ctx, box)
+		encoded, err := json.Marshal(installed)
+		return string(encoded), err
 	})
 	installed := Installed{Volume: cached.Volume}
 	if err == nil {
