@@ -113,14 +113,18 @@ type process struct {
 	done           chan struct{}
 }
 
+// inherited is the machine's environment without hookcanary's own variables.
+func inherited() []string {
+	return slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return slices.ContainsFunc([]string{"CANARY_", "TEMPORAL_", "SLACK_", "TRANSLATE_", "DOCS_AUDIT_"}, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
+	})
+}
+
 // start starts the binary, which is killed at the test's end if it still runs.
 func (p *project) start(args ...string) *process {
 	p.t.Helper()
 	s := &process{t: p.t, cmd: exec.Command(binary, args...), done: make(chan struct{})}
-	inherited := slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return slices.ContainsFunc([]string{"CANARY_", "TEMPORAL_", "SLACK_", "TRANSLATE_", "DOCS_AUDIT_"}, func(prefix string) bool { return strings.HasPrefix(v, prefix) })
-	})
-	s.cmd.Dir, s.cmd.Env = p.dir, slices.Concat(inherited, []string{"CANARY_WORK=" + p.work}, p.env)
+	s.cmd.Dir, s.cmd.Env = p.dir, slices.Concat(inherited(), []string{"CANARY_WORK=" + p.work}, p.env)
 	s.cmd.Stdout, s.cmd.Stderr, s.cmd.WaitDelay = &s.stdout, &s.stderr, 5*time.Second
 	require.NoError(p.t, s.cmd.Start())
 	go func() {
