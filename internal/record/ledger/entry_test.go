@@ -37,6 +37,7 @@ func TestWhatStaysRed(t *testing.T) {
 		"0:FF 1:EE":        {"read shell", true},
 		"0:PF 30:P-":       {"read", true},
 		"0:PF 31:P-":       {"", false},
+		"0:PF 20:PS 31:PS": {"", false},
 		"0:PF 31:E-":       {"read", true},
 		"0:PF 31:I-":       {"read", true},
 		"0:PF 31:F-":       {"", true},

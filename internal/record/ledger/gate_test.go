@@ -77,6 +77,20 @@ func TestTheAgeOfAProof(t *testing.T) {
 	assert.Equal(t, day0, gated.ProvenAt, "a row is as old as its oldest probe")
 }
 
+func TestAGatedRowHasTheShapeOfTheLastGreenRun(t *testing.T) {
+	work, r := workdir.Dir(t.TempDir()), row("EE")
+	record(t, work, result.Stable, 0, r)
+	for _, label := range []string{"codex", "pi"} {
+		_, found := open(t, work, result.Stable).LastGreen(label)
+		assert.False(t, found, label)
+	}
+	r = row("PP")
+	r.Shape.Tools = []string{"exec_command"}
+	record(t, work, result.Stable, 1, r)
+	gated, _ := open(t, work, result.Stable).Gate(row(""), probes, day0.AddDate(0, 0, 2))
+	assert.Equal(t, r.Shape, gated.Shape)
+}
+
 func TestOnlyAnUnbrokenRunOfPassesOpensTheGate(t *testing.T) {
 	for want, histories := range map[bool][][]string{
 		true:  {{"PP"}, {"P-", "-P"}, {"EE", "PP"}, {"FF", "PP"}},

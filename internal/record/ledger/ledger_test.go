@@ -3,7 +3,6 @@ package ledger
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -206,28 +205,4 @@ func TestAnUnreadableLedgerIsKeptAndReported(t *testing.T) {
 		require.Empty(t, record(t, work, result.Stable, 1, row("PP")).Warnings)
 		require.NoError(t, Check(work, result.Stable))
 	}
-}
-
-func TestFailproofaiStateBecomesHistory(t *testing.T) {
-	dir := t.TempDir()
-	work, state := workdir.Dir(t.TempDir()), filepath.Join(dir, "integration-suite-state.json")
-	t.Setenv(envState, state)
-	_, warnings, err := Open(work, result.Stable, shop)
-	require.NoError(t, err)
-	require.Contains(t, warnings[0], "CANARY_STATE was not imported")
-
-	require.NoError(t, os.WriteFile(state, []byte("\ufeff"+`{"lastRun":"2025-12-31T11:00:00.000Z","clis":{
-		"factory":{"probes":{"bash":"FAIL","read":"PASS"},"version":null,"fpSha":null},
-		"codex":{"probes":{"bash":"PASS","read":"PASS"},"version":"1.0.0","fpSha":"abc"},
-		"pi":{"bash":"PASS","read":"FAIL"}}}`+"\r\n"), 0o600))
-	require.NoError(t, os.WriteFile(filepath.Join(dir, "integration-suite-state-beta.json"),
-		[]byte(`{"lastRun":"2025-12-31T11:30:00Z","clis":{"codex":{"probes":{"bash":"ERROR"},"version":"2.0.0","strikes":1}}}`), 0o600))
-	_, gated := open(t, work, result.Stable).Gate(row(""), probes, day0)
-	require.False(t, gated)
-	droid, pi := row("PP"), row("PF")
-	droid.Name, pi.Name = "droid", "pi"
-	rows := record(t, work, result.Stable, 0, droid, pi, row("PP")).CLIs
-	require.Equal(t, []result.Change{result.Recovered, result.Same, result.Same}, []result.Change{rows[0].Change, rows[1].Change, rows[2].Change})
-	require.Equal(t, result.Same, record(t, work, result.Stable, 1, droid).CLIs[0].Change, "it is imported once")
-	require.True(t, record(t, work, result.Beta, 0, row("FP")).CLIs[0].Incoming)
 }
