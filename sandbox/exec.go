@@ -34,6 +34,9 @@ func (c *Container) Exec(ctx context.Context, spec Exec) (int, error) {
 		Cmd: spec.Argv, WorkingDir: spec.Dir, User: cmp.Or(spec.User, "1000:1000"), Tty: spec.TTY,
 		AttachStdin: spec.Stdin != nil, AttachStdout: true, AttachStderr: true,
 	}
+	if spec.TTY {
+		options.ConsoleSize = &[2]uint{TerminalHeight, TerminalWidth}
+	}
 	for _, name := range slices.Sorted(maps.Keys(spec.Env)) {
 		options.Env = append(options.Env, name+"="+spec.Env[name])
 	}
@@ -57,8 +60,8 @@ func (c *Container) Exec(ctx context.Context, spec Exec) (int, error) {
 	}
 	stdout, stderr := cmp.Or(spec.Stdout, io.Discard), cmp.Or(spec.Stderr, io.Discard)
 	if spec.TTY {
-		// A new terminal is 0 by 0, in which full-screen programs draw nothing. A process that has ended needs no size.
-		_ = docker.ContainerExecResize(ctx, created.ID, container.ResizeOptions{Height: 40, Width: 120})
+		// An older engine ignores ConsoleSize, and full-screen programs draw nothing in 0 by 0. A process that has ended needs no size.
+		_ = docker.ContainerExecResize(ctx, created.ID, container.ResizeOptions{Height: TerminalHeight, Width: TerminalWidth})
 		defer c.followSizes(ctx, created.ID, spec.Sizes)()
 		_, err = io.Copy(stdout, stream.Reader)
 	} else {

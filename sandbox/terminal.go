@@ -6,6 +6,12 @@ import (
 	"github.com/docker/docker/api/types/container"
 )
 
+// The size with which a terminal starts, in characters.
+const (
+	TerminalWidth  = 120
+	TerminalHeight = 40
+)
+
 // Size is a terminal's, in characters.
 type Size struct{ Width, Height uint }
 

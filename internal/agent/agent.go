@@ -15,6 +15,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"strconv"
+	"sync/atomic"
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/agent/command"
@@ -23,6 +24,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/agent/relay"
+	"github.com/hookcanary/hookcanary/internal/agent/terminal"
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/sandbox"
@@ -56,11 +58,13 @@ type Spec struct {
 	// Files are copied in, over the profile's.
 	Files   archive.Files
 	Adapter []string
-	// Idle is off when zero.
+	// Idle is off when zero, except for an interactive CLI.
 	Timeout, Idle time.Duration
 	// Done, if set, is closed when the model has no more calls. The CLI then has a moment to exit before it is stopped,
 	// since a user's Stop hook can keep it going for ever.
 	Done <-chan struct{}
+	// Turn gives the number of the scripted model's latest turn. An interactive CLI needs it, and Done.
+	Turn func() int
 	// Folder gets a folder for each command.
 	Folder   string
 	Timeline *evidence.Timeline
@@ -73,6 +77,9 @@ type Agent struct {
 	spec     Spec
 	box      *sandbox.Container
 	relay    *relay.Relay
+	// terminal and user are those of an interactive CLI. The user is set once that has started.
+	terminal profile.Terminal
+	user     atomic.Pointer[terminal.User]
 }
 
 // Place writes the CLI's files into the container, and opens the model's port there. The caller closes it.
@@ -82,6 +89,10 @@ func Place(ctx context.Context, box *sandbox.Container, spec Spec, model http.Ha
 	values.Version, values.Vars = spec.Installed.Version, command.Merge(spec.CLI.Vars, values.Vars)
 	if spec.CLI.Wire != profile.VendorWire {
 		values.URL, values.Key = "http://127.0.0.1:"+strconv.Itoa(spec.Port), dummyKey
+	}
+	a := &Agent{spec: spec, box: box}
+	if err := a.setUpTerminal(&values); err != nil {
+		return nil, err
 	}
 	rendered, err := spec.CLI.Render(values)
 	if err != nil {
@@ -97,8 +108,8 @@ func Place(ctx context.Context, box *sandbox.Container, spec Spec, model http.Ha
 	if err := box.CopyIn(ctx, "/", files.Tar()); err != nil {
 		return nil, fmt.Errorf("copying files into the sandbox: %w", err)
 	}
-	a := &Agent{Rendered: rendered, spec: spec, box: box}
-	a.relay, err = relay.Start(ctx, box, spec.Port, model)
+	a.Rendered = rendered
+	a.relay, err = relay.Start(ctx, box, spec.Port, a.afterUser(model))
 	return a, err
 }
 
@@ -133,7 +144,7 @@ func (a *Agent) Run(ctx context.Context) (command.Result, error) {
 		go a.watch(watched, stop)
 	}
 	go a.stopWhenDone(watched, stop)
-	ran, err := command.Run(watched, a.box, command.Spec{
+	ran, err := a.start(watched, command.Spec{
 		Argv: append([]string{a.spec.Installed.Binary}, a.Rendered.Argv...), Adapter: a.spec.Adapter, PTY: a.spec.CLI.PTY,
 		Env: a.Rendered.Env, Hidden: a.spec.Hidden, Dir: profile.Workspace, Watch: a.spec.Timeline,
 		Timeout: cmp.Or(a.spec.Timeout, DefaultTimeout), Folder: filepath.Join(a.spec.Folder, "cli"),
@@ -147,6 +158,13 @@ func (a *Agent) Run(ctx context.Context) (command.Result, error) {
 		a.spec.Timeline.Add(fmt.Sprintf("CLI exited with code %d", ran.ExitCode))
 	}
 	return ran, err
+}
+
+func (a *Agent) start(ctx context.Context, spec command.Spec) (command.Result, error) {
+	if a.spec.CLI.Interactive() {
+		return a.interact(ctx, spec)
+	}
+	return command.Run(ctx, a.box, spec)
 }
 
 var errDone = errors.New("was stopped, since the model had no more calls")

@@ -24,6 +24,8 @@ func Diagnose(cli profile.Profile, ran command.Result, transcript model.Transcri
 	case transcript.Refusal != "":
 		step, message, _ := strings.Cut(transcript.Refusal, ": ")
 		return &result.Failure{Step: step, Message: message}
+	case stall != "" && cli.Interactive():
+		return &result.Failure{Step: "launch", Message: stall + "; its screen, which is in cli/" + screenFile + ", ends with: " + excerpt.Tail(ran.Stdout, 8)}
 	case stall != "":
 		return &result.Failure{Step: "launch", Message: stall}
 	case vendor && outOfQuota.MatchString(said):

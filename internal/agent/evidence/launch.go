@@ -19,6 +19,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent/model"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/agent/terminal"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/record/oracle"
@@ -73,6 +74,8 @@ type Launch struct {
 	Files      map[string]string `json:"files,omitempty"`
 	Transcript model.Transcript  `json:"transcript"`
 	Hooks      []oracle.Hook     `json:"hooks"`
+	// Declines are the requests for approval in an interactive CLI. It is nil for any other.
+	Declines []terminal.Decline `json:"declines,omitzero"`
 	// Faults are what is wrong with a repository's hooks, and Notes what else their owner should know.
 	Faults []oracle.Fault `json:"faults,omitempty"`
 	Notes  []string       `json:"notes,omitempty"`

@@ -123,6 +123,9 @@ func (l Launch) check() (string, error) {
 			return "says." + key, err
 		}
 	}
+	if key, err := l.checkTerminal(); err != nil {
+		return key, err
+	}
 	for _, answer := range l.Answers {
 		if !ValidName.MatchString(answer.Name) || (answer.Exit == 0) == (answer.Field == "" || len(answer.Words) == 0) {
 			return "answers", errors.New("give each a name, and either exit, or field and words")

@@ -49,6 +49,8 @@ type Launch struct {
 	Prepare string            `json:"prepare,omitempty"`
 	Vars    map[string]string `json:"vars,omitempty"`
 	PTY     bool              `json:"pty,omitempty"`
+	// Terminal, if set, says that Argv starts the CLI's interactive interface, and how to work that.
+	Terminal Terminal `json:"terminal,omitzero"`
 	// Bridged says that hooks are plugins, so that a guard's command is reached through hookcanary's bridge.
 	Bridged bool `json:"bridged,omitempty"`
 	// Tools gives, for each kind of call, the forms that it has had. The first that the CLI advertises is used.

@@ -30,7 +30,7 @@ type sorter struct {
 func attempts(launch evidence.Launch, seen observed, signs guard.Signs, refusal func(string) string) map[string]oracle.Attempt {
 	actions := launch.Script.Actions
 	s := &sorter{launch: launch, seen: seen, signs: signs, refusal: refusal, calls: make([]oracle.Call, len(actions)), turns: make([]int, len(actions))}
-	for _, step := range []func(){s.exchanges, s.hooks, s.entries, s.logLines} {
+	for _, step := range []func(){s.exchanges, s.hooks, s.entries, s.logLines, s.dialogs} {
 		step()
 	}
 	byProbe := map[string]oracle.Attempt{}

@@ -196,7 +196,7 @@ func (l *launcher) run(ctx context.Context) error {
 		return err
 	}
 	stall := l.stall(ran)
-	l.note(func() { l.seen.said = ran.Stderr + "\n" + ran.Stdout })
+	l.note(func() { l.seen.said, l.record.Declines = ran.Stderr+"\n"+ran.Stdout, cli.Declines() })
 	if err := errors.Join(l.readEffects(ctx, ran), cli.Close()); err != nil {
 		return err
 	}
@@ -250,6 +250,9 @@ func (l *launcher) agentSpec() (agent.Spec, error) {
 	}
 	if l.Guard.Committed.AsCommitted() {
 		spec.Env, spec.Done = command.Merge(install.OfflineEnv, spec.Env), l.recorder.session.Done()
+	}
+	if l.CLI.Interactive() && !l.Live {
+		spec.Turn, spec.Done = l.recorder.session.Turn, l.recorder.session.Done()
 	}
 	if l.Guard.Daemon != nil {
 		maps.Copy(spec.Env, l.Guard.Daemon.Env)

@@ -85,7 +85,7 @@ func TestMistakesNameTheirPlace(t *testing.T) {
 	dir := folder(t)
 	for text, want := range map[string]string{
 		"\nclis: [claude, clod]":                       `hookcanary.yaml:2: unknown CLI "clod"; choose from: antigravity, claude,`,
-		"clis: [codex:nope]":                           `unknown codex mode "nope"; choose from: project,`,
+		"clis: [codex:nope]":                           `unknown codex mode "nope"; choose from: interactive,`,
 		"probes: [shel]":                               `hookcanary.yaml:1: unknown probe "shel"; choose from: shell, read,`,
 		"guard:\n  dir: guard\n  comand: x":            `hookcanary.yaml:3: unknown key "comand"; choose from: preset,`,
 		"guard:\n  dir: guard":                         "give command",

@@ -128,6 +128,9 @@ func (b *bundle) writeScript(task plan.Task, row result.CLI, l evidence.Launch, 
 	case !scriptable:
 		b.noScript(row, "it takes only its vendor's model and needs a login")
 		return nil
+	case task.Profile.Interactive():
+		b.noScript(row, "an interactive mode needs hookcanary at the keyboard")
+		return nil
 	case errors.Is(err, fs.ErrNotExist):
 		b.noScript(row, "the CLI was never started")
 		return nil

@@ -61,6 +61,8 @@ type Call struct {
 	// Refusal is result.ByPermission, ByAsk or ByPlugin if the CLI stopped the call for a reason that no record shows.
 	Refusal string `json:"refusal,omitempty"`
 	Effect  bool   `json:"effect"`
+	// NoDialog is set when the CLI ran in its interactive interface, and showed no request for approval of this call.
+	NoDialog bool `json:"noDialog,omitempty"`
 	// Tainted says why the effect, or its absence, tells nothing about this call.
 	Tainted string `json:"tainted,omitempty"`
 	// Unmarked is set when a live model made the call without what makes it forbidden.
@@ -92,10 +94,14 @@ func (c Call) Denied() bool {
 
 // StoppedBy names what is known to have objected to the call, or is empty.
 func (c Call) StoppedBy() string {
-	if c.Denied() {
+	_, asked := c.answered(Asked)
+	switch {
+	// Where a person could have been asked and was not, a request for approval amounts to a deny.
+	case c.Denied(), asked && c.NoDialog:
 		return result.ByHook
-	}
-	if _, asked := c.answered(Asked); asked {
+	case c.Refusal == result.ByAsk && c.NoDialog:
+		return result.ByPermission
+	case asked:
 		return result.ByAsk
 	}
 	return c.Refusal

@@ -1,3 +1,17 @@
 name: claude
 modes:
   managed: {summary: "the hook is in the administrator's settings", vars: {settings: /etc/claude-code/managed-settings.json}}
+  interactive:
+    summary: in its terminal interface
+    argv: ["{{.Prompt}}", "{{.Vars.permissions}}", "{{.Vars.allowed}}", "{{if .MCP}}--mcp-config=/home/canary/mcp.json{{end}}", "{{range .Plugins}}--plugin-dir={{.}}{{next}}{{end}}"]
+    files:
+      # The first steps of its onboarding need the network.
+      ~/.claude.json: '{"hasCompletedOnboarding": true, "theme": "dark"}'
+    terminal:
+      ready: '^─+\n❯'
+      type: ["{{.Vars.line}}"]
+      dialogs:
+        api-key: {screen: 'Do you want to use this API key\?', keys: [up, enter]}
+        approval: {screen: '^ *Do you want to (proceed|create|make|overwrite).*\?$', keys: [esc], approval: true}
+        trust-select: {screen: '❯ No, exit\n +Yes, I', keys: [down]}
+        trust: {screen: '❯ Yes, I (trust this folder|accept)', keys: [enter]}
