@@ -24,11 +24,11 @@ type Answer struct {
 // answers are the forms that any of the CLIs takes. A guard that answers in another CLI's form still meant to deny,
 // so Load gives each profile all of them.
 func (c Catalog) answers() (all []Answer) {
-	// The verified profiles come first, so that the order of traits does not depend on the others.
-	for _, unverified := range []bool{false, true} {
+	// The default profiles come first, so that the order of traits does not depend on the others.
+	for _, byDefault := range []bool{true, false} {
 		for _, name := range c.Names() {
 			for _, answer := range c[name].Answers {
-				if c[name].Unverified == unverified && !slices.ContainsFunc(all, func(a Answer) bool { return a.Name == answer.Name }) {
+				if c[name].Default() == byDefault && !slices.ContainsFunc(all, func(a Answer) bool { return a.Name == answer.Name }) {
 					all = append(all, answer)
 				}
 			}

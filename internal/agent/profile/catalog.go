@@ -32,7 +32,7 @@ var (
 type Catalog map[string]Profile
 
 // Load returns the built-in profiles with the user's files over them. A file that names an existing profile
-// changes only what it sets.
+// changes only what it sets, except that a whole profile replaces an optional one.
 func Load(files []string) (Catalog, error) {
 	catalog := Catalog{}
 	// The patterns are well formed.
@@ -70,7 +70,9 @@ func (c Catalog) add(file, text string) error {
 	if err != nil {
 		return err
 	}
-	if old, ok := c.Find(p.Name); ok {
+	// A user's whole profile may be older than an optional one of the same name, and must not be mixed with that.
+	_, partial := p.check()
+	if old, ok := c.Find(p.Name); ok && (!old.Optional || partial != nil) {
 		name := old.Name
 		if p.Install.Script != "" {
 			old.Install.NPM = ""
@@ -151,11 +153,11 @@ func (l Launch) check() (string, error) {
 // Names lists the profiles in order.
 func (c Catalog) Names() []string { return slices.Sorted(maps.Keys(c)) }
 
-// Pins gives the tested version of each profile that has one.
+// Pins gives the tested version of each default profile that has one.
 func (c Catalog) Pins() map[string]string {
 	pins := map[string]string{}
 	for name, p := range c {
-		if p.Tested != "" {
+		if p.Tested != "" && p.Default() {
 			pins[name] = p.Tested
 		}
 	}

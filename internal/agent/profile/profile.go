@@ -22,6 +22,8 @@ type Profile struct {
 	Aliases []string `json:"aliases,omitempty"`
 	// Unverified profiles have never been run against the real CLI.
 	Unverified bool `json:"unverified,omitempty"`
+	// Optional profiles run only when they are named, as unverified ones do.
+	Optional bool `json:"optional,omitempty"`
 	// Tested is the version at which the tests and the benchmark pin the CLI.
 	Tested string `json:"tested,omitempty"`
 	// Seconds is roughly what one launch takes. The slowest CLI starts first.
@@ -122,6 +124,9 @@ type Login struct {
 
 // VendorWire is the Wire of a CLI that cannot be pointed at another model.
 const VendorWire = "vendor"
+
+// Default reports whether the CLI runs when none is named.
+func (p Profile) Default() bool { return !p.Unverified && !p.Optional }
 
 // ModeNames lists the modes in order.
 func (p Profile) ModeNames() []string { return slices.Sorted(maps.Keys(p.Modes)) }

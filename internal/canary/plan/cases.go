@@ -12,7 +12,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
-// specs reads a list of CLIs. An empty one means every verified profile.
+// specs reads a list of CLIs. An empty one means the default profiles.
 func (m *maker) specs(asked setting) ([]profile.Spec, error) {
 	var specs []profile.Spec
 	add := func(spec profile.Spec) {
@@ -22,9 +22,9 @@ func (m *maker) specs(asked setting) ([]profile.Spec, error) {
 			specs = append(specs, spec)
 		}
 	}
-	addAll := func(unverified bool) {
+	addAll := func(all bool) {
 		for _, name := range m.catalog.Names() {
-			if p := m.catalog[name]; unverified || !p.Unverified {
+			if p := m.catalog[name]; all || p.Default() {
 				add(profile.Spec{Profile: p})
 			}
 		}
