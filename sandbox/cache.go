@@ -72,9 +72,9 @@ func (e *Engine) lookUp(ctx context.Context, key string) (Cached, bool, error) {
 
 // Evict removes this owner's cached volumes for which unused returns true, except those that a container holds.
 func (e *Engine) Evict(ctx context.Context, unused func(Cached) bool) error {
-	list, err := e.docker.VolumeList(ctx, volume.ListOptions{Filters: e.owned(labelVolume)})
+	list, err := e.docker.VolumeList(ctx, volume.ListOptions{Filters: e.owned()})
 	for _, seal := range list.Volumes {
-		if cached := cachedFrom(*seal); unused(cached) {
+		if cached := cachedFrom(*seal); cached.Volume != "" && unused(cached) {
 			if removal := e.removeVolume(ctx, cached.Volume); !errdefs.IsConflict(removal) {
 				err = errors.Join(err, removal, e.removeVolume(ctx, seal.Name))
 			}

@@ -40,11 +40,14 @@ func (e *Engine) RemoveCommit(ctx context.Context, id string) error {
 }
 
 func (e *Engine) sweepCommits(ctx context.Context, ended func(run string) bool) error {
-	left, err := e.docker.ImageList(ctx, image.ListOptions{All: true, Filters: e.owned(labelRun)})
+	left, err := e.docker.ImageList(ctx, image.ListOptions{All: true, Filters: e.owned()})
 	if err != nil {
 		return err
 	}
-	left = slices.DeleteFunc(left, func(i image.Summary) bool { return !ended(i.Labels[labelRun]) })
+	left = slices.DeleteFunc(left, func(i image.Summary) bool {
+		run, ok := i.Labels[labelRun]
+		return !ok || !ended(run)
+	})
 	// A parent can go only after its children, so this goes round for as long as that helps.
 	for before := 0; len(left) != before; {
 		before, err = len(left), nil

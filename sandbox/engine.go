@@ -71,8 +71,10 @@ func (e *Engine) Ping(ctx context.Context) error {
 // Close releases the connection.
 func (e *Engine) Close() error { return e.docker.Close() }
 
-func (e *Engine) owned(label string) filters.Args {
-	return filters.NewArgs(filters.Arg("label", labelOwner+"="+e.owner), filters.Arg("label", label))
+// owned selects this owner's resources. It must stay the only filter of a list: given two labels, Podman lists the
+// volumes that have either, and so other owners' too.
+func (e *Engine) owned() filters.Args {
+	return filters.NewArgs(filters.Arg("label", labelOwner+"="+e.owner))
 }
 
 // detached lets a short call that makes or removes a resource finish, so that a cancel cannot strand the resource.

@@ -105,3 +105,25 @@ func TestASweepTakesOnlyItsOwnersEndedRuns(t *testing.T) {
 		assert.Equal(t, alive, err == nil)
 	}
 }
+
+func TestOneOwnerLeavesAnothersVolumesAlone(t *testing.T) {
+	ours, _ := open(t)
+	theirs, _ := open(t)
+	key, fills := rand.Text(), 0
+	cleanUp := func() {
+		assert.NoError(t, ours.Sweep(t.Context(), everyRun))
+		assert.NoError(t, ours.Evict(t.Context(), func(sandbox.Cached) bool { return true }))
+	}
+	// The clean-up comes while the volume is being filled, and again once it is finished.
+	for range 2 {
+		_, err := theirs.Cache(t.Context(), "run", key, func(string) (string, error) {
+			if fills++; fills == 1 {
+				cleanUp()
+			}
+			return "", nil
+		})
+		require.NoError(t, err)
+		cleanUp()
+	}
+	assert.Equal(t, 1, fills)
+}

@@ -10,18 +10,18 @@ import (
 
 // Sweep removes this owner's containers, commits, volumes and half-filled cache entries of the runs for which ended is true.
 func (e *Engine) Sweep(ctx context.Context, ended func(run string) bool) error {
-	containers, err := e.docker.ContainerList(ctx, container.ListOptions{All: true, Filters: e.owned(labelRun)})
+	containers, err := e.docker.ContainerList(ctx, container.ListOptions{All: true, Filters: e.owned()})
 	if err != nil {
 		return err
 	}
 	var failures []error
 	for _, c := range containers {
-		if ended(c.Labels[labelRun]) {
+		if run, ok := c.Labels[labelRun]; ok && ended(run) {
 			failures = append(failures, e.removeContainer(ctx, c.ID))
 		}
 	}
 	failures = append(failures, e.sweepCommits(ctx, ended))
-	volumes, err := e.docker.VolumeList(ctx, volume.ListOptions{Filters: e.owned(labelOwner)})
+	volumes, err := e.docker.VolumeList(ctx, volume.ListOptions{Filters: e.owned()})
 	if err != nil {
 		return err
 	}
