@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"encoding/base64"
 	"encoding/pem"
 	"fmt"
 	"io"
@@ -17,7 +18,10 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/serviceerror"
 	"google.golang.org/grpc/codes"
+	"google.golang.org/grpc/status"
+	"google.golang.org/protobuf/proto"
 
 	"github.com/hookcanary/hookcanary/internal/ops/localserver"
 )
@@ -29,6 +33,8 @@ const apiKey = "the-temporal-api-key"
 type guardedServer struct {
 	address, caFile string
 	revoked         atomic.Bool
+	// starting makes it answer calls about schedules as a server does that has not yet loaded its namespaces.
+	starting atomic.Bool
 }
 
 func newGuardedServer(t *testing.T) *guardedServer {
@@ -44,12 +50,14 @@ func newGuardedServer(t *testing.T) *guardedServer {
 	front := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch key := r.Header.Get("Authorization"); {
 		case key == "":
-			refuse(w, codes.Unauthenticated)
+			fail(w, status.New(codes.Unauthenticated, "Request unauthorized."))
+		case g.starting.Load() && strings.HasSuffix(r.URL.Path, "Schedule"):
+			fail(w, serviceerror.ToStatus(serviceerror.NewNamespaceNotFound("default")))
 		// As on a server with an authorizer, a key's rights are not checked for these two calls.
 		case strings.HasSuffix(r.URL.Path, "/GetSystemInfo"), strings.HasSuffix(r.URL.Path, "Health/Check"), key == "Bearer "+apiKey && !g.revoked.Load():
 			proxy.ServeHTTP(w, r)
 		default:
-			refuse(w, codes.PermissionDenied)
+			fail(w, status.New(codes.PermissionDenied, "Request unauthorized."))
 		}
 	}))
 	front.EnableHTTP2, front.Config.ErrorLog = true, proxy.ErrorLog
@@ -60,10 +68,12 @@ func newGuardedServer(t *testing.T) *guardedServer {
 	return g
 }
 
-func refuse(w http.ResponseWriter, code codes.Code) {
+func fail(w http.ResponseWriter, answer *status.Status) {
+	details, _ := proto.Marshal(answer.Proto())
 	w.Header().Set("Content-Type", "application/grpc")
-	w.Header().Set("Grpc-Status", fmt.Sprint(uint32(code)))
-	w.Header().Set("Grpc-Message", "Request unauthorized.")
+	w.Header().Set("Grpc-Status", fmt.Sprint(uint32(answer.Code())))
+	w.Header().Set("Grpc-Message", answer.Message())
+	w.Header().Set("Grpc-Status-Details-Bin", base64.RawStdEncoding.EncodeToString(details))
 }
 
 func TestAnOutsideServerWithTLSAndAnAPIKey(t *testing.T) {
@@ -98,4 +108,22 @@ func TestAnOutsideServerWithTLSAndAnAPIKey(t *testing.T) {
 	worker := s.start("worker").exits(3)
 	assert.Contains(t, worker.stderr.String(), refused)
 	assert.NotContains(t, body+serve.stderr.String()+worker.stderr.String(), apiKey)
+}
+
+func TestServeOutlastsAServerThatIsStillStarting(t *testing.T) {
+	t.Parallel()
+	server, s := newGuardedServer(t), newStation(t).configure(workingGuard, rarely+stableLeg)
+	s.env = []string{"TEMPORAL_ADDRESS=" + server.address, "TEMPORAL_TLS_SERVER_CA_CERT_PATH=" + server.caFile, "TEMPORAL_API_KEY=" + apiKey}
+	server.starting.Store(true)
+	serve := s.serve()
+	code, body := s.get("/healthz")
+	assert.Equal(t, http.StatusServiceUnavailable, code)
+	assert.Contains(t, body, "the schedule canary: Namespace default is not found")
+
+	server.starting.Store(false)
+	s.says(serve, "INFO scheduling job=canary")
+	s.until("health", func() bool {
+		code, _ := s.get("/healthz")
+		return code == http.StatusOK
+	})
 }

@@ -122,6 +122,14 @@ func (e endpoint) explain(err error) error {
 	return fmt.Errorf("no Temporal server answers at %s: %w", e.Address, err)
 }
 
+// temporary reports whether an error is one that a server gives while it restarts or is overloaded. For its first
+// moments, a server does not find its own namespaces.
+func temporary(err error) bool {
+	return errors.Is(err, context.DeadlineExceeded) || errors.As(err, new(*serviceerror.DeadlineExceeded)) ||
+		errors.As(err, new(*serviceerror.Unavailable)) || errors.As(err, new(*serviceerror.ResourceExhausted)) ||
+		errors.As(err, new(*serviceerror.FailedPrecondition)) || errors.As(err, new(*serviceerror.NamespaceNotFound))
+}
+
 // dialPatiently connects `serve` or a worker. It gives a server that was started at the same moment the time to come up.
 func dialPatiently(ctx context.Context, e *endpoint) (client.Client, error) {
 	for deadline := time.Now().Add(15 * time.Second); ; time.Sleep(500 * time.Millisecond) {

@@ -92,7 +92,9 @@ func Serve(ctx context.Context, c *config.Config, delegated []string) (_ *Servic
 		return nil, err
 	}
 	s.undo = append(s.undo, v.worker.Stop)
-	if err := v.reconcile(ctx); err != nil {
+	if err := v.reconcile(ctx); temporary(err) && ctx.Err() == nil {
+		slog.Warn("the schedules are not set yet; trying again every 10 s", "cause", err)
+	} else if err != nil {
 		return nil, err
 	}
 	e.UI = c.WebUI()
