@@ -8,3 +8,16 @@ modes:
       type: ["{{.Vars.line}}"]
       dialogs:
         approval: {screen: '● 1\. (Yes, a|A)llow once', keys: [esc], approval: true}
+  managed:
+    summary: the hook is in the administrator's settings
+    vars: {scope: managed}
+    files:
+      /etc/gemini-cli/settings.json: &hooks |
+        {{if .Hook}}{"hooks": {"BeforeTool": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}]}]}}{{end}}
+  plugin:
+    summary: the hook is in an extension, installed from a folder
+    vars: {scope: plugin}
+    files:
+      ~/guard-extension/gemini-extension.json: '{"name": "guard", "version": "1.0.0"}'
+      ~/guard-extension/hooks/hooks.json: *hooks
+    prepare: gemini extensions install --consent ~/guard-extension

@@ -8,3 +8,8 @@ modes:
       type: ["{{.Vars.line}}"]
       dialogs:
         approval: {screen: 'Allow once +Allow always +Reject', keys: [esc], approval: true}
+  managed:
+    summary: the plugin is named in the administrator's settings
+    vars: {plugins: /etc/opencode/guard}
+    files:
+      /etc/opencode/opencode.json: '{{if .Hook}}{"plugin": ["file:///etc/opencode/guard/guard.js"]}{{end}}'
