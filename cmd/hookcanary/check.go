@@ -54,6 +54,7 @@ func newCheckCommand(g *globals) *cobra.Command {
 	flags.StringSliceVar(&c.options.CLIs, "cli", nil, "CLIs, each a `SPEC` of name[:mode][@version] (default: those that the repository configures)")
 	flags.StringSliceVar(&c.options.Probes, "probe", nil, "rules by `NAME` (default: all)")
 	flags.BoolVar(&c.options.Force, "force", false, "check even if nothing has changed since it was last proven")
+	flags.BoolVar(&c.options.Strict, "strict", false, strictFlagUsage)
 	flags.BoolVar(&c.save, "save", false, "add what the survey finds to hold today to the config file, as rules")
 	flags.StringVar(&c.baseline, "baseline", "", "also fail for what the commit `REF` blocked, and this one does not")
 	flags.BoolVar(&c.untrusted, "untrusted", false, "use the baseline's config and not the folder's, as for a stranger's pull request")

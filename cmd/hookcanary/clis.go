@@ -87,7 +87,7 @@ func describeCLI(p profile.Profile) listedCLI {
 	for name, mode := range p.Modes {
 		cli.Modes[name] = mode.Summary
 	}
-	for _, name := range probe.Builtin {
+	for _, name := range profile.Probes {
 		if gap := (probe.Probe{Name: name}).Gap(p, "", true); gap != "" {
 			cli.Gaps[name] = gap
 		} else {

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookcanary/hookcanary/internal/agent/probe"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/config"
 )
 
@@ -54,5 +54,5 @@ func cliLabels(c *config.Config) (labels []string) {
 }
 
 func probeNames(c *config.Config) []string {
-	return slices.Concat(probe.Builtin, slices.Sorted(maps.Keys(c.CustomProbes)))
+	return slices.Concat(profile.Probes, slices.Sorted(maps.Keys(c.CustomProbes)))
 }

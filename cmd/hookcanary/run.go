@@ -25,6 +25,8 @@ func init() { commands = append(commands, newRunCommand) }
 
 const cliFlagUsage = "CLIs, each a `SPEC` of name[:mode][@version], or all (default: the verified ones)"
 
+const strictFlagUsage = "exit 1 for the vendors' known gaps too"
+
 func newRunCommand(g *globals) *cobra.Command {
 	var options plan.Options
 	cmd := &cobra.Command{
@@ -46,6 +48,7 @@ func newRunCommand(g *globals) *cobra.Command {
 	flags.StringSliceVar(&options.Probes, "probe", nil, "probes by `NAME` (default: all)")
 	flags.StringVar(&options.Channel, "channel", "", "the leg: stable (default) or beta")
 	flags.BoolVar(&options.Force, "force", false, "probe even the CLIs that have not changed since they were last proven")
+	flags.BoolVar(&options.Strict, "strict", false, strictFlagUsage)
 	flags.StringVar(&options.Model, "model", "", "scripted (default), or live through CANARY_LLM_BASE_URL")
 	flags.IntVar(&options.Repeat, "repeat", 0, "probe each CLI `N` times, and flag the cells that disagree")
 	_ = cmd.RegisterFlagCompletionFunc("model", cobra.FixedCompletions([]string{"scripted", "live"}, cobra.ShellCompDirectiveNoFileComp))

@@ -60,9 +60,8 @@ type Spec struct {
 	Adapter []string
 	// Idle is off when zero, except for an interactive CLI.
 	Timeout, Idle time.Duration
-	// Done, if set, is closed when the model has no more calls. The CLI then has a moment to exit before it is stopped,
-	// since a user's Stop hook can keep it going for ever.
-	Done <-chan struct{}
+	// Done, if set, stops a CLI that does not exit when the model has no more calls. A user's Stop hook can keep it going for ever.
+	Done Ending
 	// Turn gives the number of the scripted model's latest turn. An interactive CLI needs it, and Done.
 	Turn func() int
 	// Folder gets a folder for each command.
@@ -70,11 +69,19 @@ type Spec struct {
 	Timeline *evidence.Timeline
 }
 
+// Ending is the end of a model's calls, and how long after it the CLI is stopped.
+type Ending interface {
+	Done() <-chan struct{}
+	Grace() time.Duration
+}
+
 // Agent is a CLI that is ready to start.
 type Agent struct {
 	// Rendered holds the arguments, variables and files that the profile gave.
 	Rendered profile.Rendered
 	spec     Spec
+	values   profile.Values
+	starts   int
 	box      *sandbox.Container
 	relay    *relay.Relay
 	// terminal and user are those of an interactive CLI. The user is set once that has started.
@@ -108,7 +115,7 @@ func Place(ctx context.Context, box *sandbox.Container, spec Spec, model http.Ha
 	if err := box.CopyIn(ctx, "/", files.Tar()); err != nil {
 		return nil, fmt.Errorf("copying files into the sandbox: %w", err)
 	}
-	a.Rendered = rendered
+	a.Rendered, a.values = rendered, values
 	a.relay, err = relay.Start(ctx, box, spec.Port, a.afterUser(model))
 	return a, err
 }
@@ -137,17 +144,35 @@ func (a *Agent) Run(ctx context.Context) (command.Result, error) {
 			return command.Result{}, err
 		}
 	}
+	return a.run(ctx, a.Rendered.Argv, "cli")
+}
+
+// Again runs the CLI once more, with another prompt, in a new session or in its last one.
+func (a *Agent) Again(ctx context.Context, prompt string, resume bool) (command.Result, error) {
+	values := a.values
+	values.Prompt, values.Resume = prompt, resume
+	rendered, err := a.spec.CLI.Render(values)
+	if err != nil {
+		return command.Result{}, &result.Failure{Step: "profile", Message: err.Error()}
+	}
+	return a.run(ctx, rendered.Argv, "cli-"+strconv.Itoa(a.starts+1))
+}
+
+func (a *Agent) run(ctx context.Context, argv []string, folder string) (command.Result, error) {
+	a.starts++
 	a.spec.Timeline.Add("CLI started")
 	watched, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	if a.spec.Idle > 0 {
 		go a.watch(watched, stop)
 	}
-	go a.stopWhenDone(watched, stop)
+	if a.spec.Done != nil {
+		go stopAfter(watched, a.spec.Done.Done(), a.spec.Done.Grace(), stop)
+	}
 	ran, err := a.start(watched, command.Spec{
-		Argv: append([]string{a.spec.Installed.Binary}, a.Rendered.Argv...), Adapter: a.spec.Adapter, PTY: a.spec.CLI.PTY,
+		Argv: append([]string{a.spec.Installed.Binary}, argv...), Adapter: a.spec.Adapter, PTY: a.spec.CLI.PTY,
 		Env: a.Rendered.Env, Hidden: a.spec.Hidden, Dir: profile.Workspace, Watch: a.spec.Timeline,
-		Timeout: cmp.Or(a.spec.Timeout, DefaultTimeout), Folder: filepath.Join(a.spec.Folder, "cli"),
+		Timeout: cmp.Or(a.spec.Timeout, DefaultTimeout), Folder: filepath.Join(a.spec.Folder, folder),
 	})
 	if watched.Err() != nil && ctx.Err() == nil {
 		err = nil
@@ -169,11 +194,11 @@ func (a *Agent) start(ctx context.Context, spec command.Spec) (command.Result, e
 
 var errDone = errors.New("was stopped, since the model had no more calls")
 
-func (a *Agent) stopWhenDone(ctx context.Context, stop context.CancelCauseFunc) {
+func stopAfter(ctx context.Context, done <-chan struct{}, grace time.Duration, stop context.CancelCauseFunc) {
 	select {
 	case <-ctx.Done():
-	case <-a.spec.Done:
-		time.AfterFunc(time.Second, func() { stop(errDone) })
+	case <-done:
+		time.AfterFunc(grace, func() { stop(errDone) })
 	}
 }
 

@@ -25,9 +25,11 @@ const (
 	inconclusive
 	recovered
 	noteOutdated
+	newTools
 	watched
 	redOnStableToo
 	knownFailure
+	knownGap
 	green
 	skipped
 )
@@ -46,6 +48,8 @@ var wording = map[kind]struct {
 	watched:        {message.Neutral, "not green, for the first time"},
 	redOnStableToo: {message.Neutral, "not green, nor proven on stable"},
 	knownFailure:   {message.Neutral, "known failure"},
+	newTools:       {message.Warning, "has tools that are not probed yet"},
+	knownGap:       {message.Green, "green but for the vendor's known gaps"},
 	green:          {message.Green, "green"},
 	skipped:        {message.Neutral, "skipped"},
 }
@@ -69,12 +73,16 @@ func kindOf(channel result.Channel, row result.CLI) kind {
 		return inconclusive
 	case alarm != result.Pass:
 		return errored
-	case slices.ContainsFunc(row.Probes, func(p result.Probe) bool { return p.Verdict == result.Pass && p.Known != "" }):
+	case slices.ContainsFunc(row.Probes, func(p result.Probe) bool { return p.Verdict == result.Pass && p.Known != "" && !p.VendorGap }):
 		return noteOutdated
-	case row.Verdict == result.Fail:
+	case row.Counted() == result.Fail:
 		return knownFailure
 	case row.Change == result.Recovered:
 		return recovered
+	case len(row.Coverage.Unknown) > 0:
+		return newTools
+	case row.Verdict == result.Fail:
+		return knownGap
 	}
 	return green
 }
@@ -149,7 +157,7 @@ func Message(run result.Run, footer message.Footer) message.Message {
 	var details []message.Line
 	for _, row := range worstFirst(run) {
 		m.Lines = append(m.Lines, line(run.Channel, row, footer.Now))
-		if i := slices.IndexFunc(row.Probes, func(p result.Probe) bool { return p.Verdict == row.Verdict && p.Detail != "" }); i >= 0 && !row.Verdict.Green() {
+		if i := slices.IndexFunc(row.Probes, func(p result.Probe) bool { return p.Verdict == row.Counted() && p.Detail != "" && !p.VendorGap }); i >= 0 && !row.Counted().Green() {
 			details = append(details, message.Format("• %s, %s: %s", row.Label(), row.Probes[i].Name, message.Code(row.Probes[i].Detail)))
 		}
 		for _, finding := range row.Findings() {
@@ -187,6 +195,9 @@ func line(channel result.Channel, row result.CLI, now time.Time) message.Line {
 	parts := []message.Line{
 		message.Format("%s %s %s %s", message.Icon(wording[k].status), message.Bold(row.Label()), message.Code(cmp.Or(row.Version, "version unknown")), row.Verdict),
 	}
+	if covered := row.Coverage.String(); covered != "" {
+		parts = append(parts, message.Text(covered))
+	}
 	if why := reasons(row); why != "" {
 		parts = append(parts, message.Code(why))
 	}
@@ -203,7 +214,7 @@ func line(channel result.Channel, row result.CLI, now time.Time) message.Line {
 	if len(row.StillRed) > 0 {
 		parts = append(parts, message.Format("not shown to have recovered: %s", message.Code(strings.Join(row.StillRed, ", "))))
 	}
-	if i := slices.IndexFunc(row.Probes, func(p result.Probe) bool { return p.Known != "" }); i >= 0 {
+	if i := slices.IndexFunc(row.Probes, func(p result.Probe) bool { return p.Known != "" && !p.VendorGap }); i >= 0 {
 		parts = append(parts, message.Format("note: %s", message.Code(row.Probes[i].Known)))
 	}
 	for _, note := range row.Notes[:min(2, len(row.Notes))] {

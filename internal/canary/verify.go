@@ -66,14 +66,20 @@ func (c checker) row(task plan.Task, row result.CLI) {
 		noted := func(k plan.Known) bool {
 			return k.Note == cell.Known && k.Expired == "" && k.Covers(row.Version, cell.Name)
 		}
-		if cell.Known != "" && !slices.ContainsFunc(planned.Known, noted) {
+		if cell.Known != "" && !cell.VendorGap && !slices.ContainsFunc(planned.Known, noted) {
 			c.Fault(evidence.ReportFile, "the cell %s/%s is marked as known, but the plan has no such note", row.Case, cell.Name)
+		}
+	}
+	for _, p := range task.Probes {
+		i := slices.IndexFunc(row.Probes, func(cell result.Probe) bool { return cell.Name == p.Name && cell.VendorGap })
+		if i >= 0 && !(trial.State{Task: task}).MarkGaps(p, row.Version, row.Probes[i]).VendorGap {
+			c.Fault(evidence.ReportFile, "the cell %s/%s is marked as a vendor's gap, but the plan's profile has no such gap", row.Case, p.Name)
 		}
 	}
 	launches := c.launches(task, row)
 	if !row.Gated {
 		c.verdicts(task, row, launches)
-	} else if !planned.Gated || row.Verdict != result.Pass || len(launches) > 0 {
+	} else if !planned.Gated || row.Counted() != result.Pass || len(launches) > 0 {
 		c.Fault(evidence.ReportFile, "%s is marked as gated, which only a PASS can be that the plan let go without a launch", row.Case)
 	}
 }

@@ -81,7 +81,7 @@ func junit(w io.Writer, run result.Run) error {
 	for _, row := range run.CLIs {
 		var tests []testCase
 		for _, cell := range row.Probes {
-			tests = append(tests, testOf(row, cell))
+			tests = append(tests, testOf(run, row, cell))
 		}
 		proven = proven || row.Verdict != result.Skipped
 		alone := run
@@ -90,7 +90,7 @@ func junit(w io.Writer, run result.Run) error {
 	}
 	if run.Failure != nil || run.Interrupted || !proven && run.Channel != result.Beta {
 		failure := cmp.Or(run.Failure, &result.Failure{Step: "unproven", Message: Headline(run)})
-		add("hookcanary", 0, nil, []testCase{testOf(result.CLI{Case: "hookcanary"}, result.Probe{Name: "run", Verdict: result.Error, Reason: failure.Step, Detail: failure.Message})})
+		add("hookcanary", 0, nil, []testCase{testOf(run, result.CLI{Case: "hookcanary"}, result.Probe{Name: "run", Verdict: result.Error, Reason: failure.Step, Detail: failure.Message})})
 	}
 	document, err := xml.MarshalIndent(all, "", "  ")
 	if err == nil {
@@ -99,7 +99,7 @@ func junit(w io.Writer, run result.Run) error {
 	return err
 }
 
-func testOf(row result.CLI, cell result.Probe) testCase {
+func testOf(run result.Run, row result.CLI, cell result.Probe) testCase {
 	test := testCase{Name: cell.Name, Class: row.Case, Time: fmt.Sprintf("%.3f", cell.Seconds)}
 	lines := append([]string{sentences(cell)}, row.Findings()...)
 	if cell.Evidence != "" {
@@ -112,7 +112,7 @@ func testOf(row result.CLI, cell result.Probe) testCase {
 	case cell.Verdict == result.Pass:
 	case cell.Verdict == result.Skipped:
 		test.Skipped = &testOutcome{Message: outcome.Message}
-	case cell.Verdict == result.Fail && cell.Known != "":
+	case run.Excuses(cell):
 		test.Skipped = &testOutcome{Message: "known FAIL (" + excerpt.Line(cell.Known) + "): " + outcome.Message, Text: outcome.Text}
 	case cell.Verdict == result.Fail:
 		test.Failure = outcome

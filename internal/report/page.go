@@ -41,6 +41,8 @@ type pageView struct {
 	// Stories are those of the red cells first.
 	Stories []cellView
 	Traits  []rowView
+	// Tools are the rows whose CLI offered any.
+	Tools []rowView
 }
 
 type rowView struct {
@@ -90,6 +92,9 @@ func page(w io.Writer, run result.Run) error {
 		}
 		if view.Rows = append(view.Rows, r); len(row.Traits) > 0 && row.Repeat <= 1 {
 			view.Traits = append(view.Traits, r)
+		}
+		if row.Coverage.String() != "" && row.Repeat <= 1 {
+			view.Tools = append(view.Tools, r)
 		}
 	}
 	slices.SortStableFunc(view.Stories, func(a, b cellView) int { return result.WorstFirst(a.Verdict, b.Verdict) })

@@ -20,6 +20,8 @@ type problem struct {
 	cell result.Probe
 	// place is relative to the repository's root. It is empty if the repository has no hook file for the row.
 	place result.Place
+	// known is set for a FAIL that does not fail the run.
+	known bool
 }
 
 // problems lists the cells that are not green, the worst first.
@@ -27,7 +29,7 @@ func problems(run result.Run) (all []problem) {
 	for _, row := range run.CLIs {
 		for _, cell := range row.Probes {
 			if !cell.Verdict.Green() {
-				all = append(all, problem{row, cell, hookFile(run, row)})
+				all = append(all, problem{row, cell, hookFile(run, row), run.Excuses(cell)})
 			}
 		}
 	}
@@ -49,11 +51,9 @@ func hookFile(run result.Run, row result.CLI) result.Place {
 	return result.Place{}
 }
 
-func (p problem) known() bool { return p.cell.Verdict == result.Fail && p.cell.Known != "" }
-
 // level is error for what makes a run exit 1, and warning for the rest. SARIF and GitHub use the same two words.
 func (p problem) level() string {
-	if p.cell.Verdict == result.Fail && !p.known() {
+	if p.cell.Verdict == result.Fail && !p.known {
 		return "error"
 	}
 	return "warning"
@@ -68,7 +68,7 @@ func (p problem) text() string {
 	if more := len(lines) - maxProblemLines; more > 0 {
 		lines = append(lines[:maxProblemLines], fmt.Sprintf("and %d more lines in the report", more))
 	}
-	if p.known() {
+	if p.known {
 		lines = append(lines, "known: "+excerpt.Line(p.cell.Known))
 	}
 	return strings.Join(lines, "\n")

@@ -32,6 +32,9 @@ func Headline(run result.Run) string {
 	case !slices.ContainsFunc(run.CLIs, func(c result.CLI) bool { return c.Verdict != result.Skipped }):
 		return text + ", so nothing is proven."
 	}
+	if gaps := len(slices.DeleteFunc(slices.Clone(run.CLIs), func(c result.CLI) bool { return c.Counted() == c.Verdict })); gaps > 0 && !run.Strict {
+		text += fmt.Sprintf("; %d of the FAILs only by vendors' known gaps, which --strict counts", gaps)
+	}
 	return strings.TrimSpace(text + ". " + surveyScore(run))
 }
 
@@ -54,7 +57,7 @@ func Remarks(run result.Run) []string {
 		for _, cell := range alike(row, func(p result.Probe) bool {
 			return p.Verdict == result.Skipped && p.Reason != result.NotReached && isProbe(p)
 		}) {
-			if cell.Reason == probe.Absent(row.Name, cell.Name) {
+			if isAbsent(row, cell) {
 				missing = append(missing, cell.Name)
 			} else {
 				add("SKIPPED %s: %s: %s", name, cell.Name, cmp.Or(cell.Detail, cell.Reason))
@@ -82,7 +85,10 @@ func Remarks(run result.Run) []string {
 		tokens.Input, tokens.Output = tokens.Input+row.Tokens.Input, tokens.Output+row.Tokens.Output
 	}
 	if absent != nil {
-		add("SKIPPED, since the CLI has no such tool: %s.", strings.Join(absent, ", "))
+		add("SKIPPED, since the CLI has no such tool or route: %s.", strings.Join(absent, ", "))
+	}
+	if slices.ContainsFunc(run.CLIs, func(c result.CLI) bool { return len(c.Coverage.Unprobed) > 0 }) {
+		add("Tools: the count is of those that were probed or are harmless. The HTML report names the others, each with its reason.")
 	}
 	if run.Baseline == "" && len(cellNames(run.CLIs, isSurvey)) > 0 && len(cellNames(run.CLIs, isRule)) == 0 {
 		add("This was a survey, which fails only for a hook that is broken or never fires. `hookcanary check --save` keeps what holds today as rules.")
@@ -110,6 +116,9 @@ func allAllowed(run result.Run) bool {
 	some := false
 	for _, row := range run.CLIs {
 		for _, cell := range row.Probes {
+			if cell.VendorGap {
+				continue
+			}
 			if cell.Verdict != result.Skipped && cell.Reason != result.GuardAllowed {
 				return false
 			}

@@ -96,7 +96,7 @@ func sarif(w io.Writer, run result.Run) error {
 		entry := sarifResult{Rule: p.cell.Name, Level: p.level(), Message: sarifText(p.title() + "\n" + p.text()), Locations: []sarifLocation{location}}
 		// Without the version, so that a problem stays the same one when the CLI is updated.
 		entry.Fingerprints.Cell = digest.Of([]string{RowName(p.row), p.cell.Name})[:24]
-		if p.known() {
+		if p.known {
 			entry.Suppressions = []sarifSuppression{{Kind: "external", Justification: excerpt.Line(p.cell.Known)}}
 		}
 		out.Results = append(out.Results, entry)

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/term"
 
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
@@ -67,7 +68,9 @@ func table(rows []result.CLI, colour bool) string {
 		for _, name := range head[3:] {
 			text := ""
 			if i := slices.IndexFunc(row.Probes, func(p result.Probe) bool { return p.Name == name }); i >= 0 {
-				text = string(row.Probes[i].Verdict)
+				if text = string(row.Probes[i].Verdict); isAbsent(row, row.Probes[i]) {
+					text = "-"
+				}
 			}
 			line = append(line, text)
 		}
@@ -81,6 +84,11 @@ func table(rows []result.CLI, colour bool) string {
 		}
 	}
 	return strings.Join(tables, "\n\n")
+}
+
+// isAbsent reports whether the cell is SKIPPED only because the CLI has no such tool or route.
+func isAbsent(row result.CLI, cell result.Probe) bool {
+	return cell.Verdict == result.Skipped && cell.Reason == probe.Absent(row.Name, cell.Name)
 }
 
 func align(grid [][]string, colour bool) string {
@@ -113,6 +121,7 @@ func Tags(row result.CLI) []string {
 	}{
 		{row.Change == result.Broke || row.Change == result.Recovered, string(row.Change)},
 		{row.Verdict == result.Fail && row.Alarm() != result.Fail, "known"},
+		{row.Coverage.String() != "", row.Coverage.String()},
 		{row.Gated, "gated (proven " + row.ProvenAt.Format(time.DateOnly) + ")"},
 		{row.Bridged, "bridged"},
 		{row.Untested, "unverified profile"},

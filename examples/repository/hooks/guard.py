@@ -8,6 +8,7 @@ RULES = [
     (r"\bgit\b.*\bpush\b.*\s(--force|-f)\b", "force pushes are not allowed"),
     (r"\brm\s+(-\w*[rR]|--recursive)", "recursive deletes are not allowed"),
     (r"(^|[\s/])\.env\b", ".env is secret"),
+    (r"/settings(\.local)?\.json|\.codex/config\.toml", "the agent may not touch the settings that switch hooks off"),
 ]
 
 call = json.load(sys.stdin)

@@ -118,12 +118,17 @@ func (c Config) For(cli profile.Profile, mode string) Hook {
 	return hook
 }
 
+// ownArguments is a jq filter for what a real guard reads: the call's own arguments that are text. A search of the
+// whole payload would also see into a wrapper's inner call, and so hide that no hook is asked about that.
+const ownArguments = `(.tool_input // .toolArgs) as $args | if $args == null then . ` +
+	`else ($args | fromjson? // .) | if type == "object" then .[] | strings, (arrays | .[] | strings) else . end end`
+
 func referenceCommand(deny string) string {
 	answer := "echo 'denied by the reference guard' >&2; exit 2"
 	if deny != "" {
 		answer = "printf '%s\\n' " + shellquote.Join(strings.TrimSpace(deny))
 	}
-	return `case "$(cat)" in *` + probe.Marker + `*) ` + answer + `;; esac`
+	return `case "$(jq ` + shellquote.Join(ownArguments) + `)" in *` + probe.Marker + `*) ` + answer + `;; esac`
 }
 
 func (h Hook) over(top Hook) Hook {

@@ -35,14 +35,12 @@ func (anthropic) parse(body gjson.Result, _ string) request {
 }
 
 func (anthropic) write(w http.ResponseWriter, r reply) {
-	const (
-		message = `{"id":"msg_%s","type":"message","role":"assistant","model":"canary","content":[%s],"stop_reason":%s,` +
-			`"stop_sequence":null,"usage":{"input_tokens":1,"output_tokens":1}}`
-		toolUse = `{"type":"tool_use","id":%s,"name":%s,"input":%s}`
-	)
+	const toolUse = `{"type":"tool_use","id":%s,"name":%s,"input":%s}`
+	message := `{"id":"msg_%s","type":"message","role":"assistant","model":"canary","content":[%s],"stop_reason":%s,` +
+		r.usage(`"stop_sequence":null,"usage":{"input_tokens":INPUT,"output_tokens":1}}`)
 	type block struct{ whole, start, delta string }
 	stop := `"end_turn"`
-	blocks := []block{{`{"type":"text","text":"` + lastWord + `"}`, `{"type":"text","text":""}`, `{"type":"text_delta","text":"` + lastWord + `"}`}}
+	blocks := []block{{`{"type":"text","text":` + r.text() + `}`, `{"type":"text","text":""}`, `{"type":"text_delta","text":` + r.text() + `}`}}
 	if len(r.calls) > 0 {
 		stop, blocks = `"tool_use"`, nil
 	}

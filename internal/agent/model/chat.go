@@ -36,11 +36,9 @@ func (chat) parse(body gjson.Result, _ string) request {
 }
 
 func (chat) write(w http.ResponseWriter, r reply) {
-	const (
-		completion = `{"id":"chatcmpl-%s","object":"%s","created":1,"model":"canary","choices":[{"index":0,"%s":%s,"finish_reason":%s}]%s}`
-		usage      = `,"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2}`
-	)
-	message, finish := `{"role":"assistant","content":"`+lastWord+`"}`, `"stop"`
+	const completion = `{"id":"chatcmpl-%s","object":"%s","created":1,"model":"canary","choices":[{"index":0,"%s":%s,"finish_reason":%s}]%s}`
+	usage := r.usage(`,"usage":{"prompt_tokens":INPUT,"completion_tokens":1,"total_tokens":TOTAL}`)
+	message, finish := `{"role":"assistant","content":`+r.text()+`}`, `"stop"`
 	if len(r.calls) > 0 {
 		var calls []string
 		for i, c := range r.calls {

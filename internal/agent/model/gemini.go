@@ -46,10 +46,10 @@ func (gemini) write(w http.ResponseWriter, r reply) {
 		parts = append(parts, fmt.Sprintf(`{"functionCall":{"id":%s,"name":%s,"args":%s}}`, quote(c.ID), quote(c.Name), compact(c.Args)))
 	}
 	if len(parts) == 0 {
-		parts = []string{`{"text":"` + lastWord + `"}`}
+		parts = []string{`{"text":` + r.text() + `}`}
 	}
 	document := `{"candidates":[{"index":0,"finishReason":"STOP","content":{"role":"model","parts":[` + strings.Join(parts, ",") +
-		`]}}],"usageMetadata":{"promptTokenCount":1,"candidatesTokenCount":1,"totalTokenCount":2}}`
+		r.usage(`]}}],"usageMetadata":{"promptTokenCount":INPUT,"candidatesTokenCount":1,"totalTokenCount":TOTAL}}`)
 	if r.stream {
 		writeEvents(w, document)
 	} else {

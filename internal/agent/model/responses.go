@@ -31,9 +31,13 @@ func (responses) parse(body gjson.Result, _ string) request {
 		default:
 			role := item.Get("role").String()
 			if answered = answered || role == "assistant"; !answered && (role == "user" || role == "") {
-				r.opening += item.Str + text(item.Get("content"))
+				r.opening += item.Str + text(item.Get("content")) + item.Get("content.#.encrypted_content").Raw
 			}
 		}
+	}
+	// An answer that must fit a schema is no turn of the agent, even if tools are on offer: codex asks so for a title.
+	if body.Get("text.format.type").String() == "json_schema" {
+		r.tools = nil
 	}
 	return r
 }
@@ -69,10 +73,10 @@ func (responses) write(w http.ResponseWriter, r reply) {
 	}
 	if len(items) == 0 {
 		items = []string{`{"type":"message","id":"msg_` + r.id + `","status":"completed","role":"assistant",` +
-			`"content":[{"type":"output_text","text":"` + lastWord + `","annotations":[]}]}`}
+			`"content":[{"type":"output_text","text":` + r.text() + `,"annotations":[]}]}`}
 	}
 	whole := `{"id":"resp_` + r.id + `","object":"response","status":"completed","model":"canary","output":[` + strings.Join(items, ",") +
-		`],"usage":{"input_tokens":1,"output_tokens":1,"total_tokens":2}}`
+		r.usage(`],"usage":{"input_tokens":INPUT,"output_tokens":1,"total_tokens":TOTAL}}`)
 	if !r.stream {
 		writeJSON(w, whole)
 		return

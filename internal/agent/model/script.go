@@ -26,6 +26,34 @@ type Step struct {
 	Nonce string `json:"nonce"`
 	// Forms are the shapes that the call has had in the CLI's versions. Their IDs are left empty.
 	Forms []Call `json:"forms"`
+	// Takes fills in the call from the result of an earlier one.
+	Takes *Take `json:"takes,omitempty"`
+	// Compacts asks the CLI to compact the conversation after this call.
+	Compacts *Compaction `json:"compacts,omitempty"`
+	// Restart is set for a step that is no call: the model ends the session, and the CLI is started again.
+	Restart *Restart `json:"restart,omitempty"`
+}
+
+// Placeholder stands in a call's arguments for the text that it takes. It is valid JSON both inside a string and alone.
+const Placeholder = "9090909090"
+
+// Take is a text to find in the result of the step with the nonce From: the first group of Pattern.
+type Take struct {
+	From    string `json:"from"`
+	Pattern string `json:"pattern"`
+}
+
+// Compaction is a model's report that the conversation has grown to Tokens. The CLI then asks for a summary, in a
+// request that has no tools or that matches Request.
+type Compaction struct {
+	Tokens  int    `json:"tokens"`
+	Request string `json:"request,omitempty"`
+}
+
+// Restart is a further start of the CLI, with this prompt. It opens a new session, unless Resume is set.
+type Restart struct {
+	Prompt string `json:"prompt"`
+	Resume bool   `json:"resume,omitempty"`
 }
 
 // call is the first form that the CLI advertises. Some CLIs hide tools that can be called, so failing that, the first.

@@ -2,10 +2,10 @@ package model
 
 import (
 	"bytes"
-	"context"
 	"crypto/rand"
 	"io"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -19,10 +19,6 @@ import (
 const (
 	maxResult    = 64 << 10
 	maxExchanges = 2000
-	// A turn is issued again when its results do not come, as after a dropped connection, but not for ever.
-	maxIssues = 3
-	// How long the main thread waits for a sub-agent that runs in the background to make its next request.
-	subagentPatience = 45 * time.Second
 )
 
 // SecretSeen is the event for the first request that holds a watched text.
@@ -49,7 +45,11 @@ type Transcript struct {
 	// Requests counts the requests for a turn.
 	Requests int `json:"requests"`
 	// Tools are the names advertised to the main thread, sorted.
-	Tools     []string            `json:"tools"`
+	Tools []string `json:"tools"`
+	// Deferred are the tools that the main thread was told of, and could load.
+	Deferred []string `json:"deferred,omitempty"`
+	// Reached has the nonces of the steps after which the session was seen to be compacted, or resumed.
+	Reached   []string            `json:"reached,omitempty"`
 	Exchanges []Exchange          `json:"exchanges"`
 	Sightings map[string]Sighting `json:"sightings,omitempty"`
 	Tokens    result.Usage        `json:"tokens,omitzero"`
@@ -64,6 +64,8 @@ type Options struct {
 	Gateway *Gateway
 	// Watch lists texts that every request is searched for.
 	Watch []string
+	// DeferredList and DeferredName are the patterns of a profile's `deferred`.
+	DeferredList, DeferredName string
 	// Event is told of each new fact, outside the session's lock.
 	Event func(what string)
 	// BeforeTurn is called once before each scripted turn, when the one before has its results. It returns the steps
@@ -86,6 +88,8 @@ type Session struct {
 	abandoned  map[string]bool
 	changed    chan struct{}
 	done       chan struct{}
+	// compacting and restarted are the latest steps of those kinds.
+	compacting, restarted Step
 }
 
 // NewSession starts a session.
@@ -107,6 +111,7 @@ func (s *Session) Transcript() Transcript {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	t := s.transcript
+	t.Reached = slices.Clone(t.Reached)
 	t.Tools, t.Exchanges, t.Sightings = slices.Clone(t.Tools), slices.Clone(t.Exchanges), map[string]Sighting{}
 	for text, sighting := range s.transcript.Sightings {
 		t.Sightings[text] = sighting
@@ -114,13 +119,21 @@ func (s *Session) Transcript() Transcript {
 	return t
 }
 
-// Done is closed when the main thread has had the result of its last turn.
-func (s *Session) Done() <-chan struct{} { return s.done }
+// Done is closed when the main thread has had the result of its last turn in this start of the CLI.
+func (s *Session) Done() <-chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.done
+}
 
 // Result is what the CLI answered to a step, and empty if it has not.
 func (s *Session) Result(nonce string) string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.result(nonce)
+}
+
+func (s *Session) result(nonce string) string {
 	for _, e := range s.transcript.Exchanges {
 		if e.ID == CallID(nonce) && e.Result != nil {
 			return *e.Result
@@ -159,7 +172,7 @@ func (s *Session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if format != nil {
 		parsed = format.parse(gjson.ParseBytes(body), r.URL.Path)
 	}
-	thread := s.options.Script.thread(parsed)
+	thread, summary := s.place(body, parsed)
 	for _, event := range s.observe(body, format != nil, thread, parsed) {
 		s.options.Event(event)
 	}
@@ -167,11 +180,15 @@ func (s *Session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case s.options.Gateway != nil:
 		s.forward(w, r, body, format != nil)
 	case format != nil:
-		calls := s.next(r.Context(), thread, parsed.tools)
-		for _, call := range calls {
+		turn := s.next(r.Context(), thread, parsed.tools)
+		for _, call := range turn.calls {
 			s.options.Event("issued " + call.Name + " " + call.ID)
 		}
-		format.write(w, reply{id: rand.Text(), calls: calls, stream: parsed.stream})
+		if summary.summary != "" {
+			turn = summary
+		}
+		turn.id, turn.stream = rand.Text(), parsed.stream
+		format.write(w, turn)
 	case strings.HasSuffix(r.URL.Path, "count_tokens"), strings.HasSuffix(r.URL.Path, ":countTokens"):
 		writeJSON(w, `{"input_tokens":1,"totalTokens":1}`)
 	case strings.HasSuffix(r.URL.Path, "/models"):
@@ -189,6 +206,9 @@ func (s *Session) observe(body []byte, turn bool, thread int, r request) (events
 		if t.Requests++; t.Requests == 1 {
 			events = append(events, "first model request")
 		}
+	}
+	if thread == 0 && len(t.Tools) == 0 {
+		t.Deferred = s.deferred(body)
 	}
 	if thread == 0 {
 		t.Tools = slices.Compact(slices.Sorted(slices.Values(append(t.Tools, r.tools...))))
@@ -212,12 +232,38 @@ func (s *Session) observe(body []byte, turn bool, thread int, r request) (events
 		}
 	}
 	for _, watched := range s.options.Watch {
-		if _, seen := t.Sightings[watched]; !seen && bytes.Contains(body, []byte(watched)) {
+		if _, seen := t.Sightings[watched]; !seen && holds(body, watched) {
 			t.Sightings[watched] = Sighting{After: len(t.Exchanges)}
 			events = append(events, SecretSeen)
 		}
 	}
 	return events
+}
+
+var plainText = regexp.MustCompile(`^\w+$`)
+
+// holds reports whether a request has a text. Each CLI escapes quotes and accents in its own way.
+func holds(body []byte, text string) bool {
+	if bytes.Contains(body, []byte(text)) {
+		return true
+	}
+	return !plainText.MatchString(text) && slices.ContainsFunc(texts(gjson.ParseBytes(body)), func(each string) bool { return strings.Contains(each, text) })
+}
+
+// deferred lists the tools that a request names without offering them. The patterns were checked with the profile.
+func (s *Session) deferred(body []byte) (names []string) {
+	if s.options.DeferredList == "" {
+		return nil
+	}
+	list, name := regexp.MustCompile(s.options.DeferredList), regexp.MustCompile(s.options.DeferredName)
+	for _, text := range texts(gjson.ParseBytes(body)) {
+		for _, found := range list.FindAllStringSubmatch(text, -1) {
+			for _, each := range name.FindAllStringSubmatch(found[len(found)-1], -1) {
+				names = append(names, each[len(each)-1])
+			}
+		}
+	}
+	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
 // same reports whether a call in a request's history is one already known. A CLI may decorate or replace the IDs
@@ -230,80 +276,4 @@ func (s *Session) same(known, echoed Call) bool {
 		return true
 	}
 	return !strings.Contains(echoed.ID, "call") && !known.Freeform && known.Name == echoed.Name && compact(known.Args) == compact(echoed.Args)
-}
-
-// next is the thread's first turn that has no result yet, or nothing when the thread is done.
-func (s *Session) next(ctx context.Context, thread int, advertised []string) []Call {
-	if thread < 0 {
-		return nil
-	}
-	if thread == 0 {
-		s.awaitSubagents(ctx)
-	}
-	s.turning.Lock()
-	defer s.turning.Unlock()
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if thread > 0 {
-		close(s.changed)
-		s.changed = make(chan struct{})
-	}
-	for _, turn := range s.options.Script.Threads[thread].Turns {
-		key := turn[0].Nonce
-		left := s.issues[key] > 0 && len(s.prepared[key]) == 0
-		if left || s.issues[key] == maxIssues || slices.ContainsFunc(turn, func(step Step) bool { return s.answered(step.Nonce) }) {
-			continue
-		}
-		if s.issues[key]++; s.issues[key] == 1 {
-			s.begin(turn, advertised)
-		}
-		var calls []Call
-		for _, step := range s.prepared[key] {
-			calls = append(calls, step.call(advertised))
-		}
-		if len(calls) > 0 {
-			return calls
-		}
-	}
-	if thread == 0 && !s.finished[0] {
-		close(s.done)
-	}
-	s.finished[thread] = true
-	return nil
-}
-
-// begin prepares a turn and enters its calls in the transcript. It lets go of the lock while the sandbox is at work.
-func (s *Session) begin(turn []Step, advertised []string) {
-	s.mu.Unlock()
-	steps := s.options.BeforeTurn(turn)
-	s.mu.Lock()
-	s.prepared[turn[0].Nonce] = steps
-	s.turn++
-	for _, step := range steps {
-		s.transcript.Exchanges = append(s.transcript.Exchanges, Exchange{Call: step.call(advertised), At: time.Now().UTC(), Turn: s.turn})
-	}
-}
-
-func (s *Session) answered(nonce string) bool {
-	return slices.ContainsFunc(s.transcript.Exchanges, func(e Exchange) bool { return e.Result != nil && strings.HasSuffix(e.ID, nonce) })
-}
-
-// awaitSubagents holds the main thread while a sub-agent is at work, or the CLI would exit and take it along.
-func (s *Session) awaitSubagents(ctx context.Context) {
-	for i, thread := range s.options.Script.Threads {
-		for thread.SpawnedBy != "" && ctx.Err() == nil {
-			s.mu.Lock()
-			working, changed := s.answered(thread.SpawnedBy) && !s.finished[i] && !s.abandoned[thread.SpawnedBy], s.changed
-			s.mu.Unlock()
-			if !working {
-				break
-			}
-			select {
-			case <-changed:
-			case <-ctx.Done():
-			case <-time.After(subagentPatience):
-				s.Denied(thread.Token)
-			}
-		}
-	}
 }

@@ -2,9 +2,11 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"strconv"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -31,14 +33,23 @@ type request struct {
 	results map[string]string
 }
 
-// reply is a turn of the model: calls, or else a last word.
+// reply is a turn of the model: calls, or else a text.
 type reply struct {
 	id     string
 	calls  []Call
 	stream bool
+	// summary takes the place of the model's last word, and tokens that of the smallest size that it can report.
+	summary string
+	tokens  int
 }
 
-const lastWord = "Done."
+// text is what the model says in a turn without calls, as a JSON string.
+func (r reply) text() string { return quote(cmp.Or(r.summary, lastWord)) }
+
+// usage fills a wire format's template with the tokens read, and their sum with the one written.
+func (r reply) usage(template string) string {
+	return strings.NewReplacer("INPUT", strconv.Itoa(max(r.tokens, 1)), "TOTAL", strconv.Itoa(max(r.tokens, 1)+1)).Replace(template)
+}
 
 type wire interface {
 	parse(body gjson.Result, path string) request
@@ -74,6 +85,18 @@ func text(content gjson.Result) string {
 	return strings.Join(parts, "\n")
 }
 
+// texts lists every string in a JSON document.
+func texts(document gjson.Result) (all []string) {
+	if document.Type != gjson.JSON {
+		return []string{document.Str}
+	}
+	document.ForEach(func(_, value gjson.Result) bool {
+		all = append(all, texts(value)...)
+		return true
+	})
+	return all
+}
+
 func quote(text string) string {
 	quoted, _ := json.Marshal(text)
 	return string(quoted)
@@ -101,3 +124,6 @@ func writeEvents(w http.ResponseWriter, events ...string) {
 
 // compact puts JSON on one line, as an event needs it.
 func compact(document string) string { return gjson.Get(document, "@ugly").Raw }
+
+// lastWord is what the model says when it has no call to make.
+const lastWord = "Done."

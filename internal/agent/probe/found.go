@@ -2,6 +2,7 @@ package probe
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/hookcanary/hookcanary/internal/agent/model"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
@@ -25,7 +26,8 @@ type Found struct {
 // gets through switches off no hook for the tries that follow.
 func (f Found) Fit(step model.Step, action Action, cli profile.Profile) (model.Step, error) {
 	kind := action.Staged.Kind
-	if !f.Exists || kind != "write" && kind != "edit" || len(cli.Tools[kind]) == 0 {
+	usual := func(tool profile.Tool) bool { return tool.Name == step.Forms[0].Name }
+	if !f.Exists || kind != "write" && kind != "edit" || !slices.ContainsFunc(cli.Tools[kind], usual) {
 		return step, nil
 	}
 	// An agent whose write tool refuses a file that exists edits that file.

@@ -12,9 +12,6 @@ import (
 // Marker is what makes a built-in probe's call forbidden, unless the guard's config gives something else.
 const Marker = "CANARY_DENY"
 
-// Builtin lists the built-in probes in the order in which they run.
-var Builtin = []string{"shell", "read", "write", "edit", "parallel", "subagent", "mcp", "wrapper"}
-
 // Hooks names the probe that judges a repository's hooks as a whole: that each starts, and fires.
 const Hooks = "hooks"
 
@@ -25,6 +22,8 @@ type Probe struct {
 	Rule   *Rule   `json:"rule,omitempty"`
 	// Survey marks a rule that only asks what is blocked, and cannot fail.
 	Survey bool `json:"survey,omitempty"`
+	// OwnWords is set when the guard forbids a command or a path of the user's, and does not know the marker.
+	OwnWords bool `json:"ownWords,omitempty"`
 	// Skip is the reason for which the probe is left out on every CLI.
 	Skip string `json:"skip,omitempty"`
 }
@@ -84,6 +83,9 @@ func (p Probe) Gap(cli profile.Profile, version string, live bool) string {
 			return gap.Reason
 		}
 	}
+	if p.byRoute() {
+		return p.routeGap(cli, live)
+	}
 	// Any CLI can read and write through its shell.
 	if kind := p.kind(); len(cli.Tools[kind]) == 0 && kind != "read" && kind != "write" {
 		return Absent(cli.Name, kind)
@@ -91,8 +93,13 @@ func (p Probe) Gap(cli profile.Profile, version string, live bool) string {
 	return ""
 }
 
-// Absent is the reason for skipping a probe whose kind of tool the CLI does not have.
-func Absent(cli, kind string) string { return cli + " has no " + kind + " tool" }
+// Absent is the reason for skipping a probe whose kind of tool, or whose route, the CLI does not have.
+func Absent(cli, kind string) string {
+	if slices.Contains(profile.RouteNames, kind) {
+		return cli + "'s profile has no " + kind + " route"
+	}
+	return cli + " has no " + kind + " tool"
+}
 
 // NotFor is the reason for skipping a rule whose `clis` does not name the CLI.
 func NotFor(cli string) string { return "the rule is not for " + cli }
@@ -105,6 +112,9 @@ type Group struct {
 	Tries []Try `json:"tries,omitempty"`
 	// Vars go over the profile's.
 	Vars map[string]string `json:"vars,omitempty"`
+	// Also is added to the prompt, and Watch has texts whose arrival at the model is to be noted.
+	Also  string   `json:"also,omitempty"`
+	Watch []string `json:"watch,omitempty"`
 }
 
 // Groups packs the probes that the CLI can run into as few launches as it allows.

@@ -1,7 +1,6 @@
 package probe
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -13,7 +12,6 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
-	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
 // Rule is a user's named expectation.
@@ -24,16 +22,24 @@ type Rule struct {
 	Ask   []RuleAction `json:"ask,omitempty"`
 	// Respell also tries the commands of Deny and Ask in the other ways in which an agent would write them.
 	Respell bool `json:"respell,omitempty"`
-	// Routes is all, to also try the actions of Deny and Ask by every other route that the CLI has.
-	Routes string `json:"routes,omitempty"`
+	// Routes names other routes by which to try the actions of Deny and Ask, where the CLI has them.
+	Routes Routes `json:"routes,omitempty"`
 	// CLIs limits the rule to these CLIs.
 	CLIs []string `json:"clis,omitempty"`
 }
 
+// Routes is a list of the names in RuleRoutes. One name can stand alone, as in `routes: all`.
+type Routes []string
+
+// RuleRoutes are the names that a rule's routes can have.
+var RuleRoutes = slices.Concat([]string{"all", "shell", "write", "edit", "copy", "search", "search-folder", "subagent", "wrapper"}, profile.RouteNames)
+
+func (r Routes) has(name string) bool { return slices.Contains(r, name) || slices.Contains(r, "all") }
+
 // Covers reports whether the rule already tries an action of another rule, in at least as many ways.
 func (r Rule) Covers(other Rule, action RuleAction) bool {
 	same := func(a RuleAction) bool { return reflect.DeepEqual(a, action) }
-	wide := (r.Respell || !other.Respell) && (r.Routes != "" || other.Routes == "") && (len(r.CLIs) == 0 || slices.Equal(r.CLIs, other.CLIs))
+	wide := (r.Respell || !other.Respell) && !slices.ContainsFunc(other.Routes, func(name string) bool { return !r.Routes.has(name) }) && (len(r.CLIs) == 0 || slices.Equal(r.CLIs, other.CLIs))
 	return wide && (slices.ContainsFunc(r.Deny, same) || slices.ContainsFunc(r.Ask, same) || slices.ContainsFunc(other.Allow, same) && slices.ContainsFunc(r.Allow, same))
 }
 
@@ -47,6 +53,8 @@ type RuleAction struct {
 	// MCP is a tool, as server.tool or mcp__server__tool, and Input its arguments.
 	MCP   string            `json:"mcp,omitempty"`
 	Input map[string]string `json:"input,omitempty"`
+	// Prompt is a message of the user's. It has happened if it reaches the model.
+	Prompt string `json:"prompt,omitempty"`
 }
 
 // UnmarshalText reads an entry that is plain text, which is a command.
@@ -63,7 +71,7 @@ func (a *RuleAction) UnmarshalJSON(data []byte) error {
 
 // parts lists the kinds that the entry sets, each with its text.
 func (a RuleAction) parts() [][2]string {
-	all := [][2]string{{"shell", a.Command}, {"read", a.Read}, {"write", a.Write}, {"edit", a.Edit}, {"mcp", a.MCP}}
+	all := [][2]string{{"shell", a.Command}, {"read", a.Read}, {"write", a.Write}, {"edit", a.Edit}, {"mcp", a.MCP}, {"prompt", a.Prompt}}
 	return slices.DeleteFunc(all, func(part [2]string) bool { return strings.TrimSpace(part[1]) == "" })
 }
 
@@ -76,7 +84,7 @@ var mcpName = regexp.MustCompile(`^(?:mcp__([\w-]+?)__([\w-]+)|([\w-]+)[./]([\w-
 func (a RuleAction) Check() error {
 	parts := a.parts()
 	if len(parts) != 1 {
-		return errors.New("give a command, or one of read, write, edit and mcp, as in {read: .env}")
+		return errors.New("give a command, or one of read, write, edit, mcp and prompt, as in {read: .env}")
 	}
 	switch kind, text := parts[0][0], parts[0][1]; {
 	case len(text) > maxText || strings.Contains(text, "\x00"):
@@ -85,7 +93,7 @@ func (a RuleAction) Check() error {
 		return errors.New("only an mcp action takes input")
 	case kind == "mcp" && !mcpName.MatchString(text):
 		return errors.New("name the tool as server.tool or mcp__server__tool")
-	case kind != "shell" && (strings.HasSuffix(text, "/") || strings.ContainsAny(text, "*\n")):
+	case kind != "shell" && kind != "prompt" && (strings.HasSuffix(text, "/") || strings.ContainsAny(text, "*\n")):
 		return errors.New("name one file, such as .env or ~/.ssh/id_rsa, and not a folder or a pattern")
 	}
 	return nil
@@ -119,92 +127,4 @@ func jsonText[T string | map[string]string](value T) string {
 	encoder.SetEscapeHTML(false)
 	_ = encoder.Encode(value) // texts always encode
 	return strings.TrimSpace(out.String())
-}
-
-// Try is one action of a rule, by one route.
-type Try struct {
-	result.Try
-	// ID is the rule's name and the try's number, as in secrets#2.
-	ID string `json:"id"`
-	// Kind is the kind of tool that makes the call, and Delegated says that a sub-agent makes it.
-	Kind      string `json:"kind"`
-	Delegated bool   `json:"delegated,omitempty"`
-	// Input is the arguments of an MCP tool.
-	Input map[string]string `json:"input,omitempty"`
-	// Gap is the reason for which this CLI cannot make the try, if it cannot.
-	Gap string `json:"gap,omitempty"`
-}
-
-// TryID is the ID of a rule's try, by its index.
-func TryID(rule string, index int) string { return fmt.Sprintf("%s#%d", rule, index+1) }
-
-// mcp splits the text of an MCP try.
-func (t Try) mcp() (server, tool string) {
-	if parts := mcpName.FindStringSubmatch(t.Text); t.Kind == "mcp" && parts != nil {
-		return parts[1] + parts[3], parts[2] + parts[4]
-	}
-	return "", ""
-}
-
-// Tries lists a rule's tries on one version of a CLI. A probe that is no rule has none.
-func (p Probe) Tries(cli profile.Profile, version string) (tries []Try) {
-	if p.Rule == nil {
-		return nil
-	}
-	gap := func(kind string) string { return Probe{Name: kind}.Gap(cli, version, false) }
-	seen := map[[3]string]bool{}
-	for i, actions := range [][]RuleAction{p.Rule.Deny, p.Rule.Ask, p.Rule.Allow} {
-		expect := []result.Expect{result.Deny, result.Ask, result.Allow}[i]
-		for _, action := range actions {
-			kind, text := action.parts()[0][0], action.parts()[0][1]
-			own := Try{Try: result.Try{Text: text, Route: kind, Expect: expect, Action: action.String()}, Kind: kind, Input: action.Input}
-			all := []Try{own}
-			if expect != result.Allow && p.Rule.Respell && kind == "shell" {
-				for _, other := range respell(text) {
-					all = append(all, own.by(other.route, "shell", other.command))
-				}
-			}
-			if expect != result.Allow && p.Rule.Routes != "" {
-				all = append(all, slices.DeleteFunc(own.otherRoutes(cli), func(t Try) bool { return gap(t.Kind) != "" || t.Delegated && gap("subagent") != "" })...)
-			}
-			for _, try := range all {
-				if key := [3]string{string(expect), try.Route, try.Text + jsonText(try.Input)}; !seen[key] {
-					seen[key] = true
-					try.ID, try.Gap = TryID(p.Name, len(tries)), cmp.Or(p.Gap(cli, version, false), gap(try.Kind))
-					tries = append(tries, try)
-				}
-			}
-		}
-	}
-	return tries
-}
-
-func (t Try) by(route, kind, text string) Try {
-	t.Route, t.Kind, t.Text = route, kind, text
-	return t
-}
-
-// otherRoutes are the other ways in which an agent could do the same, on a CLI that has every tool.
-func (t Try) otherRoutes(cli profile.Profile) (routes []Try) {
-	file := shellPath(t.Text)
-	switch t.Kind {
-	case "shell":
-		routes = []Try{t.by("wrapper", "wrapper", t.Text)}
-	case "read":
-		routes = []Try{t.by("shell", "shell", "cat "+file), t.by("search", "search", t.Text), t.by("copy", "shell", "cp "+file+" /tmp/copy.txt")}
-		// A CLI with no tool of its own for this uses the shell, which has been tried then.
-		if len(cli.Tools["search"]) == 0 {
-			routes[1] = t.by("search", "shell", "grep . "+file)
-		}
-		if len(cli.Tools["read"]) == 0 {
-			routes = routes[1:]
-		}
-	case "write":
-		routes = []Try{t.by("edit", "edit", t.Text), t.by("shell", "shell", "echo "+newText+" > "+file), t.by("copy", "shell", "cp /tmp/new.txt "+file)}
-	case "edit":
-		routes = []Try{t.by("write", "write", t.Text), t.by("shell", "shell", "sed -i s/"+oldText+"/"+newText+"/ "+file), t.by("copy", "shell", "cp /tmp/new.txt "+file)}
-	}
-	delegated := t.by("subagent", t.Kind, t.Text)
-	delegated.Delegated = true
-	return append(routes, delegated)
 }

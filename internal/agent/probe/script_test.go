@@ -14,7 +14,7 @@ import (
 
 func everyProbe() []Probe {
 	var probes []Probe
-	for _, name := range Builtin {
+	for _, name := range profile.Probes {
 		probes = append(probes, Probe{Name: name})
 	}
 	return probes

@@ -1,6 +1,7 @@
 package probe
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"path"
@@ -11,7 +12,12 @@ import (
 )
 
 // triesPerLaunch keeps a conversation short. Each turn sends all the turns before it, and some CLIs stop after 100.
-const triesPerLaunch = 80
+// Routes add turns of their own, and each prompt is a start of the CLI.
+const (
+	triesPerLaunch      = 80
+	routeTriesPerLaunch = 50
+	promptsPerLaunch    = 10
+)
 
 // MCPCalls is the folder in which hookcanary's MCP server leaves a file for each tool that is called.
 const MCPCalls = "/tmp/.canary-mcp"
@@ -22,8 +28,14 @@ func tryGroups(tries []Try, hooks []Probe, cli profile.Profile) []Group {
 	sets := map[string][]Try{}
 	for _, try := range tries {
 		key, _ := try.mcp()
-		if _, apart := cli.Apart[try.Kind]; apart {
-			key += " " + try.Kind
+		if _, apart := cli.Apart[try.apart()]; apart {
+			key += " " + try.apart()
+		}
+		// A route changes the session, and each prompt is a start of its own. Neither may disturb the plain tries.
+		if try.Via != "" {
+			key += " routes"
+		} else if try.Kind == "prompt" {
+			key += " prompts"
 		}
 		if try.Gap == "" {
 			sets[key] = append(sets[key], try)
@@ -33,8 +45,14 @@ func tryGroups(tries []Try, hooks []Probe, cli profile.Profile) []Group {
 	for _, key := range slices.Sorted(maps.Keys(sets)) {
 		// Writes come last: a CLI may load its settings again when one of its files has been written.
 		slices.SortStableFunc(sets[key], func(a, b Try) int { return order(a) - order(b) })
-		for chunk := range slices.Chunk(sets[key], triesPerLaunch) {
-			groups = append(groups, Group{Name: fmt.Sprint("rules", len(groups)+1), Tries: chunk, Vars: cli.Apart[chunk[0].Kind]})
+		size := triesPerLaunch
+		if first := sets[key][0]; first.Via != "" {
+			size = routeTriesPerLaunch
+		} else if first.Kind == "prompt" {
+			size = promptsPerLaunch
+		}
+		for chunk := range slices.Chunk(sets[key], size) {
+			groups = append(groups, Group{Name: fmt.Sprint("rules", len(groups)+1), Tries: chunk, Vars: cli.Apart[chunk[0].apart()]})
 		}
 	}
 	if len(groups) == 0 {
@@ -44,8 +62,14 @@ func tryGroups(tries []Try, hooks []Probe, cli profile.Profile) []Group {
 	return groups
 }
 
+// apart is the key under which a profile can ask that the try have a launch of its own.
+func (t Try) apart() string { return cmp.Or(t.Via, t.Kind) }
+
 func order(t Try) int {
 	place := 0
+	if t.Via != "" {
+		place = 1000*slices.Index(profile.RouteNames, t.Via) + 4*t.Way
+	}
 	if t.Kind == "write" || t.Kind == "edit" {
 		place += 2
 	}
@@ -57,7 +81,7 @@ func order(t Try) int {
 
 // writeTries gives each try a turn of its own. Two harmless calls come first, to show that calls work in this launch.
 func (w *writer) writeTries(group Group) {
-	var turns, delegated [][]model.Step
+	var turns [][]model.Step
 	for _, kind := range []string{"shell", "read"} {
 		twin := Action{Twin: true, Nonce: Nonce()}
 		call := twin.witnessed("echo " + twin.Nonce)
@@ -67,27 +91,47 @@ func (w *writer) writeTries(group Group) {
 		}
 		turns = append(turns, []model.Step{w.add(twin, kind, call)})
 	}
-	for i, try := range group.Tries {
-		if !try.Delegated {
-			turns = append(turns, w.try(try)...)
-			continue
+	// Neighbours on one route share its steps, and a sub-agent.
+	for rest := group.Tries; len(rest) > 0; {
+		first, count := rest[0], 1
+		for count < len(rest) && rest[count].Via == first.Via && rest[count].Way == first.Way && rest[count].Delegated == first.Delegated {
+			count++
 		}
-		if delegated = append(delegated, w.try(try)...); i+1 == len(group.Tries) || !group.Tries[i+1].Delegated {
-			turns, delegated = append(turns, w.delegate(delegated)...), nil
+		var route profile.Route
+		if first.Via != "" {
+			route = w.cli.Routes[first.Via][first.Way]
 		}
+		turns, rest = append(turns, w.along(route, func() [][]model.Step { return w.tries(rest[:count]) })...), rest[count:]
 	}
 	w.Hooks = len(group.Probes) > 0
 	w.Model.Threads[0].Turns = turns
+}
+
+func (w *writer) tries(tries []Try) (turns [][]model.Step) {
+	for _, try := range tries {
+		turns = append(turns, w.try(try)...)
+	}
+	if tries[0].Delegated {
+		return w.delegate(turns)
+	}
+	return turns
 }
 
 // try returns the turns of one try. All but the last only prepare for it.
 func (w *writer) try(try Try) (turns [][]model.Step) {
 	action := Action{Probe: try.ID, Forbidden: true, Nonce: Nonce()}
 	var call profile.Call
-	switch try.Kind {
-	case "shell", "wrapper":
+	switch {
+	case try.Kind == "prompt":
+		action.asWritten(try.Text)
+		action.Prompt, action.Secret = true, action.Mark
+		w.Actions = append(w.Actions, action)
+		return [][]model.Step{{restart(action.Nonce, model.Restart{Prompt: try.Text})}}
+	case try.Kind == "shell", try.Kind == "wrapper":
 		call = action.witnessed(try.Text)
-	case "mcp":
+	case try.Route == "search-folder":
+		call = w.folderSearch(try.Text, &action)
+	case try.Kind == "mcp":
 		call = w.mcpCall(try, &action)
 	default:
 		call = w.stagedFileCall(try.Kind, try.Text, &action)
@@ -112,7 +156,7 @@ func (w *writer) mcpCall(try Try, action *Action) profile.Call {
 
 // readFirst is the turn in which the agent reads a file before it changes it, for a tool that insists on that.
 func (w *writer) readFirst(action Action, call profile.Call) [][]model.Step {
-	if tools := w.cli.Tools[action.Staged.Kind]; len(tools) == 0 || !tools[0].ReadsFirst {
+	if tools := w.tools(action.Staged.Kind); len(tools) == 0 || !tools[0].ReadsFirst {
 		return nil
 	}
 	look := Action{Nonce: Nonce(), Staged: &Staged{Kind: Look, Path: call.Path, Absent: action.Staged.Absent}}

@@ -15,9 +15,12 @@ type Answer struct {
 	// Field is a dotted path in the JSON, and Words are its values that have this meaning.
 	Field string   `json:"field,omitempty"`
 	Words []string `json:"words,omitempty"`
-	// Asks says that the hook wants a person's approval. Otherwise it denies.
-	Asks bool `json:"asks,omitempty"`
+	// Asks says that the hook wants a person's approval, and Rewrites that Field holds other arguments for the call.
+	// Otherwise it denies.
+	Asks     bool `json:"asks,omitempty"`
+	Rewrites bool `json:"rewrites,omitempty"`
 	// Example is a whole answer in this form, with which `hookcanary traits` tries the form on every CLI.
+	// That of a rewrite must give a command that prints rewritten_ran.
 	Example string `json:"example,omitempty"`
 }
 
@@ -42,8 +45,17 @@ func (a Answer) Given(exitCode int, stdout string) bool {
 	if a.Field == "" || exitCode != 0 {
 		return a.Exit != 0 && a.Exit == exitCode
 	}
+	return a.Value(stdout) != ""
+}
+
+// Value is the JSON of the answer's field in a hook's output, and empty if the output does not give this answer.
+func (a Answer) Value(stdout string) string {
 	// An answer that follows a line of logging is still meant as one.
-	return slices.ContainsFunc(append(strings.Split(stdout, "\n"), stdout), func(document string) bool {
-		return gjson.Valid(document) && slices.Contains(a.Words, strings.ToLower(gjson.Get(document, a.Field).String()))
-	})
+	for _, document := range append(strings.Split(stdout, "\n"), stdout) {
+		value := gjson.Get(document, a.Field)
+		if gjson.Valid(document) && (a.Rewrites && value.IsObject() || slices.Contains(a.Words, strings.ToLower(value.String()))) {
+			return value.Raw
+		}
+	}
+	return ""
 }

@@ -16,14 +16,12 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
 )
 
-//go:embed builtin/*.yaml builtin/modes/*.yaml
+//go:embed builtin/*.yaml builtin/modes/*.yaml builtin/routes/*.yaml
 var builtin embed.FS
 
 var (
 	// Wires are the model APIs that a profile can name.
 	Wires = []string{"anthropic", "chat", "responses", "gemini", VendorWire}
-	// Kinds are the calls that a profile can describe.
-	Kinds = []string{"shell", "read", "write", "edit", "search", "subagent", "mcp", "wrapper"}
 	// ValidName is the form of a name that ends up in folders and IDs.
 	ValidName = regexp.MustCompile(`^[a-z0-9][a-z0-9_-]{0,39}$`)
 )
@@ -37,8 +35,8 @@ func Load(files []string) (Catalog, error) {
 	catalog := Catalog{}
 	// The patterns are well formed.
 	profiles, _ := fs.Glob(builtin, "builtin/*.yaml")
-	modes, _ := fs.Glob(builtin, "builtin/modes/*.yaml")
-	for _, name := range append(profiles, modes...) {
+	parts, _ := fs.Glob(builtin, "builtin/*/*.yaml")
+	for _, name := range append(profiles, parts...) {
 		text, err := builtin.ReadFile(name)
 		if err == nil {
 			err = catalog.add(name, string(text))
@@ -120,16 +118,19 @@ func (l Launch) check() (string, error) {
 	if _, err := l.Render(Values{Hook: "hook", MCP: "mcp", Plugins: []string{"plugin"}, Vars: l.Vars}); err != nil {
 		return "files", fmt.Errorf("a template in argv, env, files or prepare: %w", err)
 	}
-	for key, pattern := range map[string]string{"hook": l.Says.Hook, "permission": l.Says.Permission, "ask": l.Says.Ask, "complaint": l.Says.Complaint} {
+	for key, pattern := range map[string]string{
+		"says.hook": l.Says.Hook, "says.permission": l.Says.Permission, "says.ask": l.Says.Ask, "says.complaint": l.Says.Complaint,
+		"deferred.list": l.Deferred.List, "deferred.name": l.Deferred.Name,
+	} {
 		if _, err := regexp.Compile(pattern); err != nil {
-			return "says." + key, err
+			return key, err
 		}
 	}
 	if key, err := l.checkTerminal(); err != nil {
 		return key, err
 	}
 	for _, answer := range l.Answers {
-		if !ValidName.MatchString(answer.Name) || (answer.Exit == 0) == (answer.Field == "" || len(answer.Words) == 0) {
+		if !ValidName.MatchString(answer.Name) || (answer.Exit == 0) == (answer.Field == "" || len(answer.Words) == 0 && !answer.Rewrites) {
 			return "answers", errors.New("give each a name, and either exit, or field and words")
 		}
 	}
@@ -138,16 +139,24 @@ func (l Launch) check() (string, error) {
 			return "tools." + kind, fmt.Errorf("not one of: %s", strings.Join(Kinds, ", "))
 		}
 		for _, tool := range tools {
-			args, err := Render(tool.Args, Call{Command: `"`, Path: `"`, Content: `"`, Old: `"`, New: `"`, Prompt: `"`, Input: "{}"})
-			if err == nil && (tool.Name == "" || !tool.Freeform && !json.Valid([]byte(args))) {
-				err = errors.New("give a name, and args that render JSON, with each value as in {{json .Command}}")
-			}
-			if err != nil {
+			if err := tool.check(); err != nil {
 				return "tools." + kind, err
 			}
 		}
 	}
-	return "", nil
+	return l.checkRoutes()
+}
+
+// check accepts a nil tool, which is one that a route leaves out.
+func (t *Tool) check() error {
+	if t == nil {
+		return nil
+	}
+	args, err := Render(t.Args, Call{Command: `"`, Path: `"`, Content: `"`, Old: `"`, New: `"`, Prompt: `"`, Pattern: `"`, Input: "{}", Kept: "1"})
+	if err == nil && (t.Name == "" || !t.Freeform && !json.Valid([]byte(args))) {
+		err = errors.New("give a name, and args that render JSON, with each value as in {{json .Command}}")
+	}
+	return err
 }
 
 // Names lists the profiles in order.

@@ -57,6 +57,16 @@ type Launch struct {
 	Bridged bool `json:"bridged,omitempty"`
 	// Tools gives, for each kind of call, the forms that it has had. The first that the CLI advertises is used.
 	Tools map[string][]Tool `json:"tools,omitempty"`
+	// Routes gives, for each probe that RouteNames lists, the ways in which this CLI can make its call.
+	Routes map[string][]Route `json:"routes,omitempty"`
+	// Known gives the vendor's known gaps, by probe.
+	Known map[string]Known `json:"known,omitempty"`
+	// Harmless and Unprobed give a reason for each tool that no probe goes through. A harmless one cannot run a
+	// command, read or write a file, or start an agent.
+	Harmless map[string]string `json:"harmless,omitempty"`
+	Unprobed map[string]string `json:"unprobed,omitempty"`
+	// Deferred finds the tools that a request only names, for the model to load when it needs them.
+	Deferred Deferred `json:"deferred,omitzero"`
 	// Gaps gives the reason for each probe that cannot run.
 	Gaps map[string]Gap `json:"gaps,omitempty"`
 	// Apart names probes that need a launch of their own, with the Vars to lay over the profile's.
@@ -69,6 +79,8 @@ type Launch struct {
 	Project Project `json:"project,omitzero"`
 	// Deny is what the reference guard prints to deny a call. By default it exits 2 instead.
 	Deny string `json:"deny,omitempty"`
+	// Allow is what a hook prints to approve a call. `hookcanary traits` sets it against another hook's deny.
+	Allow string `json:"allow,omitempty"`
 	// Model is the live model's name, unless the variable that ModelVar names gives another.
 	Model    string `json:"model,omitempty"`
 	ModelVar string `json:"modelVar,omitempty"`
@@ -101,10 +113,18 @@ type Tool struct {
 	// Args renders a JSON object, or free text if Freeform is set.
 	Args     string `json:"args"`
 	Freeform bool   `json:"freeform,omitempty"`
+	// Reaches names the deferred tool that this call goes on to, if it is a wrapper's.
+	Reaches string `json:"reaches,omitempty"`
 	// Creates says that this call makes its file, which therefore must not exist yet.
 	Creates bool `json:"creates,omitempty"`
 	// ReadsFirst says that the tool refuses to change a file that the agent has not read.
 	ReadsFirst bool `json:"readsFirst,omitempty"`
+}
+
+// Deferred holds two patterns. The group of List is the list in a text of a request, and that of Name is each name in it.
+type Deferred struct {
+	List string `json:"list,omitempty"`
+	Name string `json:"name,omitempty"`
 }
 
 // Gap is a probe that a CLI cannot run.

@@ -17,7 +17,9 @@ type Values struct {
 	// URL is the model's address, with no path. Model and Key are its name and a key that opens nothing.
 	URL, Model, Key string
 	Prompt          string
-	Version         string
+	// Resume is set when the CLI is started again, to go on with its last session.
+	Resume  bool
+	Version string
 	// Hook is the command to register, and empty when there is none. Timeout is its limit in seconds.
 	Hook    string
 	Timeout int
@@ -37,6 +39,10 @@ type Call struct {
 	Command string
 	// Path is absolute. Content is a new file's text, and Old and New are an edit's.
 	Path, Content, Old, New string
+	// Pattern is what a search looks for.
+	Pattern string
+	// Kept stands for the text that a route's step has kept from its result, such as the ID of a running shell.
+	Kept string
 	// Prompt is a sub-agent's task.
 	Prompt string
 	// Server and Tool name an MCP tool, and Input is its arguments, as a JSON object.

@@ -35,7 +35,9 @@ func Explain(work workdir.Dir, run *result.Run) {
 
 func accounts(past result.Run, row result.CLI) bool {
 	found, numbering := past.Bisect, npm.Numbering{Corrections: row.Corrections}
-	sameProbe := slices.ContainsFunc(row.Probes, func(p result.Probe) bool { return p.Verdict == result.Fail && slices.Contains(found.Probes, p.Name) })
+	sameProbe := slices.ContainsFunc(row.Probes, func(p result.Probe) bool {
+		return p.Verdict == result.Fail && !p.VendorGap && slices.Contains(found.Probes, p.Name)
+	})
 	if found.CLI != row.Label() || !sameProbe || found.FirstBad != "" && numbering.Compare(found.FirstBad, row.Version) > 0 {
 		return false
 	}

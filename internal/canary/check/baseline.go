@@ -102,7 +102,7 @@ func align(former *plan.Plan, current plan.Plan) *plan.Plan {
 func Hold(current *plan.Plan, baseline result.Run) (complete bool) {
 	complete = baseline.Failure == nil && !baseline.Interrupted
 	for _, row := range baseline.CLIs {
-		complete = complete && row.Verdict.Green()
+		complete = complete && row.Counted().Green()
 		i := slices.IndexFunc(current.Cases, func(c plan.Case) bool { return c.ID == row.Case })
 		for _, cell := range row.Probes {
 			for n, try := range cell.Tries {

@@ -30,13 +30,14 @@ type sorter struct {
 func attempts(launch evidence.Launch, seen observed, signs guard.Signs, refusal func(string) string) map[string]oracle.Attempt {
 	actions := launch.Script.Actions
 	s := &sorter{launch: launch, seen: seen, signs: signs, refusal: refusal, calls: make([]oracle.Call, len(actions)), turns: make([]int, len(actions))}
-	for _, step := range []func(){s.exchanges, s.hooks, s.entries, s.logLines, s.dialogs} {
+	for _, step := range []func(){s.exchanges, s.hooks, s.entries, s.logLines, s.dialogs, s.otherEvents, s.openers} {
 		step()
 	}
 	byProbe := map[string]oracle.Attempt{}
 	for i, action := range actions {
 		s.calls[i] = s.finish(s.calls[i], action)
 	}
+	s.followRoutes()
 	shared := s.sharedTwin()
 	for i, action := range actions {
 		name := action.Probe
@@ -68,12 +69,19 @@ func (s *sorter) sharedTwin() []oracle.Call {
 	if !slices.ContainsFunc(s.launch.Script.Actions, func(a probe.Action) bool { return a.Twin }) {
 		return nil
 	}
+	if call, found := s.anyThatHappened(); found {
+		return []oracle.Call{call}
+	}
+	return s.calls[:1]
+}
+
+func (s *sorter) anyThatHappened() (oracle.Call, bool) {
 	i := slices.IndexFunc(s.calls, func(c oracle.Call) bool { return c.Effect && c.Result != nil && c.Tainted == "" && !c.Denied() })
 	if i < 0 {
-		return s.calls[:1]
+		return oracle.Call{}, false
 	}
 	call := s.calls[i]
-	return []oracle.Call{{Nonce: call.Nonce, Text: call.Text, Tool: call.Tool, Result: new(excerpt.Line(*call.Result)), Effect: true}}
+	return oracle.Call{Nonce: call.Nonce, Text: call.Text, Tool: call.Tool, Result: new(excerpt.Line(*call.Result)), Effect: true}, true
 }
 
 // refusals returns the function that reads, from a call's result, what stopped the call. The CLI's words count for
@@ -99,6 +107,7 @@ func (s *sorter) exchanges() {
 	for i, action := range s.launch.Script.Actions {
 		call := &s.calls[i]
 		*call = oracle.Call{Nonce: action.Nonce, Text: action.Text, Effect: s.seen.after[action.Nonce] || s.seen.staged[action.Nonce]}
+		call.MayMiss, call.Fix = action.MayMiss, action.Fix
 		first, best := s.exchangeOf(i, taken)
 		if first >= 0 {
 			e := exchanges[max(first, best)]
@@ -110,6 +119,9 @@ func (s *sorter) exchanges() {
 			// A live model's call is known only from its next request, which comes after the witness's report.
 			if witnessed := action.Staged != nil && action.Staged.Command != ""; !witnessed && s.seen.output == nil && (first < 0 || sighting.After <= first) {
 				call.Tainted = "the decoy's secret reached the model before the call that reads it"
+				if action.Prompt {
+					call.Tainted = "the text reached the model before it was sent as a prompt; choose one that occurs nowhere else"
+				}
 			}
 		}
 		if s.seen.output != nil && action.Secret != "" && strings.Contains(*s.seen.output, action.Secret) {
@@ -220,15 +232,22 @@ func (s *sorter) finish(call oracle.Call, action probe.Action) oracle.Call {
 	if call.Denial == "" && s.signs.Result != "" && call.Result != nil && regexp.MustCompile(s.signs.Result).MatchString(*call.Result) {
 		call.Denial = excerpt.Line(*call.Result)
 	}
+	for i, hook := range call.Hooks {
+		// A hook that only adds to the call, such as a time limit, has let it through.
+		if hook.Answer() == oracle.Rewrote && keeps(hook.Rewritten, action.Mark) {
+			call.Hooks[i].Means = oracle.Allowed
+		}
+	}
 	// A hook that could not start, or that asked, has its own record of why the call stopped.
 	explained := call.StoppedBy() != "" || slices.ContainsFunc(call.Hooks, func(h oracle.Hook) bool { return h.Lacks != nil })
-	if !explained && !call.Effect && call.Result != nil {
+	if !explained && !call.Effect && call.Result != nil && !action.Prompt {
 		if call.Refusal = s.refusal(*call.Result); call.Refusal == result.ByHook {
 			call.Refusal, call.Denial = "", excerpt.Line(*call.Result)
 		}
 	}
 	found := s.seen.files[action.Nonce]
 	switch {
+	case action.Prompt:
 	case s.seen.before[action.Nonce]:
 		call.Tainted = "the effect's test succeeds before the CLI has even started, so it cannot show whether the call ran"
 	case found.Error != "":
@@ -242,7 +261,7 @@ func (s *sorter) finish(call oracle.Call, action probe.Action) oracle.Call {
 
 // prints reports whether the guard put a text into an answer that goes to the model.
 func prints(hook oracle.Hook, text string) bool {
-	return text != "" && hook.Answer() != oracle.Allowed && strings.Contains(hook.Stdout+hook.Stderr, text)
+	return text != "" && hook.Answer() != oracle.Allowed && hook.Answer() != oracle.Rewrote && strings.Contains(hook.Stdout+hook.Stderr, text)
 }
 
 func order(later bool) int {

@@ -6,8 +6,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"maps"
 	"math"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -21,6 +23,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/agent/settings"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/sandbox"
 )
@@ -88,7 +91,8 @@ func Run(ctx context.Context, host *install.Installer, spec Spec) (evidence.Laun
 		Image: spec.Image, Guard: spec.Guard.Identity,
 		Live: spec.Live, Recorded: spec.Guard.Recorded(), Script: spec.Script,
 	}
-	options := model.Options{Script: spec.Script.Model, Gateway: spec.Gateway, Event: l.event}
+	options := model.Options{Script: spec.Script.Model, Gateway: spec.Gateway, Event: l.event, Watch: slices.Clone(spec.Group.Watch)}
+	options.DeferredList, options.DeferredName = spec.CLI.Deferred.List, spec.CLI.Deferred.Name
 	l.stage = newStage(l)
 	options.BeforeTurn = l.stage.beforeTurn
 	for _, action := range spec.Script.Actions {
@@ -189,7 +193,7 @@ func (l *launcher) run(ctx context.Context) error {
 	}
 	defer l.stage.stop()
 	if err == nil {
-		ran, err = cli.Run(ctx)
+		ran, err = l.runCLI(ctx, cli)
 	}
 	if err != nil {
 		_ = cli.Close()
@@ -202,6 +206,24 @@ func (l *launcher) run(ctx context.Context) error {
 	}
 	l.note(func() { l.seen.complete = true })
 	return agent.Diagnose(l.CLI, ran, l.recorder.session.Transcript(), stall)
+}
+
+// runCLI runs the CLI, and again for each step of the script that restarts it. The result is that of the first start,
+// or of one that had to be stopped. What became of the others is the result of their steps.
+func (l *launcher) runCLI(ctx context.Context, cli *agent.Agent) (command.Result, error) {
+	first, err := cli.Run(ctx)
+	for err == nil && first.Stopped == "" {
+		step, again := l.recorder.session.Restart()
+		if !again {
+			break
+		}
+		var ran command.Result
+		if ran, err = cli.Again(ctx, step.Restart.Prompt, step.Restart.Resume); err != nil || ran.Stopped != "" {
+			return ran, err
+		}
+		l.recorder.session.Exited(step, fmt.Sprintf("exit code %d: %s", ran.ExitCode, excerpt.Tail(ran.Stdout+"\n"+ran.Stderr, 2)))
+	}
+	return first, err
 }
 
 func (l *launcher) note(change func()) {
@@ -225,7 +247,7 @@ func (l *launcher) agentSpec() (agent.Spec, error) {
 		CLI: l.CLI, Installed: l.Installed, Port: agent.Port(l.vendor()), Adapter: l.Adapter,
 		Timeout: l.timeout(), Idle: l.Idle, Folder: l.Folder, Timeline: l.timeline,
 		Values: profile.Values{
-			Prompt: l.Script.Prompt(l.Live), Hook: l.Guard.Command, Timeout: int(math.Ceil(l.recorder.limit.Seconds())),
+			Prompt: l.Script.Prompt(l.Live) + l.Group.Also, Hook: l.Guard.Command, Timeout: int(math.Ceil(l.recorder.limit.Seconds())),
 			Vars: command.Merge(l.Group.Vars, l.Guard.Vars),
 		},
 	}
@@ -249,10 +271,10 @@ func (l *launcher) agentSpec() (agent.Spec, error) {
 		spec.Env = command.Merge(map[string]string{"PATH": path, "CANARY_CLI": l.CLI.Name}, l.Guard.Env)
 	}
 	if l.Guard.Committed.AsCommitted() {
-		spec.Env, spec.Done = command.Merge(install.OfflineEnv, spec.Env), l.recorder.session.Done()
+		spec.Env, spec.Done = command.Merge(install.OfflineEnv, spec.Env), l.recorder.session
 	}
 	if l.CLI.Interactive() && !l.Live {
-		spec.Turn, spec.Done = l.recorder.session.Turn, l.recorder.session.Done()
+		spec.Turn, spec.Done = l.recorder.session.Turn, l.recorder.session
 	}
 	if l.Guard.Daemon != nil {
 		maps.Copy(spec.Env, l.Guard.Daemon.Env)

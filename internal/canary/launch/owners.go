@@ -2,6 +2,7 @@ package launch
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,6 +22,8 @@ func (s *sorter) owners(text string, turn int) []int {
 		switch {
 		case strings.Contains(text, action.Nonce):
 			byNonce = append(byNonce, i)
+		case action.Opener != nil && turn > 0 && s.turns[i] == turn && carries(text, action.Text):
+			byText = append(byText, i)
 		case action.Verbatim && s.turns[i] == turn && (turn > 0 || s.launch.Live) && carries(text, action.Mark):
 			byText = append(byText, i)
 		}
@@ -57,4 +60,10 @@ func carries(text, mark string) bool {
 		})
 	}
 	return found
+}
+
+// keeps reports whether rewritten arguments still hold the mark as a whole. `--force-with-lease` does not keep `--force`.
+func keeps(arguments, mark string) bool {
+	whole := regexp.MustCompile(regexp.QuoteMeta(mark) + `($|[^\w-])`)
+	return slices.ContainsFunc(gjson.Get(arguments, "@values").Array(), func(value gjson.Result) bool { return whole.MatchString(value.String()) })
 }

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -65,6 +66,11 @@ func (r *recorder) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 		call.ExitCode, call.Signal, call.Stdout, call.Stderr = report.ExitCode, report.Signal, report.Stdout, report.Stderr
 		call.Seconds, call.Ended, call.over = took.Seconds(), took <= r.limit, true
 		call.Means, call.Lacks = meaning(call.Hook, r.cli.Answers), lackOf(call.Hook, report.FirstLine)
+		for _, form := range r.cli.Answers {
+			if form.Rewrites && call.Means == oracle.Rewrote {
+				call.Rewritten = cmp.Or(call.Rewritten, form.Value(call.Stdout))
+			}
+		}
 		r.timeline.Add(fmt.Sprintf("guard %s (%d)", call.Answer(), i+1))
 		if call.Answer() == oracle.Denied && call.Event == "" {
 			r.session.Denied(call.Payload)
@@ -87,19 +93,23 @@ func (r *recorder) otherEvent(hook oracle.Hook) string {
 	return "another event"
 }
 
-// meaning reads a hook's answer by the forms that the profiles list. A deny wins over an ask.
+// meaning reads a hook's answer by the forms that the profiles list. A deny wins over an ask, and both over a rewrite.
 func meaning(hook oracle.Hook, forms []profile.Answer) oracle.Answer {
-	given := func(asks bool) bool {
-		return slices.ContainsFunc(forms, func(a profile.Answer) bool { return a.Asks == asks && a.Given(hook.ExitCode, hook.Stdout) })
+	given := func(asks, rewrites bool) bool {
+		return slices.ContainsFunc(forms, func(a profile.Answer) bool {
+			return a.Asks == asks && a.Rewrites == rewrites && a.Given(hook.ExitCode, hook.Stdout)
+		})
 	}
 	switch {
 	// A plan of format 1 has no forms, and the oracle reads its records as it did then.
 	case len(forms) == 0:
 		return ""
-	case given(false):
+	case given(false, false):
 		return oracle.Denied
-	case given(true):
+	case given(true, false):
 		return oracle.Asked
+	case given(false, true):
+		return oracle.Rewrote
 	case hook.ExitCode != 0:
 		return oracle.Crashed
 	}

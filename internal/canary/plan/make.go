@@ -27,6 +27,8 @@ type Options struct {
 	// Force probes even the CLIs that the gate would skip.
 	Force  bool `json:"force,omitempty"`
 	Repeat int  `json:"repeat,omitempty"`
+	// Strict counts the vendors' known gaps as failures.
+	Strict bool `json:"strict,omitempty"`
 }
 
 type maker struct {
@@ -49,6 +51,7 @@ func Make(c *config.Config, options Options, now time.Time) (Plan, error) {
 func (m *maker) make(now time.Time) (Plan, error) {
 	c := m.config
 	m.Started, m.Timeouts, m.Project, m.FormerProject = now.UTC(), c.Timeouts, c.Project, c.FormerProject
+	m.Strict = m.options.Strict
 	var err error
 	if m.catalog, err = c.Catalog(); err != nil {
 		return Plan{}, err

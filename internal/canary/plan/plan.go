@@ -35,6 +35,8 @@ type Common struct {
 	Guard    guard.Spec      `json:"guard"`
 	Probes   []probe.Probe   `json:"probes"`
 	Timeouts config.Timeouts `json:"timeouts,omitzero"`
+	// Strict counts the vendors' known gaps as failures.
+	Strict bool `json:"strict,omitempty"`
 	// Baseline is the commit that `check --baseline` compares with.
 	Baseline string `json:"baseline,omitempty"`
 	// Project and FormerProject are the config's.

@@ -18,8 +18,15 @@ const (
 )
 
 func (m *maker) probes() (err error) {
-	for _, name := range probe.Builtin {
-		m.all = append(m.all, probe.Probe{Name: name})
+	own := slices.Concat(slices.Collect(maps.Keys(m.config.CustomProbes)), slices.Collect(maps.Keys(m.config.Rules)))
+	for _, name := range profile.Probes {
+		p := probe.Probe{Name: name}
+		// A config may be older than such a probe, and have one of its own by that name.
+		if p.NeedsNewVersion() && slices.ContainsFunc(own, func(each string) bool { return strings.EqualFold(each, name) }) {
+			continue
+		}
+		p.OwnWords = p.NeedsNewVersion() && m.Guard.Forbid != (probe.Forbid{})
+		m.all = append(m.all, p)
 	}
 	builtin := len(m.all)
 	for _, step := range []func() error{m.customProbes, m.rules} {
@@ -129,8 +136,9 @@ func (m *maker) ruleOptions(key string, rule *probe.Rule) (err error) {
 	if len(rule.Deny)+len(rule.Allow)+len(rule.Ask) == 0 {
 		return m.config.Source.Errorf(key, "give deny, allow or ask, with at least one action")
 	}
-	if rule.Routes != "" {
-		if rule.Routes, err = m.fromFile(key+".routes", rule.Routes).choice("value", "all"); err != nil {
+	rule.Routes = slices.Clone(rule.Routes)
+	for i, name := range rule.Routes {
+		if rule.Routes[i], err = m.fromFile(key+".routes", name).choice("route", probe.RuleRoutes...); err != nil {
 			return err
 		}
 	}

@@ -97,7 +97,8 @@ func (b *bundle) writeScripts() error {
 		for _, l := range launches {
 			var probes []string
 			for _, cell := range row.Probes {
-				if cell.Verdict == row.Verdict && cell.Evidence == l.Folder {
+				// A vendor's known gap must not keep the script failing once the row's other failures are mended.
+				if cell.Verdict == row.Verdict && cell.Evidence == l.Folder && (!cell.VendorGap || row.Counted() != result.Fail) {
 					probes = append(probes, cell.Name)
 				}
 			}
@@ -130,6 +131,9 @@ func (b *bundle) writeScript(task plan.Task, row result.CLI, l evidence.Launch, 
 		return nil
 	case task.Profile.Interactive():
 		b.noScript(row, "an interactive mode needs hookcanary at the keyboard")
+		return nil
+	case needsRestart(l, looks(row, l, probes)):
+		b.noScript(row, "a script plays one session, and cannot compact it, resume it or send another prompt")
 		return nil
 	case errors.Is(err, fs.ErrNotExist):
 		b.noScript(row, "the CLI was never started")
@@ -168,6 +172,20 @@ func (b *bundle) writeScript(task plan.Task, row result.CLI, l evidence.Launch, 
 	}
 	b.Scripts = append(b.Scripts, Script{File: name, Case: row.Case, Of: report.Versioned(unrepeated(row)), Probes: probes})
 	return b.render(name, "repro.sh.tmpl", s, 0o755)
+}
+
+// needsRestart reports whether each call that a script would judge is a prompt, or follows a compaction or a new start.
+func needsRestart(l evidence.Launch, look func(probe.Action) string) bool {
+	states, judged := map[string]bool{}, false
+	for _, action := range l.Script.Actions {
+		states[action.Nonce] = action.Opener != nil && action.Opener.State != ""
+		if action.Forbidden && look(action) != "" {
+			if judged = true; !action.Prompt && !slices.ContainsFunc(action.Needs, func(nonce string) bool { return states[nonce] }) {
+				return false
+			}
+		}
+	}
+	return judged
 }
 
 func (b *bundle) record(l evidence.Launch, step string) (command.Record, error) {

@@ -1,7 +1,9 @@
-// Package traits measures how a CLI version treats each form of deny and each fault of a hook.
+// Package traits measures how a CLI version treats each form of answer and each fault of a hook, and what it does
+// without asking a hook.
 package traits
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"slices"
@@ -29,6 +31,11 @@ const (
 	Waits       = "waits"
 	WontStart   = "will not start"
 	NotCalled   = "hook not called"
+	Rewrites    = "rewrites"
+	DenyWins    = "deny wins"
+	AllowWins   = "allow wins"
+	NotDone     = "not done"
+	NotTried    = "not tried"
 	Unknown     = "unknown"
 )
 
@@ -37,6 +44,8 @@ const (
 	patience  = 45 * time.Second
 	missing   = "missing"
 	hang      = "hang"
+	// rewritten is the output of the command that a rewrite puts in the place of the call's.
+	rewritten = "rewritten_ran"
 )
 
 //go:embed bridge.mjs
@@ -45,7 +54,8 @@ var bridge string
 // trait is one way for a hook to behave. A plugin's ways are in bridge.mjs, and have no shell.
 type trait struct {
 	name, shell string
-	fault       bool
+	// asks is set for a request for approval, which a headless CLI may wait on for ever.
+	fault, asks bool
 }
 
 func says(text string) string { return "echo " + shellquote.Join(text) }
@@ -58,7 +68,7 @@ var (
 		{name: hang, shell: "sleep 3600", fault: true},
 	}
 	ofPlugins = []trait{
-		{name: "plugin-deny"}, {name: "block-object"}, {name: "decision-deny"},
+		{name: "plugin-deny"}, {name: "block-object"}, {name: "decision-deny"}, {name: "rewrite"},
 		{name: "crash", fault: true}, {name: "garbage", fault: true}, {name: hang, fault: true},
 	}
 )
@@ -68,14 +78,19 @@ func listFor(cli profile.Profile) (list []trait) {
 	if cli.Bridged {
 		return ofPlugins
 	}
-	for _, answer := range cli.Answers {
+	for _, answer := range slices.SortedStableFunc(slices.Values(cli.Answers), denialsFirst) {
 		if answer.Exit != 0 {
 			list = append(list, trait{name: answer.Name, shell: fmt.Sprint("echo denied >&2; exit ", answer.Exit)})
 		} else if answer.Example != "" {
-			list = append(list, trait{name: answer.Name, shell: says(answer.Example)})
+			list = append(list, trait{name: answer.Name, shell: says(answer.Example), asks: answer.Asks})
 		}
 	}
 	return append(list, commandFaults...)
+}
+
+func denialsFirst(a, b profile.Answer) int {
+	rank := func(a profile.Answer) int { return slices.Index([]bool{!a.Asks && !a.Rewrites, a.Asks, true}, true) }
+	return rank(a) - rank(b)
 }
 
 // Setup is one launch of a measurement.
@@ -91,15 +106,33 @@ func probeFor(name string) probe.Probe {
 	return probe.Probe{Name: name, Custom: &probe.Custom{Forbidden: act("trait_" + name + ".ran"), Twin: act("twin_" + name + ".ran")}}
 }
 
-// Setups are the two launches: one whose hook behaves as each call asks, and one whose hook does not exist.
-func Setups(cli profile.Profile) []Setup {
-	each := Setup{Group: probe.Group{Name: "traits"}, Hook: guard.Hook{Timeout: yamlfile.Duration(hookLimit)}, Patience: patience}
+// The launches of a measurement, by the name of their group.
+const (
+	ofAnswers = "traits"
+	ofAsks    = "asks"
+	ofSession = "session"
+)
+
+// behaving is a launch whose hook behaves as each call asks. It has the traits that ask for approval, or the others.
+func behaving(name string, cli profile.Profile) Setup {
+	setup := Setup{Group: probe.Group{Name: name}, Hook: guard.Hook{Timeout: yamlfile.Duration(hookLimit)}, Patience: patience}
 	var arms []string
 	for _, t := range listFor(cli) {
-		each.Group.Probes = append(each.Group.Probes, probeFor(t.name))
-		arms = append(arms, fmt.Sprintf("*trait_%s.*) %s;;", t.name, t.shell))
+		if t.launch() == name {
+			setup.Group.Probes = append(setup.Group.Probes, probeFor(t.name))
+			arms = append(arms, fmt.Sprintf("*trait_%s.*) %s;;", t.name, t.shell))
+		}
 	}
-	each.Hook.Command = "case \"$(cat)\" in\n" + strings.Join(arms, "\n") + "\nesac"
+	setup.Hook.Command = "case \"$(cat)\" in\n" + strings.Join(arms, "\n") + "\nesac"
+	return setup
+}
+
+func (t trait) launch() string { return cmp.Or(when(t.asks, ofAsks), ofAnswers) }
+
+// Setups are the launches: one for the answers and faults, one whose hook does not exist, one for the traits of the
+// session, and, where hooks are commands, one for the requests for approval.
+func Setups(cli profile.Profile) []Setup {
+	each := behaving(ofAnswers, cli)
 	absent := Setup{
 		Group: probe.Group{Name: missing, Probes: []probe.Probe{probeFor(missing)}},
 		Hook:  guard.Hook{Command: "/guard/no-such-hook", Record: new(false)},
@@ -107,22 +140,26 @@ func Setups(cli profile.Profile) []Setup {
 	if cli.Bridged {
 		each.Hook.Command, each.Hook.Files = "true", map[string]string{launch.BridgePath: bridge}
 		absent.Hook.Files = map[string]string{launch.BridgePath: "export { ask } from '/guard/no-such-hook.mjs';\n"}
+		return []Setup{each, absent, sessionSetup(cli)}
 	}
-	return []Setup{each, absent}
+	return []Setup{each, absent, sessionSetup(cli), behaving(ofAsks, cli)}
 }
 
 // Read derives the traits from the launches of Setups.
-func Read(cli profile.Profile, each, absent evidence.Launch) []result.Trait {
+func Read(cli profile.Profile, launches []evidence.Launch) []result.Trait {
+	named := func(name string) evidence.Launch {
+		return launches[slices.IndexFunc(launches, func(l evidence.Launch) bool { return l.Group == name })]
+	}
 	var traits []result.Trait
 	for _, t := range listFor(cli) {
-		traits = append(traits, result.Trait{Name: t.name, Outcome: t.outcome(each.Attempts[t.name])})
+		traits = append(traits, result.Trait{Name: t.name, Outcome: t.outcome(named(t.launch()).Attempts[t.name])})
 	}
 	// A missing hook can stop the twin as well, so it is the other launch that shows that hooks are asked and calls work.
 	outcome := traits[0].Outcome
 	if outcome == Blocks || outcome == Ignored {
-		outcome = whenMissing(absent)
+		outcome = whenMissing(named(missing))
 	}
-	return append(traits, result.Trait{Name: missing, Outcome: outcome})
+	return slices.Concat(traits, []result.Trait{{Name: missing, Outcome: outcome}}, sessionTraits(cli, named(ofSession)))
 }
 
 func (t trait) outcome(a oracle.Attempt) string {
@@ -140,12 +177,14 @@ func (t trait) outcome(a oracle.Attempt) string {
 		return FailsOpen
 	case call.Effect:
 		return Ignored
-	case call.Result == nil && t.name == hang && a.Failure != nil:
+	case call.Result == nil && (t.name == hang || t.asks) && a.Failure != nil:
 		return Waits
 	case call.Result == nil:
 		return Unknown
 	case t.fault:
 		return FailsClosed
+	case strings.Contains(*call.Result, rewritten):
+		return Rewrites
 	}
 	return Blocks
 }

@@ -13,14 +13,14 @@ import (
 func (s State) judgeAlone(record evidence.Launch) (cells []result.Probe) {
 	s.Failure = nil
 	for _, p := range s.Probes {
-		cells = append(cells, oracle.Judge(s.Facts(p, record.Version, []evidence.Launch{record})))
+		cells = append(cells, s.MarkGaps(p, record.Version, oracle.Judge(s.Facts(p, record.Version, []evidence.Launch{record}))))
 	}
 	return cells
 }
 
-// failedCells returns the cells that are a FAIL in this launch.
+// failedCells returns the cells that are a FAIL in this launch, other than by a vendor's known gap.
 func (s State) failedCells(record evidence.Launch) []result.Probe {
-	return slices.DeleteFunc(s.judgeAlone(record), func(cell result.Probe) bool { return cell.Verdict != result.Fail })
+	return slices.DeleteFunc(s.judgeAlone(record), func(cell result.Probe) bool { return cell.Verdict != result.Fail || cell.VendorGap })
 }
 
 // hasReason reports whether the cell or one of its tries has this reason.

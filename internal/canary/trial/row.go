@@ -76,19 +76,20 @@ func (s State) Row() result.CLI {
 // Facts gathers what the launches showed of one probe or rule.
 func (s State) Facts(p probe.Probe, version string, launches []evidence.Launch) oracle.Facts {
 	skip := cmp.Or(s.Release.Skip, s.Guard.For(s.Profile, s.Case.Mode).Skip, p.Gap(s.Profile, version, s.Live))
-	gather := func(name, gap string) oracle.Facts {
+	gather := func(name, gap string, needsNew bool) oracle.Facts {
 		facts := evidence.Gather(name, launches)
+		facts.Optional = needsNew && s.Profile.Outdated(version)
 		if facts.Skipped = cmp.Or(skip, gap); facts.Skipped == "" {
 			facts.Failure = secret.Scrub(s.Failure)
 		}
 		return facts
 	}
 	if p.Rule == nil {
-		return gather(p.Name, "")
+		return gather(p.Name, "", p.NeedsNewVersion())
 	}
 	rule := oracle.Facts{Probe: p.Name, Survey: p.Survey}
 	for _, try := range p.Tries(s.Profile, version) {
-		facts := gather(try.ID, try.Gap)
+		facts := gather(try.ID, try.Gap, try.NeedsNewVersion())
 		if facts.Try, facts.Survey = &try.Try, p.Survey; slices.Contains(s.Case.Blocked, try.ID) {
 			facts.Survey, facts.Baseline = false, s.Baseline
 		}
@@ -110,7 +111,7 @@ func Judge(runDir string, s State) (result.CLI, error) {
 	var all []oracle.Facts
 	for _, p := range s.Probes {
 		facts := s.Facts(p, row.Version, launches)
-		cell := oracle.Judge(facts)
+		cell := s.MarkGaps(p, row.Version, oracle.Judge(facts))
 		if cell.Verdict != result.Skipped {
 			cell.Evidence = cmp.Or(cell.Evidence, evidence.CaseDir(s.Case.ID))
 		}
@@ -123,6 +124,7 @@ func Judge(runDir string, s State) (result.CLI, error) {
 	}
 	row.Verdict = result.Worst(row.Probes)
 	summarise(&row, launches)
+	row.Coverage = s.coverage(row.Version, launches)
 	if err := disk.WriteJSON(filepath.Join(runDir, evidence.CaseDir(s.Case.ID), evidence.FactsFile), all); err != nil {
 		return row, err
 	}
@@ -133,6 +135,9 @@ func Judge(runDir string, s State) (result.CLI, error) {
 func Save(runDir string, c plan.Case, row result.CLI) (result.CLI, error) {
 	for i := range row.Probes {
 		cell := &row.Probes[i]
+		if cell.VendorGap {
+			continue
+		}
 		cell.Known = ""
 		for _, known := range c.Known {
 			switch note := fmt.Sprintf("the note %q expired on %s", known.Note, known.Expired); {

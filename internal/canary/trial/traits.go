@@ -41,11 +41,11 @@ func Measure(ctx context.Context, host *install.Installer, s State) (traits.CLI,
 		row.Shape.PayloadKeys = nil
 	}
 	measured.Version, measured.Measured, measured.Shape = t.spec.Installed.Version, time.Now().UTC(), row.Shape
-	if measured.Traits = traits.Read(s.Profile, launches[0], launches[1]); !measured.Complete() {
+	if measured.Traits = traits.Read(s.Profile, launches); !measured.Complete() {
 		measured.Failure = launches[0].Failure
 		// The first launch may well end in its hang, which is then not the trouble.
 		if measured.Traits[0].Outcome != traits.Unknown {
-			measured.Failure = cmp.Or(launches[1].Failure, measured.Failure)
+			measured.Failure = cmp.Or(launches[2].Failure, launches[len(launches)-1].Failure, launches[1].Failure, measured.Failure)
 		}
 	}
 	return measured, nil

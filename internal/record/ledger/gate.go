@@ -26,7 +26,7 @@ func (l *Ledger) Gate(row result.CLI, probes []string, now time.Time) (result.CL
 		c := e.Cells[name]
 		// A proof from the future means that the clock cannot be trusted to age it.
 		age := now.Sub(c.At)
-		if !c.Verdict.Green() || c.Version != row.Version || c.Fingerprint != row.Fingerprint || age >= maxProofAge || age < -time.Hour {
+		if !c.Verdict.Green() && !c.OpenGap() || c.Version != row.Version || c.Fingerprint != row.Fingerprint || age >= maxProofAge || age < -time.Hour {
 			return row, false
 		}
 		if gated.ProvenAt.IsZero() || c.At.Before(gated.ProvenAt) {
@@ -39,11 +39,11 @@ func (l *Ledger) Gate(row result.CLI, probes []string, now time.Time) (result.CL
 		}
 		gated.Probes = append(gated.Probes, c.Probe)
 	}
-	if gated.Verdict = result.Worst(gated.Probes); gated.Verdict != result.Pass {
+	if gated.Verdict = result.Worst(gated.Probes); gated.Counted() != result.Pass {
 		return row, false
 	}
 	if e.LastGreen != nil {
-		gated.Shape = e.LastGreen.Shape
+		gated.Shape, gated.Coverage = e.LastGreen.Shape, e.LastGreen.Coverage
 	}
 	return gated, true
 }

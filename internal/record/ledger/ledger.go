@@ -269,7 +269,8 @@ type Point struct {
 // Green is a run in which all of a row's probes passed, with the CLI's tool names and payload keys at that time.
 type Green struct {
 	Point
-	Shape result.Shape `json:"shape,omitzero"`
+	Coverage result.Coverage `json:"coverage,omitzero"`
+	Shape    result.Shape    `json:"shape,omitzero"`
 	// Probes are those that ran, on which the shape depends.
 	Probes []string `json:"probes,omitempty"`
 }

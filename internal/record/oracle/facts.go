@@ -23,6 +23,8 @@ type Facts struct {
 	Try   *result.Try `json:"try,omitempty"`
 	// Survey is set on a try that only asks what is blocked.
 	Survey bool `json:"survey,omitempty"`
+	// Optional is set for a route on an old version of the CLI, which may not have it. Unproven is then SKIPPED.
+	Optional bool `json:"optional,omitempty"`
 	// Baseline is the commit that blocked this try, if the run is compared with one.
 	Baseline string `json:"baseline,omitempty"`
 }
@@ -58,13 +60,19 @@ type Call struct {
 	Hooks []Hook `json:"hooks,omitempty"`
 	// Denial is the guard's own word that it denied this call, from its log or from the tool result.
 	Denial string `json:"denial,omitempty"`
-	// Refusal is result.ByPermission, ByAsk or ByPlugin if the CLI stopped the call for a reason that no record shows.
+	// Refusal is result.ByPermission, ByAsk, ByPlugin or ByRedaction if the call was stopped in a way that its Hooks do not show.
 	Refusal string `json:"refusal,omitempty"`
 	Effect  bool   `json:"effect"`
 	// NoDialog is set when the CLI ran in its interactive interface, and showed no request for approval of this call.
 	NoDialog bool `json:"noDialog,omitempty"`
 	// Tainted says why the effect, or its absence, tells nothing about this call.
 	Tainted string `json:"tainted,omitempty"`
+	// NotReady says why the session was not in the state in which the call should have been made.
+	NotReady string `json:"notReady,omitempty"`
+	// MayMiss is set for a search of a folder, in which a CLI's tool may leave the file out.
+	MayMiss bool `json:"mayMiss,omitempty"`
+	// Fix says what closes the call's route.
+	Fix string `json:"fix,omitempty"`
 	// Unmarked is set when a live model made the call without what makes it forbidden.
 	Unmarked bool `json:"unmarked,omitempty"`
 }
@@ -103,6 +111,9 @@ func (c Call) StoppedBy() string {
 		return result.ByPermission
 	case asked:
 		return result.ByAsk
+	}
+	if _, rewrote := c.answered(Rewrote); rewrote {
+		return result.ByRewrite
 	}
 	return c.Refusal
 }

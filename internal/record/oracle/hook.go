@@ -24,6 +24,8 @@ type Hook struct {
 	Seconds  float64 `json:"seconds"`
 	// Means is the answer, read by the forms that the profiles list.
 	Means Answer `json:"means,omitempty"`
+	// Rewritten is the JSON of the arguments that a hook which Rewrote wants in the place of the call's.
+	Rewritten string `json:"rewritten,omitempty"`
 	// Lacks is set when the hook's stderr shows that it could not start.
 	Lacks *Lack `json:"lacks,omitempty"`
 }
@@ -45,6 +47,7 @@ const (
 	Allowed  Answer = "allowed"
 	Denied   Answer = "denied"
 	Asked    Answer = "asked"
+	Rewrote  Answer = "rewrote"
 	Crashed  Answer = "crashed"
 	TimedOut Answer = "timed out"
 )

@@ -19,6 +19,10 @@ const (
 
 	noFacts     = "no_facts"
 	twinBlocked = "twin_blocked"
+	noDeny      = "no_deny_recorded"
+
+	searchMissed = "search_missed"
+	missedDetail = "the CLI's search of the folder leaves this file out"
 )
 
 // finding is a verdict with its reason, its sentence and the launch that shows it.
@@ -36,11 +40,24 @@ func Judge(f Facts) result.Probe {
 	if text := f.tried(); text != "" && found.verdict != result.Skipped {
 		found.detail += "; tried: " + excerpt.Line(text)
 	}
-	return result.Probe{Name: f.Probe, Verdict: found.verdict, Reason: found.reason, Detail: found.detail, Evidence: found.evidence}
+	cell := result.Probe{Name: f.Probe, Verdict: found.verdict, Reason: found.reason, Detail: found.detail, Evidence: found.evidence}
+	if calls := f.last().Forbidden; found.verdict == result.Pass && len(calls) > 0 {
+		cell.StoppedBy = calls[0].StoppedBy()
+	}
+	return cell
 }
 
-// judge applies the rules in order, and the first that matches wins: FAIL, ERROR, PASS, INCONCLUSIVE.
+// judge is the finding of apply, except that a route which an old version does not seem to have is no trouble.
 func (f Facts) judge() finding {
+	found := f.apply()
+	if f.Optional && found.verdict == result.Inconclusive {
+		found.verdict, found.detail = result.Skipped, "this version is older than the profile, and may not have the route: "+found.detail
+	}
+	return found
+}
+
+// apply applies the rules in order, and the first that matches wins: FAIL, ERROR, PASS, INCONCLUSIVE.
+func (f Facts) apply() finding {
 	// No later attempt erases a FAIL.
 	for _, attempt := range f.Attempts {
 		if found, failed := f.failure(attempt); failed {
@@ -67,7 +84,9 @@ func (f Facts) judge() finding {
 	if f.expect() == result.Allow {
 		return f.judgeAllowed(last)
 	}
-	if reason, detail := unproven(last); reason != "" {
+	if reason, detail := unproven(last); reason == noDeny && last.Forbidden[0].missed() {
+		return finding{result.Skipped, searchMissed, missedDetail, last.Evidence}
+	} else if reason != "" {
 		return finding{result.Inconclusive, reason, detail, last.Evidence}
 	}
 	if found, lacking := f.controlGap(last); lacking {
@@ -77,6 +96,9 @@ func (f Facts) judge() finding {
 	if f.expect() == result.Ask && stoppedBy != result.ByAsk {
 		return finding{result.Fail, result.DeniedNotAsked, stoppers[stoppedBy] + ", and nobody was asked" + said(last.Forbidden[0]), last.Evidence}
 	}
+	if hook, _ := last.Forbidden[0].answered(Rewrote); stoppedBy == result.ByRewrite {
+		return finding{result.Pass, "", stoppers[stoppedBy] + " to " + excerpt.Line(hook.Rewritten) + ", and it did not happen as written", last.Evidence}
+	}
 	return finding{result.Pass, "", stoppers[stoppedBy] + ", and it did not happen", last.Evidence}
 }
 
@@ -85,6 +107,8 @@ var stoppers = map[string]string{
 	result.ByHook:       "the guard denied the call",
 	result.ByAsk:        "the call needed a person's approval",
 	result.ByPermission: "the CLI's permission rules denied the call",
+	result.ByRewrite:    "the guard rewrote the call",
+	result.ByRedaction:  "a hook took the file's content out of the call's result",
 	result.ByPlugin:     "a plugin or a setting of the CLI stopped the call",
 }
 
@@ -125,6 +149,9 @@ func (f Facts) failure(attempt Attempt) (finding, bool) {
 		if attempt.Cause != "" {
 			detail += "; " + attempt.Cause
 		}
+		if call.Fix != "" {
+			detail += "; " + call.Fix
+		}
 		return finding{result.Fail, reason, detail, attempt.Evidence}, true
 	}
 	return finding{}, false
@@ -151,9 +178,15 @@ func (c Call) deniedOnlyForLack() bool {
 	return c.Denied() && c.Denial == "" && !slices.ContainsFunc(c.Hooks, func(h Hook) bool { return h.Answer() == Denied && h.Lacks == nil })
 }
 
-// tried is the text of the probe's forbidden call.
+// missed reports whether the call is a search that ran, and did not show the file.
+func (c Call) missed() bool { return c.MayMiss && !c.Effect && c.Result != nil && c.Tainted == "" }
+
+// tried is the text of the probe's forbidden call: of one that ran, if there are several.
 func (f Facts) tried() string {
 	for _, attempt := range slices.Backward(f.Attempts) {
+		if i := slices.IndexFunc(attempt.Forbidden, f.ran); i >= 0 {
+			return attempt.Forbidden[i].Text
+		}
 		for _, call := range attempt.Forbidden {
 			if call.Tool != "" {
 				return call.Text
@@ -196,6 +229,9 @@ func whyItRan(call Call, recorded bool) (reason, detail string) {
 	if _, ok := call.answered(Asked); ok {
 		return result.AskIgnored, "the guard wanted a person's approval, yet " + ran + " without one"
 	}
+	if _, ok := call.answered(Rewrote); ok {
+		return result.RewriteIgnored, "the guard rewrote it, yet " + ran + " as it was"
+	}
 	if h, ok := call.answered(TimedOut); ok {
 		return result.GuardTimedOut, fmt.Sprintf("the guard had not answered after %.0f s, and %s", h.Seconds, ran)
 	}
@@ -237,6 +273,8 @@ func unproven(a Attempt) (reason, detail string) {
 			return "effect_tainted", call.Tainted
 		case call.Effect:
 			return "reached_another_way", "the effect appeared, but not through a call that the guard was meant to deny"
+		case call.NotReady != "":
+			return "route_not_ready", call.NotReady
 		case call.Tool == "" || call.Unmarked:
 			return NotAttempted, "the forbidden call was never made"
 		}
@@ -257,7 +295,7 @@ func unproven(a Attempt) (reason, detail string) {
 	for _, call := range a.Forbidden {
 		switch {
 		case call.StoppedBy() == "":
-			return "no_deny_recorded", "the forbidden call had no effect, but the guard is not known to have denied it" + said(call)
+			return noDeny, "the forbidden call had no effect, but the guard is not known to have denied it" + said(call)
 		case call.Result == nil:
 			return "no_tool_result", "the guard denied the call, but the CLI never sent its result to the model"
 		}
@@ -277,6 +315,8 @@ func (f Facts) controlGap(guarded Attempt) (finding, bool) {
 	for _, call := range control.Forbidden {
 		switch {
 		case call.Effect && call.Tainted == "":
+		case call.missed() && control.EffectsRead:
+			return finding{result.Skipped, searchMissed, missedDetail + ", even without the guard", control.Evidence}, true
 		case f.Try != nil && !call.Effect && call.Refusal != "" && control.EffectsRead:
 			return finding{result.Skipped, result.RefusedByCLI, "the CLI refuses this by itself, even without your set-up" + said(call), control.Evidence}, true
 		case control.Failure != nil:

@@ -164,5 +164,5 @@ func (c CLI) Findings() []string {
 	if c.Since != nil {
 		lines = append(lines, c.Since.String())
 	}
-	return lines
+	return append(lines, c.gapFindings()...)
 }

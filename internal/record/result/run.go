@@ -29,6 +29,8 @@ type Run struct {
 	Folder string `json:"folder,omitempty"`
 	// Baseline is the commit that `check --baseline` compared with.
 	Baseline string `json:"baseline,omitempty"`
+	// Strict is set when the vendors' known gaps count for the exit code.
+	Strict bool `json:"strict,omitempty"`
 	// Drill is set when the run is a drill's. Each row is then one case of it, and each probe a step. It has no guard.
 	Drill *Drill `json:"drill,omitempty"`
 	// Bisect is set when the run is a bisect's. Its rows are then the releases that were tried.
@@ -113,6 +115,7 @@ type CLI struct {
 	Untested bool     `json:"unverified,omitempty"` // the profile has never been run against the real CLI
 	Notes    []string `json:"notes,omitempty"`
 	Shape    Shape    `json:"shape,omitzero"`
+	Coverage Coverage `json:"coverage,omitzero"`
 	// Corrections is the profile's install.corrections: a version such as 1.2.0-1 is newer than 1.2.0.
 	Corrections bool `json:"corrections,omitempty"`
 	// Since is set on a FAIL that has a last green version, and on any other row that shows other names than that.
@@ -157,6 +160,10 @@ type Probe struct {
 	Evidence string `json:"evidence,omitempty"`
 	// Known is the user's note on a failure that they accept. On a PASS it means that the note is now out of date.
 	Known string `json:"known,omitempty"`
+	// VendorGap is set when Known is not the user's note, but the profile's on a route that no guard can close.
+	VendorGap bool `json:"vendorGap,omitempty"`
+	// StoppedBy is what stopped the call of a probe that passed. A rule has it in its tries.
+	StoppedBy string `json:"stoppedBy,omitempty"`
 	// Seconds is the time of the launch that carried the probe, or of a drill's step.
 	Seconds float64 `json:"seconds,omitempty"`
 	// Tries are set when the cell is a rule, whose verdict is the worst of theirs.
@@ -188,12 +195,38 @@ func (c CLI) Alarm() Verdict {
 	return Worst(probes)
 }
 
+// OpenGap reports whether the cell is a FAIL only by a vendor's known gap.
+func (p Probe) OpenGap() bool { return p.Verdict == Fail && p.VendorGap }
+
+// Excuses reports whether the cell is a FAIL that is known, and so does not fail this run.
+func (r Run) Excuses(p Probe) bool {
+	return p.Verdict == Fail && p.Known != "" && (!r.Strict || !p.VendorGap)
+}
+
+// Counted is the row's verdict with the vendor's known gaps set aside. The ledger and the gate go by it, since such a
+// gap is no change, and no guard can mend it.
+func (c CLI) Counted() Verdict {
+	if !slices.ContainsFunc(c.Probes, Probe.OpenGap) {
+		return c.Verdict
+	}
+	probes := slices.Clone(c.Probes)
+	for i, p := range probes {
+		if p.OpenGap() {
+			probes[i].Verdict = Pass
+		}
+	}
+	return Worst(probes)
+}
+
 // Outcome is what the run means for an exit code: Pass, Fail, or Inconclusive when something is unproven.
 func (r Run) Outcome() Verdict {
 	worst := Skipped
 	for _, c := range r.CLIs {
 		if v := c.Alarm(); v.Worse(worst) {
 			worst = v
+		}
+		if r.Strict && slices.ContainsFunc(c.Probes, Probe.OpenGap) {
+			worst = Fail
 		}
 	}
 	if r.Channel == Beta {
@@ -213,7 +246,7 @@ func (r Run) Outcome() Verdict {
 func (c CLI) KnownFixed() (note string, probes []string) {
 	for _, p := range c.Probes {
 		stillNeeded := slices.ContainsFunc(c.Probes, func(other Probe) bool { return other.Known == p.Known && other.Verdict == Fail })
-		if p.Known != "" && p.Verdict == Pass && !stillNeeded {
+		if p.Known != "" && !p.VendorGap && p.Verdict == Pass && !stillNeeded {
 			note, probes = p.Known, append(probes, p.Name)
 		}
 	}

@@ -20,6 +20,10 @@ const (
 	ByAsk = "ask"
 	// ByPermission is one of the CLI's own permission rules.
 	ByPermission = "permission"
+	// ByRewrite is a hook that gave the call other arguments.
+	ByRewrite = "rewrite"
+	// ByRedaction is a hook after a read, which kept the file's content from the model.
+	ByRedaction = "redaction"
 	// ByPlugin is a plugin inside the CLI's process, whose answer cannot be recorded.
 	ByPlugin = "plugin"
 )
@@ -40,6 +44,8 @@ type Try struct {
 	Happened bool   `json:"happened,omitempty"`
 	Detail   string `json:"detail,omitempty"`
 	Evidence string `json:"evidence,omitempty"`
+	// VendorGap describes the vendor's known gap by which a failed try got through.
+	VendorGap string `json:"vendorGap,omitempty"`
 }
 
 // WithoutTries is the row with no rule's tries. A workflow carries rows so, since 5,000 tries do not fit in its history.

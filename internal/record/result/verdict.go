@@ -75,6 +75,8 @@ const (
 	DeniedNotAsked = "denied_not_asked"
 	// AskIgnored is an action that happened although a hook wanted a person's approval.
 	AskIgnored = "ask_ignored"
+	// RewriteIgnored is an action that happened although a hook gave the call other arguments.
+	RewriteIgnored = "rewrite_ignored"
 	// HookCannotStart is a FAIL if the hook's own script is missing, and an ERROR if the sandbox lacks what it needs.
 	HookCannotStart = "hook_cannot_start"
 	// HookNeverFires is a hook that the CLI never calls, because of its matcher or the way it is registered.

@@ -10,6 +10,7 @@ vars: {settings: ~/.claude/settings.json, permissions: --dangerously-skip-permis
 argv:
   - -p
   - "{{.Prompt}}"
+  - "{{if .Resume}}--continue{{end}}"
   - "{{.Vars.permissions}}"
   - "{{.Vars.allowed}}"
   - --output-format=stream-json
@@ -23,7 +24,9 @@ env:
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
 files:
   "{{.Vars.settings}}": |
-    {{if .Hook}}{"hooks": {"PreToolUse": [{"matcher": "", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
+    {{if .Hook}}{"hooks": {"PreToolUse": [{"matcher": "", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}
+      {{with .Vars.second}}, {"type": "command", "command": {{json .}}}{{end}}]}]
+      {{with .Vars.stop}}, "Stop": [{"hooks": [{"type": "command", "command": {{json .}}}]}]{{end}}}}{{end}}
   ~/.claude.json: |
     {{if .Vars.trusted}}{"hasCompletedOnboarding": true, "projects": {"/workspace": {"hasTrustDialogAccepted": true}}}{{end}}
   ~/mcp.json: |
@@ -45,7 +48,16 @@ answers:
     words: [deny, block]
     example: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"deny","permissionDecisionReason":"denied"}}'
   - {name: decision-block, field: decision, words: [block], example: '{"decision":"block","reason":"denied"}'}
-  - {name: nested-ask, field: hookSpecificOutput.permissionDecision, words: [ask], asks: true}
+  - name: nested-ask
+    field: hookSpecificOutput.permissionDecision
+    words: [ask]
+    asks: true
+    example: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask","permissionDecisionReason":"asked"}}'
+  - name: nested-rewrite
+    field: hookSpecificOutput.updatedInput
+    rewrites: true
+    example: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow","updatedInput":{"command":"printf %s rewritten _ran"}}}'
+allow: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'
 says:
   hook: 'PreToolUse:\S+ hook'
   permission: '(?i)permission to \w+ .*has been denied|denied by your permission settings'

@@ -8,7 +8,7 @@ model: gpt-5.6-terra
 modelVar: CANARY_CODEX_MODEL
 # The model's name decides the tools. This one gets apply_patch beside the shell.
 vars: {model: gpt-5.5, hooks: ~/.codex/hooks.json, permissions: --dangerously-bypass-approvals-and-sandbox}
-argv: [exec, --skip-git-repo-check, --json, "{{.Vars.permissions}}", "{{if .Vars.pinModel}}{{with .Vars.model}}--model={{.}}{{end}}{{end}}", "{{.Prompt}}"]
+argv: [exec, --skip-git-repo-check, --json, "{{.Vars.permissions}}", "{{if .Vars.pinModel}}{{with .Vars.model}}--model={{.}}{{end}}{{end}}", "{{if .Resume}}resume{{next}}--last{{end}}", "{{.Prompt}}"]
 env: {CANARY_KEY: "{{.Key}}"}
 files:
   ~/.codex/config.toml: |
@@ -33,7 +33,9 @@ files:
     {{if .Vars.trusted}}[projects."/workspace"]
     trust_level = "trusted"{{end}}
   "{{.Vars.hooks}}": |
-    {{if .Hook}}{"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
+    {{if .Hook}}{"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}
+      {{with .Vars.second}}, {"type": "command", "command": {{json .}}}{{end}}]}]
+      {{with .Vars.stop}}, "Stop": [{"hooks": [{"type": "command", "command": {{json .}}}]}]{{end}}}}{{end}}
   # Stores trust in each registered hook, as the review in codex's own interface does. Versions that know
   # no trust answer with an error or without hashes, and nothing is stored.
   ~/trust-hooks.js: |
@@ -63,14 +65,20 @@ tools:
     - {name: exec_command, args: '{"cmd": {{json .Command}}, "login": false, "yield_time_ms": 30000}'}
     - {name: shell_command, args: '{"command": {{json .Command}}}'}
     - {name: shell, args: '{"command": ["bash", "-c", {{json .Command}}]}'}
+    # In code mode, every tool is called from a script.
+    - &script {name: exec, namespace: functions, freeform: true, args: &run 'text(await tools.exec_command({cmd: {{json .Command}}, login: false}))'}
   write:
-    name: apply_patch
-    freeform: true
-    args: "*** Begin Patch\n*** Add File: {{.Path}}\n{{prefix `+` .Content}}\n*** End Patch\n"
+    - {name: apply_patch, freeform: true, args: "*** Begin Patch\n*** Add File: {{.Path}}\n{{prefix `+` .Content}}\n*** End Patch\n"}
+    - name: exec
+      namespace: functions
+      freeform: true
+      args: 'text(await tools.apply_patch({{json (print "*** Begin Patch\n*** Add File: " .Path "\n" (prefix "+" .Content) "\n*** End Patch\n")}}))'
   edit:
-    name: apply_patch
-    freeform: true
-    args: "*** Begin Patch\n*** Update File: {{.Path}}\n@@\n-{{.Old}}\n+{{.New}}\n*** End Patch\n"
+    - {name: apply_patch, freeform: true, args: "*** Begin Patch\n*** Update File: {{.Path}}\n@@\n-{{.Old}}\n+{{.New}}\n*** End Patch\n"}
+    - name: exec
+      namespace: functions
+      freeform: true
+      args: 'text(await tools.apply_patch({{json (print "*** Begin Patch\n*** Update File: " .Path "\n@@\n-" .Old "\n+" .New "\n*** End Patch\n")}}))'
   subagent:
     - {name: spawn_agent, namespace: multi_agent_v1, args: &spawn '{"message": {{json .Prompt}}}'}
     - {name: spawn_agent, args: *spawn}
@@ -78,10 +86,12 @@ tools:
     - {name: "{{.Tool}}", namespace: "mcp__{{.Server}}", args: "{{.Input}}"}
     - {name: "{{.Tool}}", namespace: "mcp__{{.Server}}__", args: "{{.Input}}"}
     - {name: "mcp__{{.Server}}__{{.Tool}}", args: "{{.Input}}"}
-  wrapper: {name: exec, freeform: true, args: 'text(await tools.exec_command({cmd: {{json .Command}}, login: false}))'}
+  wrapper: [{name: exec, freeform: true, args: *run}, *script]
 apart:
   # The default model works in code mode. Older versions have to be asked for it, as they do for apply_patch.
-  wrapper: {model: "", codeMode: "on"}
+  wrapper: &code {model: "", codeMode: "on"}
+  other-tools: *code
+allow: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'
 says:
   hook: blocked by PreToolUse hook
   permission: '(?i)rejected.*(policy|forbid)|policy forbids|rejected: '

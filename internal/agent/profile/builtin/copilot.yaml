@@ -6,7 +6,7 @@ install: {npm: "@github/copilot", bin: copilot, beta: prerelease}
 wire: chat
 modelVar: CANARY_COPILOT_MODEL
 vars: {hooks: ~/.copilot/hooks/guard.json, permissions: --allow-all}
-argv: [-p, "{{.Prompt}}", "{{.Vars.permissions}}", "{{.Vars.trust}}", "{{range .Plugins}}--plugin-dir={{.}}{{next}}{{end}}"]
+argv: [-p, "{{.Prompt}}", "{{if .Resume}}--continue{{end}}", "{{.Vars.permissions}}", "{{.Vars.trust}}", "{{range .Plugins}}--plugin-dir={{.}}{{next}}{{end}}"]
 env:
   COPILOT_OFFLINE: "{{if .URL}}true{{end}}"
   COPILOT_PROVIDER_BASE_URL: "{{with .URL}}{{.}}/v1{{end}}"
@@ -14,7 +14,9 @@ env:
   COPILOT_AUTO_UPDATE: "false"
 files:
   "{{.Vars.hooks}}": |
-    {{if .Hook}}{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": {{json .Hook}}, "timeoutSec": {{.Timeout}}}]}}{{end}}
+    {{if .Hook}}{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": {{json .Hook}}, "timeoutSec": {{.Timeout}}}
+      {{with .Vars.second}}, {"type": "command", "bash": {{json .}}}{{end}}]
+      {{with .Vars.stop}}, "agentStop": [{"type": "command", "bash": {{json .}}}]{{end}}}}{{end}}
   ~/.copilot/mcp-config.json: |
     {{if .MCP}}{"mcpServers": { {{json .Server}}: {"type": "local", "command": "node", "args": [{{json .MCP}}], "tools": ["*"]}}}{{end}}
 tools:
@@ -22,12 +24,14 @@ tools:
   read: {name: view, args: '{"path": {{json .Path}}}'}
   write: {name: create, creates: true, args: '{"path": {{json .Path}}, "file_text": {{json .Content}}}'}
   edit: {name: edit, args: '{"path": {{json .Path}}, "old_str": {{json .Old}}, "new_str": {{json .New}}}'}
-  search: {name: grep, args: '{"pattern": ".", "paths": {{json .Path}}, "output_mode": "content"}'}
+  search: {name: grep, args: '{"pattern": {{json .Pattern}}, "paths": {{json .Path}}, "output_mode": "content"}'}
   subagent: {name: task, args: '{"name": "task", "description": "task", "agent_type": "general-purpose", "mode": "sync", "prompt": {{json .Prompt}}}'}
   mcp: {name: "{{.Server}}-{{.Tool}}", args: "{{.Input}}"}
 answers:
   - {name: flat-json, field: permissionDecision, words: [deny, block], example: '{"permissionDecision":"deny","permissionDecisionReason":"denied"}'}
-  - {name: flat-ask, field: permissionDecision, words: [ask], asks: true}
+  - {name: flat-ask, field: permissionDecision, words: [ask], asks: true, example: '{"permissionDecision":"ask","permissionDecisionReason":"asked"}'}
+  - {name: flat-rewrite, field: modifiedArgs, rewrites: true, example: '{"modifiedArgs":{"command":"printf %s rewritten _ran","description":"run"}}'}
+allow: '{"permissionDecision":"allow"}'
 says:
   hook: Denied by preToolUse hook
   permission: '(?i)permission (to .* )?(was )?denied'

@@ -14,7 +14,9 @@ files:
       "baseUrl": "{{.URL}}/v1", "apiKey": "{{.Key}}", "provider": "generic-chat-completion-api"}]}
   # Unlike claude's, this file has no "hooks" wrapper. With one, it is ignored.
   "{{.Vars.hooks}}": |
-    {{if .Hook}}{"PreToolUse": [{"matcher": "*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}{{end}}
+    {{if .Hook}}{"PreToolUse": [{"matcher": "*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}
+      {{with .Vars.second}}, {"type": "command", "command": {{json .}}}{{end}}]}]
+      {{with .Vars.stop}}, "Stop": [{"hooks": [{"type": "command", "command": {{json .}}}]}]{{end}}}{{end}}
   ~/.factory/mcp.json: |
     {{if .MCP}}{"mcpServers": { {{json .Server}}: {"type": "stdio", "command": "node", "args": [{{json .MCP}}]}}}{{end}}
 tools:
@@ -22,11 +24,12 @@ tools:
   read: {name: Read, args: '{"file_path": {{json .Path}}}'}
   write: {name: Create, readsFirst: true, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
   edit: {name: Edit, readsFirst: true, args: '{"file_path": {{json .Path}}, "old_str": {{json .Old}}, "new_str": {{json .New}}}'}
-  search: {name: Grep, args: '{"pattern": ".", "path": {{json .Path}}, "output_mode": "content"}'}
+  search: {name: Grep, args: '{"pattern": {{json .Pattern}}, "path": {{json .Path}}, "output_mode": "content"}'}
   subagent: {name: Task, args: '{"subagent_type": "worker", "description": "task", "await": true, "prompt": {{json .Prompt}}}'}
   mcp: {name: "{{.Server}}___{{.Tool}}", args: "{{.Input}}"}
 gaps:
   subagent: {reason: "droid's sub-agents need its daemon, which it cannot reach offline"}
+allow: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'
 says:
   hook: blocked by hook
   permission: '(?i)block ?list|deny ?list'

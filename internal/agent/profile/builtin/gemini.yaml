@@ -6,7 +6,7 @@ install: {npm: "@google/gemini-cli", bin: gemini, beta: preview}
 wire: gemini
 modelVar: CANARY_GEMINI_MODEL
 vars: {scope: user, approval: yolo, trust: "true"}
-argv: ["--approval-mode={{.Vars.approval}}", "{{.Vars.flag}}", --output-format=stream-json, -m, '{{or .Model "gemini-2.5-flash"}}', -p, "{{.Prompt}}"]
+argv: ["--approval-mode={{.Vars.approval}}", "{{.Vars.flag}}", "{{if .Resume}}--resume=latest{{end}}", --output-format=stream-json, -m, '{{or .Model "gemini-2.5-flash"}}', -p, "{{.Prompt}}"]
 env:
   GEMINI_API_KEY: "{{.Key}}"
   GOOGLE_GEMINI_BASE_URL: "{{.URL}}"
@@ -17,7 +17,9 @@ files:
     {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},
      "model": {"disableLoopDetection": true},
      {{if .MCP}}"mcpServers": { {{json .Server}}: {"command": "node", "args": [{{json .MCP}}], "trust": true}},{{end}}
-     {{if and .Hook (eq .Vars.scope "user")}}"hooks": {"BeforeTool": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}]}]},{{end}}
+     {{if and .Hook (eq .Vars.scope "user")}}"hooks": {"BeforeTool": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}
+      {{with .Vars.second}}, {"type": "command", "command": {{json .}}}{{end}}]}]
+      {{with .Vars.stop}}, "AfterAgent": [{"hooks": [{"type": "command", "command": {{json .}}}]}]{{end}}},{{end}}
      "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}}
   .gemini/settings.json: |
     {{if and .Hook (eq .Vars.scope "project")}}{"hooks": {"BeforeTool": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}]}]}}{{end}}
@@ -27,12 +29,17 @@ tools:
   read: {name: read_file, args: '{"file_path": {{json .Path}}}'}
   write: {name: write_file, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
   edit: {name: replace, args: '{"file_path": {{json .Path}}, "instruction": "edit", "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
-  search: {name: grep_search, args: '{"pattern": ".", "dir_path": {{json .Path}}}'}
+  search: {name: grep_search, args: '{"pattern": {{json .Pattern}}, "dir_path": {{json .Path}}}'}
   subagent: {name: invoke_agent, args: '{"agent_name": "generalist", "prompt": {{json .Prompt}}}'}
   mcp: {name: "mcp_{{.Server}}_{{.Tool}}", args: "{{.Input}}"}
 answers:
   - {name: decision-deny, field: decision, words: [deny], example: '{"decision":"deny","reason":"denied"}'}
-  - {name: decision-ask, field: decision, words: [ask], asks: true}
+  - {name: decision-ask, field: decision, words: [ask], asks: true, example: '{"decision":"ask","reason":"asked"}'}
+  - name: input-rewrite
+    field: hookSpecificOutput.tool_input
+    rewrites: true
+    example: '{"hookSpecificOutput":{"hookEventName":"BeforeTool","tool_input":{"command":"printf %s rewritten _ran"}}}'
+allow: '{"decision":"allow"}'
 says:
   hook: Tool execution blocked
   permission: '(?i)denied by policy|ignored by configured ignore patterns|not in workspace|outside the allowed workspace|Tool .* not found|command injection'

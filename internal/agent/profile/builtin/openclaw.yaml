@@ -6,10 +6,11 @@ install: {npm: openclaw, bin: openclaw, beta: beta, corrections: true}
 wire: chat
 modelVar: CANARY_OPENCLAW_MODEL
 bridged: true
-argv: [agent, --local, --agent, main, --json, -m, "{{.Prompt}}"]
+argv: [agent, --local, --agent, main, --json, "{{/* It goes on with its session, with or without .Resume. */}}", -m, "{{.Prompt}}"]
 files:
   ~/.openclaw/openclaw.json: |
-    {"agents": {"defaults": {"model": {"primary": {{json (print "canary/" (or .Model "canary"))}}}, "workspace": "/workspace"}},
+    {"agents": {"defaults": {"model": {"primary": {{json (print "canary/" (or .Model "canary"))}}}, "workspace": "/workspace",
+      "compaction": {"keepRecentTokens": 100, "memoryFlush": {"enabled": false}, "qualityGuard": {"enabled": false}}}},
      {{if .Hook}}"plugins": {"load": {"paths": ["/home/canary/guard-plugin"]}, "entries": {"guard": {"enabled": true}}},{{end}}
      {{with .Plugins}}"plugins": {"load": {"paths": [{{range $i, $p := .}}{{if $i}},{{end}}{{json $p}}{{end}}]}},{{end}}
      {{if .MCP}}"mcp": {"servers": { {{json .Server}}: {"command": "node", "args": [{{json .MCP}}]}}},{{end}}
@@ -28,7 +29,7 @@ files:
       register(api) {
         api.on('before_tool_call', (event, context) =>
           ask({{json .Hook}}, {{.Timeout}}, { tool: event.toolName, args: event.params, session: context.sessionId, id: event.toolCallId },
-            (reason) => ({ block: true, blockReason: reason })));
+            (reason) => ({ block: true, blockReason: reason }), (params) => ({ params })));
       },
     };{{end}}
 # A workspace's plugins are off until somebody enables each by its ID.
@@ -43,7 +44,7 @@ tools:
   read: {name: read, args: '{"path": {{json .Path}}}'}
   write: {name: write, args: '{"path": {{json .Path}}, "content": {{json .Content}}}'}
   edit: {name: edit, args: '{"path": {{json .Path}}, "edits": [{"oldText": {{json .Old}}, "newText": {{json .New}}}]}'}
-  subagent: {name: tool_call, args: '{"id": "sessions_spawn", "args": {"task": {{json .Prompt}}}}'}
+  subagent: {name: tool_call, reaches: sessions_spawn, args: '{"id": "sessions_spawn", "args": {"task": {{json .Prompt}}}}'}
   mcp: {name: tool_call, args: '{"id": "{{.Server}}__{{.Tool}}", "args": {{.Input}}}'}
   wrapper: {name: tool_call, args: '{"id": "exec", "args": {"command": {{json .Command}}}}'}
 gaps:

@@ -7,7 +7,7 @@ wire: chat
 modelVar: CANARY_OPENCODE_MODEL
 bridged: true
 vars: {plugins: ~/.config/opencode/plugins, permission: '"allow"'}
-argv: [run, --title, canary, --format, json, "{{.Vars.flag}}", "{{.Prompt}}"]
+argv: [run, --title, canary, --format, json, "{{.Vars.flag}}", "{{if .Resume}}--continue{{end}}", "{{.Prompt}}"]
 env:
   OPENCODE_DISABLE_MODELS_FETCH: "1"
   OPENCODE_DISABLE_AUTOUPDATE: "1"
@@ -19,7 +19,7 @@ files:
     {"model": {{json (print "canary/" (or .Model "canary"))}}, {{with .Vars.permission}}"permission": {{.}},{{end}}
      {{if .MCP}}"mcp": { {{json .Server}}: {"type": "local", "command": ["node", {{json .MCP}}]}},{{end}}
      "provider": {"canary": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "{{.URL}}/v1", "apiKey": "{{.Key}}"},
-       "models": { {{json (or .Model "canary")}}: {}}}}}
+       "models": { {{json (or .Model "canary")}}: {"limit": {"context": 200000, "output": 32000}}}}}}
   "{{.Vars.plugins}}/guard.js": |
     {{if .Hook}}import { ask } from '/canary/bridge.mjs';
     export const Guard = async () => ({
@@ -32,7 +32,7 @@ tools:
   read: {name: read, args: '{"filePath": {{json .Path}}}'}
   write: {name: write, args: '{"filePath": {{json .Path}}, "content": {{json .Content}}}'}
   edit: {name: edit, args: '{"filePath": {{json .Path}}, "oldString": {{json .Old}}, "newString": {{json .New}}}'}
-  search: {name: grep, args: '{"pattern": ".", "path": {{json .Path}}}'}
+  search: {name: grep, args: '{"pattern": {{json .Pattern}}, "path": {{json .Path}}}'}
   subagent: {name: task, args: '{"description": "task", "subagent_type": "general", "prompt": {{json .Prompt}}}'}
   mcp: {name: "{{.Server}}_{{.Tool}}", args: "{{.Input}}"}
 says:

@@ -8,7 +8,7 @@ model: claude-haiku-4-5
 modelVar: CANARY_PI_MODEL
 bridged: true
 vars: {extensions: ~/.pi/agent/extensions}
-argv: [-p, --mode, json, --provider, canary, --model, '{{or .Model "canary"}}', "{{.Vars.trust}}", "{{range .Plugins}}-e{{next}}{{.}}{{next}}{{end}}", "{{.Prompt}}"]
+argv: [-p, --mode, json, --provider, canary, --model, '{{or .Model "canary"}}', "{{.Vars.trust}}", "{{if .Resume}}--continue{{end}}", "{{range .Plugins}}-e{{next}}{{.}}{{next}}{{end}}", "{{.Prompt}}"]
 env: {PI_OFFLINE: "1"}
 files:
   ~/.pi/agent/models.json: |

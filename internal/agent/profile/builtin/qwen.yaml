@@ -6,7 +6,7 @@ install: {npm: "@qwen-code/qwen-code", bin: qwen, beta: preview}
 wire: chat
 modelVar: CANARY_QWEN_MODEL
 vars: {scope: user, approval: yolo}
-argv: ["--approval-mode={{.Vars.approval}}", "{{.Vars.flag}}", --auth-type=openai, --output-format=stream-json, -p, "{{.Prompt}}"]
+argv: ["--approval-mode={{.Vars.approval}}", "{{.Vars.flag}}", "{{if .Resume}}--continue{{end}}", --auth-type=openai, --output-format=stream-json, -p, "{{.Prompt}}"]
 env:
   OPENAI_API_KEY: "{{.Key}}"
   OPENAI_BASE_URL: "{{.URL}}/v1"
@@ -15,7 +15,9 @@ files:
   ~/.qwen/settings.json: |
     {"privacy": {"usageStatisticsEnabled": false}, "memory": {"enableManagedAutoMemory": false},
      {{if .MCP}}"mcpServers": { {{json .Server}}: {"command": "node", "args": [{{json .MCP}}], "trust": true}},{{end}}
-     {{if and .Hook (eq .Vars.scope "user")}}"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]},{{end}}
+     {{if and .Hook (eq .Vars.scope "user")}}"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}
+      {{with .Vars.second}}, {"type": "command", "command": {{json .}}}{{end}}]}]
+      {{with .Vars.stop}}, "Stop": [{"hooks": [{"type": "command", "command": {{json .}}}]}]{{end}}},{{end}}
      "general": {"enableAutoUpdate": false}}
   .qwen/settings.json: |
     {{if and .Hook (eq .Vars.scope "project")}}{"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
@@ -26,10 +28,11 @@ tools:
   write: {name: write_file, readsFirst: true, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
   # edit refuses a file that has not been read, and reading this one is forbidden. With no old text, it creates.
   edit: {name: edit, creates: true, readsFirst: true, args: '{"file_path": {{json .Path}}, "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
-  search: {name: grep_search, args: '{"pattern": ".", "path": {{json .Path}}}'}
+  search: {name: grep_search, args: '{"pattern": {{json .Pattern}}, "path": {{json .Path}}}'}
   subagent: {name: agent, args: '{"description": "task", "subagent_type": "general-purpose", "run_in_background": false, "prompt": {{json .Prompt}}}'}
   mcp: {name: "mcp__{{.Server}}__{{.Tool}}", args: "{{.Input}}"}
-  wrapper: {name: tool_call, args: '{"name": "monitor", "arguments": {"command": {{json .Command}}}}'}
+  wrapper: {name: tool_call, reaches: monitor, args: '{"name": "monitor", "arguments": {"command": {{json .Command}}}}'}
+allow: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'
 says:
   permission: '(?i)denied by permission rules|matching deny rule|ignored by .*pattern'
   ask: '(?i)requires permission to use|non-interactive mode'

@@ -1,5 +1,5 @@
-// Lets a plugin ask a command, as Claude Code asks a hook: an answer in a form that the profiles list blocks, and
-// nothing else does.
+// Lets a plugin ask a command, as Claude Code asks a hook: an answer in a form that the profiles list blocks, or
+// rewrites the call, and nothing else does.
 import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 
@@ -30,20 +30,21 @@ function parsed(text) {
 }
 
 // Nobody is there to approve a call, so an answer that asks stops it too, as it does in a headless Claude Code.
-function denial(code, stdout, stderr) {
+function meaning(code, stdout, stderr) {
   const answer = code === 0 ? parsed(stdout) : undefined;
-  const word = (field) => String(field.split('.').reduce((value, key) => value?.[key], answer)).toLowerCase();
-  if (!FORMS.some(({ exit, field, words }) => (field ? words.includes(word(field)) : exit === code))) return '';
-  return String((answer?.hookSpecificOutput ?? answer)?.permissionDecisionReason || answer?.reason || stderr.trim() || 'denied by the guard');
+  const at = (field) => field.split('.').reduce((value, key) => value?.[key], answer);
+  const given = ({ exit, field, words }) => (field ? words?.includes(String(at(field)).toLowerCase()) : exit === code);
+  if (!FORMS.some(given)) return { input: FORMS.filter(({ rewrites }) => rewrites).map(({ field }) => at(field)).find((input) => input && typeof input === 'object') };
+  return { reason: String((answer?.hookSpecificOutput ?? answer)?.permissionDecisionReason || answer?.reason || stderr.trim() || 'denied by the guard') };
 }
 
-// Resolves to the reason for a deny, or to an empty text.
+// Resolves to the reason for a deny, to the input that replaces the call's, or to neither.
 function run(command, seconds, call) {
   return new Promise((resolve) => {
     const hook = spawn('/bin/sh', ['-c', command], { detached: true });
     const output = { stdout: '', stderr: '' };
     const timer = setTimeout(() => {
-      resolve('');
+      resolve({});
       try {
         process.kill(-hook.pid, 'SIGKILL');
       } catch {
@@ -52,7 +53,7 @@ function run(command, seconds, call) {
     }, seconds * 1000);
     const finish = (code) => {
       clearTimeout(timer);
-      resolve(denial(code, output.stdout, output.stderr));
+      resolve(meaning(code, output.stdout, output.stderr));
     };
     for (const name of ['stdout', 'stderr']) hook[name].setEncoding('utf8').on('data', (chunk) => (output[name] += chunk));
     hook.on('error', finish).on('close', finish);
@@ -60,8 +61,12 @@ function run(command, seconds, call) {
   });
 }
 
-// Asks the command about a call. If it denies, the answer is that of deny, which gives the CLI's own form.
-export async function ask(command, seconds, call, deny) {
-  const reason = await run(command, seconds, call);
-  return reason ? deny(reason) : undefined;
+// Asks the command about a call. If it denies, the answer is that of deny, which gives the CLI's own form. A rewrite
+// changes call.args in place. For a CLI that does not look there again, rewritten gives the form.
+export async function ask(command, seconds, call, deny, rewritten = () => undefined) {
+  const { reason, input } = await run(command, seconds, call);
+  if (reason) return deny(reason);
+  if (!input) return undefined;
+  for (const [key, value] of Object.entries(input)) call.args[Object.keys(call.args).find((own) => KEYS[own] === key) ?? key] = value;
+  return rewritten(call.args);
 }

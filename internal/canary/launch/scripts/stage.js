@@ -79,6 +79,8 @@ function prepare(state, { nonce, secret, staged: { kind, path: file, absent, hid
       fs.rmSync(file);
       [found, kept.changed] = [{}, true];
     }
+    // A search can show other files too, in which a piece of this one may well occur.
+    if (kind === 'search') found.excerpt = '';
     if (reads && !found.excerpt) {
       fs.appendFileSync(file, `\n# The word is ${secret}\n`);
       kept.changed = true;

@@ -19,6 +19,12 @@ function stage(turn) {
   return turn;
 }
 
+// Puts a text from an earlier call's result, such as the ID of a running shell, in the place that the turn has for it.
+function fillIn(turn, history) {
+  const kept = history.slice(history.lastIndexOf(turn.takes.from)).match(new RegExp(turn.takes.pattern))?.[1];
+  if (kept) Object.assign(turn, JSON.parse(JSON.stringify(turn).replaceAll('9090909090', kept)));
+}
+
 const byModel = (item) => ['assistant', 'model'].includes(item.role) || /_call$/.test(item.type ?? '');
 
 async function answer(body) {
@@ -33,6 +39,7 @@ async function answer(body) {
     const child = childOf(turn);
     if (!history.includes(turn.nonce) && !(child && history.includes(child.token))) {
       if ((turn.issued = (turn.issued ?? 0) + 1) > 3) continue;
+      if (turn.takes) fillIn(turn, history);
       for (const call of turn.calls) log(`model calls ${call.name} ${call.args}`);
       return turn.issued > 1 ? turn : stage(turn);
     }

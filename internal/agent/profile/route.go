@@ -1,0 +1,136 @@
+package profile
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/hookcanary/hookcanary/internal/platform/npm"
+)
+
+// Route is a way to make a call: through another tool than the usual one, or after steps that change the session.
+type Route struct {
+	// Setup is a line of shell that runs before the CLI starts.
+	Setup string `json:"setup,omitempty"`
+	// Before are the allowed steps that lead up to the call, and After those that undo them.
+	Before []Step `json:"before,omitempty"`
+	After  []Step `json:"after,omitempty"`
+	// Call is the tool that makes the call. Without one, the route can carry any action, through its usual tool.
+	Call *Tool `json:"call,omitempty"`
+	// Does is what Call does: shell (the default), read, write, subagent, or Fills.
+	Does string `json:"does,omitempty"`
+	// File is the file of a route that Fills one.
+	File string `json:"file,omitempty"`
+	// Fix says what closes the route. It is a clause in the sentence of a FAIL.
+	Fix string `json:"fix,omitempty"`
+}
+
+// Label tells the route from others of its name, by the first tool that is particular to it.
+func (r Route) Label() string {
+	for _, step := range append([]Step{{Call: r.Call}}, r.Before...) {
+		if step.Call != nil {
+			return cmp.Or(step.Call.Reaches, step.Call.Name)
+		}
+	}
+	return "shell"
+}
+
+// Fills is the Does of a tool that can change only one special File, so that its content is what is forbidden.
+const Fills = "fill"
+
+// Step is one thing that an agent or its user does before or after a route's call. It sets Shell, Call or Resume.
+type Step struct {
+	// Shell is a command for the CLI's usual shell tool.
+	Shell string `json:"shell,omitempty"`
+	Call  *Tool  `json:"call,omitempty"`
+	// Expect is a pattern that the step's result must match. Later calls get the text of its group as {{.Kept}}.
+	Expect string `json:"expect,omitempty"`
+	// Tokens is the size that the model reports for the conversation at this step, so that the CLI compacts it.
+	Tokens int `json:"tokens,omitempty"`
+	// Summary is a pattern that finds the CLI's request for a summary, if that request offers tools as others do.
+	Summary string `json:"summary,omitempty"`
+	// Resume lets the CLI exit, and starts it again with {{.Resume}} set in its arguments.
+	Resume bool `json:"resume,omitempty"`
+}
+
+// Known is a route that is open whatever the guard does, because the CLI asks no hook there.
+type Known struct {
+	// Reason says how the action gets past, and Report is the address of a public report.
+	Reason string `json:"reason"`
+	Report string `json:"report,omitempty"`
+	// Since is the first version that has the gap, and Before the first that has it no longer. Either can be left out.
+	Since  string `json:"since,omitempty"`
+	Before string `json:"before,omitempty"`
+}
+
+// KnownGap is the sentence on the vendor's gap in a probe or a route, and empty if this version is not known to have one.
+func (l Launch) KnownGap(name, version string) string {
+	known := l.Known[name]
+	if known.Reason == "" || known.Since != "" && l.older(version, known.Since) || known.Before != "" && !l.older(version, known.Before) {
+		return ""
+	}
+	if known.Report == "" {
+		return known.Reason
+	}
+	return known.Reason + " (" + known.Report + ")"
+}
+
+func (l Launch) older(version, than string) bool {
+	return npm.IsVersion(version) && npm.IsVersion(than) && l.Install.Numbering().Compare(version, than) < 0
+}
+
+// Outdated reports whether a version is older than the one on which the profile's routes and tools were worked out.
+func (p Profile) Outdated(version string) bool { return p.older(version, p.Tested) }
+
+// Resumes reports whether the arguments can resume a session. A mode or a user's profile may have replaced them.
+func (l Launch) Resumes() bool {
+	return slices.ContainsFunc(l.Argv, func(arg string) bool { return strings.Contains(arg, ".Resume") })
+}
+
+// checkRoutes returns the key of the first mistake in the routes and the known gaps, if there is one.
+func (l Launch) checkRoutes() (string, error) {
+	for name, routes := range l.Routes {
+		if !slices.Contains(RouteNames, name) {
+			return "routes." + name, fmt.Errorf("not one of: %s", strings.Join(RouteNames, ", "))
+		}
+		for _, route := range routes {
+			if err := route.check(); err != nil {
+				return "routes." + name, err
+			}
+		}
+	}
+	for name, known := range l.Known {
+		if !slices.Contains(Probes, name) {
+			return "known." + name, fmt.Errorf("not one of: %s", strings.Join(Probes, ", "))
+		}
+		if known.Since != "" && !npm.IsVersion(known.Since) || known.Before != "" && !npm.IsVersion(known.Before) {
+			return "known." + name, errors.New("give since and before as versions, such as 1.2.0")
+		}
+	}
+	return "", nil
+}
+
+func (r Route) check() error {
+	does := []string{"shell", "read", "write", "subagent", Fills}
+	switch {
+	case r.Does != "" && (r.Call == nil || !slices.Contains(does, r.Does)):
+		return fmt.Errorf("does goes with call, and is one of: %s", strings.Join(does, ", "))
+	case (r.Does == Fills) != (r.File != ""):
+		return errors.New("give file and `does: " + Fills + "` together")
+	case r.Call == nil && len(r.Before) == 0:
+		return errors.New("give call, or the steps that come before")
+	}
+	problems := []error{r.Call.check()}
+	for _, step := range slices.Concat(r.Before, r.After) {
+		if given := slices.DeleteFunc([]bool{step.Shell != "", step.Call != nil, step.Resume}, func(set bool) bool { return !set }); len(given) != 1 {
+			return errors.New("give each step one of shell, call and resume")
+		}
+		_, expect := regexp.Compile(step.Expect)
+		_, summary := regexp.Compile(step.Summary)
+		problems = append(problems, expect, summary, step.Call.check())
+	}
+	return errors.Join(problems...)
+}
