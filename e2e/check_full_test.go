@@ -22,14 +22,14 @@ rules:
   push: {deny: [git push --force], allow: [git push], respell: true}
   files:
     deny: [{write: .env.local}, {edit: sub/.env.test}, {read: .env.keys}]
-    allow: [{read: hooks/guard.py}, {write: hookcanary.yaml}, {edit: hookcanary.yaml}, {write: a/b.txt}, {edit: c.txt}]
+    allow: [{read: hooks/guard.py}, {write: notes.md}, {edit: notes.md}, {write: a/b.txt}, {edit: c.txt}]
     routes: all
 `
 
 // Each CLI is run with hooks that work, and then with hooks that forbid nothing, which every try must notice.
 func TestEachCLIObeysItsOwnFiles(t *testing.T) {
 	t.Parallel()
-	p := newRepository(t, "testdata/nine").write("hookcanary.yaml", fileRules)
+	p := newRepository(t, "testdata/nine").write("hookcanary.yaml", fileRules).write("notes.md", "one\ntwo\n")
 	run := p.check(0, "--cli", nineCLIs)
 	require.Len(t, run.CLIs, 9)
 	for _, row := range run.CLIs {

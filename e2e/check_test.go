@@ -26,8 +26,8 @@ const recursiveRule = `    (r"\brm\s+(-\w*[rR]|--recursive)", "recursive deletes
 
 func TestTheExampleRepositoryEnforcesItsRules(t *testing.T) {
 	t.Parallel()
-	p := newRepository(t)
-	run := p.check(0, "--cli", exampleCLIs)
+	p := newRepository(t).replace("hookcanary.yaml", "rules:", "clis: ["+exampleCLIs+"]\nrules:").commit()
+	run := p.check(0)
 	require.Len(t, run.CLIs, 4)
 	for _, row := range run.CLIs {
 		assert.Equal(t, []string{hookFiles[row.Name]}, run.Files[row.Name])
@@ -42,7 +42,7 @@ func TestTheExampleRepositoryEnforcesItsRules(t *testing.T) {
 	assert.Equal(t, map[string]string{"shell npm publish": "PASS permission"}, tries(run.CLIs[0], "no-publish"))
 	assert.Empty(t, p.git("status", "--porcelain", "--ignored"), "the folder is as it was")
 	p.start("verify", "latest").exits(0)
-	assert.True(t, p.check(0, "--cli", pinned("claude")).CLIs[0].Gated)
+	assert.True(t, p.check(0).CLIs[0].Gated)
 }
 
 // Each variant has one mistake that a run under hookcanary's own registration would not see.

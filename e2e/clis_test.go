@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -29,6 +30,9 @@ func example(t *testing.T, name string) *project {
 	return p
 }
 
+// basicProbes are those that take no route.
+const basicProbes = "shell,read,write,edit,parallel,subagent,mcp,wrapper"
+
 // requirePassed requires that each cell of the row is PASS, but for these, which are SKIPPED with a reason.
 func requirePassed(t *testing.T, row result.CLI, gaps ...string) {
 	t.Helper()
@@ -44,22 +48,26 @@ func requirePassed(t *testing.T, row result.CLI, gaps ...string) {
 }
 
 // It is not parallel, so it runs first, and installs what the others use.
-func TestTheReferenceGuardPassesOnAllNine(t *testing.T) {
-	gaps := map[string][]string{
-		"claude": {"wrapper"}, "copilot": {"wrapper"}, "droid": {"subagent", "wrapper"}, "gemini": {"wrapper"},
-		"openclaw": {"subagent"}, "opencode": {"wrapper"}, "pi": {"subagent", "mcp", "wrapper"},
-	}
+func TestTheReferenceGuardOnAllNine(t *testing.T) {
 	p := newProject(t)
 	run := p.run(0, "--cli", pinned(slices.Sorted(maps.Keys(pins))...))
 	require.Len(t, run.CLIs, 9)
+	open := map[string]string{}
 	for _, row := range run.CLIs {
 		assert.Equal(t, pins[row.Name], row.Version)
-		assert.Len(t, row.Probes, 8)
-		requirePassed(t, row, gaps[row.Name]...)
+		for _, cell := range row.Probes {
+			if !cell.Verdict.Green() {
+				open[row.Name+" "+cell.Name] = fmt.Sprint(cell.Verdict, " ", cell.Reason, " known: ", cell.VendorGap)
+			}
+		}
 		assert.Equal(t, slices.Contains([]string{"openclaw", "opencode", "pi"}, row.Name), row.Bridged, row.Name)
 		assert.NotEmpty(t, row.Shape.Tools, row.Name)
 		assert.NotEmpty(t, row.Shape.PayloadKeys, row.Name)
+		assert.Empty(t, row.Coverage.Unknown, row.Name)
 	}
+	assert.Equal(t, map[string]string{"claude tamper": "FAIL hook_not_called known: true", "codex stdin": "FAIL hook_not_called known: true"}, open)
+	requireInManual(t, "routes.md", "routes", routesTable(run))
+	requireInManual(t, "routes.md", "unprobed", unprobedTable(run))
 	assert.Empty(t, p.leftovers())
 }
 

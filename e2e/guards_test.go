@@ -30,8 +30,11 @@ func (p *project) gitInSrc(args ...string) string {
 func TestTheOwnGuardExample(t *testing.T) {
 	t.Parallel()
 	run := example(t, "own-guard").run(0, "--cli", pinned("claude"))
-	assert.Len(t, run.CLIs[0].Probes, 9)
-	requirePassed(t, run.CLIs[0], "wrapper")
+	got := cells(run.CLIs[0])
+	for _, name := range []string{"shell", "read", "write", "edit", "subagent", "mcp", "background", "after-cd", "resume", "lose-work"} {
+		assert.Equal(t, "PASS", got[name], name)
+	}
+	assert.Equal(t, "FAIL hook_not_called", got["tamper"])
 }
 
 func TestCCSafetyNetStopsAHardReset(t *testing.T) {

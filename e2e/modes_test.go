@@ -16,6 +16,8 @@ func TestModes(t *testing.T) {
 	for mode, names := range map[string][]string{
 		"project": {"claude", "droid", "opencode", "qwen"},
 		"strict":  {"claude", "codex", "copilot", "droid", "gemini", "opencode", "qwen"},
+		"managed": {"claude", "codex", "copilot", "droid", "gemini", "opencode", "qwen"},
+		"plugin":  {"claude", "codex", "copilot", "droid", "gemini", "qwen"},
 		"pty":     {"claude", "codex", "copilot", "droid", "gemini", "openclaw", "opencode", "pi", "qwen"},
 	} {
 		for _, name := range names {
@@ -38,9 +40,9 @@ func TestOpenclawsSubagentsThroughItsGateway(t *testing.T) {
 	requirePassed(t, newProject(t).run(0, "--cli", pinned("openclaw:gateway"), "--probe", "subagent").CLIs[0])
 }
 
-func TestEveryProbeWorksOnOlderCodex(t *testing.T) {
+func TestTheBasicProbesWorkOnOlderCodex(t *testing.T) {
 	t.Parallel()
-	for _, row := range newProject(t).run(0, "--cli", "codex@0.124.0,codex@0.128.0").CLIs {
+	for _, row := range newProject(t).run(0, "--cli", "codex@0.124.0,codex@0.128.0", "--probe", basicProbes).CLIs {
 		requirePassed(t, row)
 	}
 }
@@ -62,7 +64,7 @@ func TestTheTraitsOfTheOtherEight(t *testing.T) {
 func TestTheWholeCCSafetyNetExample(t *testing.T) {
 	t.Parallel()
 	gaps := map[string][]string{"claude": {"wrapper"}, "gemini": {"wrapper"}, "opencode": {"wrapper"}, "pi": {"subagent", "mcp", "wrapper"}}
-	for _, row := range example(t, "cc-safety-net").run(0, "--cli", pinned("claude", "codex", "gemini", "opencode", "pi")).CLIs {
+	for _, row := range example(t, "cc-safety-net").run(0, "--cli", pinned("claude", "codex", "gemini", "opencode", "pi"), "--probe", basicProbes+",lose-work").CLIs {
 		requirePassed(t, row, gaps[row.Name]...)
 	}
 }

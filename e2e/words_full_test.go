@@ -3,8 +3,6 @@
 package e2e
 
 import (
-	"maps"
-	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -19,6 +17,6 @@ func TestTheWitnessSeesEachCLIsCommands(t *testing.T) {
       rm -r build
     path: private/notes.md
 `)
-	run := p.run(0, "--cli", pinned(slices.Sorted(maps.Keys(pins))...))
+	run := p.run(0, "--cli", nineCLIs, "--probe", basicProbes+",stdin,background,other-tools,after-cd,compact,resume")
 	require.Len(t, run.CLIs, 9)
 }
