@@ -41,7 +41,11 @@ func (i Installed) Mount() sandbox.Mount {
 // Argv is the command that installs the release.
 func Argv(source profile.Install, release Release) (argv []string, env map[string]string) {
 	if source.NPM != "" {
-		return append(npmInstall(source.NPM, release.Version), "--global", "--prefix="+profile.InstallDir), npmEnv()
+		argv = append(npmInstall(source.NPM, release.Version), "--global", "--prefix="+profile.InstallDir)
+		if source.IgnoreScripts {
+			argv = append(argv, "--ignore-scripts")
+		}
+		return argv, npmEnv()
 	}
 	// Without pipefail, a failed download that is piped to a shell succeeds.
 	return []string{"bash", "-o", "pipefail", "-ec", "mkdir -p ~\n" + source.Script}, map[string]string{"HOME": scriptHome, "CANARY_TAG": release.Tag}

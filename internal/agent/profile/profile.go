@@ -90,6 +90,8 @@ type Launch struct {
 // Install says where a CLI comes from: an npm package, or the vendor's script.
 type Install struct {
 	NPM string `json:"npm,omitempty"`
+	// IgnoreScripts installs the npm package without running install scripts, such as one that needs a compiler.
+	IgnoreScripts bool `json:"ignoreScripts,omitempty"`
 	// Script is a line of shell. It sees $CANARY_TAG, the channel's tag or the pinned version.
 	Script string `json:"script,omitempty"`
 	// Pins says that Script honours a version in $CANARY_TAG.
