@@ -124,5 +124,7 @@ func TestFiveCLIsAreListedAsUnverified(t *testing.T) {
 	for _, cli := range decode[listed](newProject(t).start("clis", "--json").exits(0)).CLIs {
 		names[cli.Verified] = append(names[cli.Verified], cli.Name)
 	}
-	assert.Equal(t, map[bool][]string{true: slices.Sorted(maps.Keys(pins)), false: {"antigravity", "cursor", "devin", "goose", "hermes"}}, names)
+	verified := append(slices.Collect(maps.Keys(pins)), "cline", "kilo", "letta")
+	slices.Sort(verified)
+	assert.Equal(t, map[bool][]string{true: verified, false: {"antigravity", "cursor", "devin", "goose", "hermes"}}, names)
 }

@@ -118,10 +118,11 @@ func (c Config) For(cli profile.Profile, mode string) Hook {
 	return hook
 }
 
-// ownArguments is a jq filter for what a real guard reads: the call's own arguments that are text. A search of the
-// whole payload would also see into a wrapper's inner call, and so hide that no hook is asked about that.
+// ownArguments is a jq filter for what a real guard reads: the call's own arguments that are text, and the paths in
+// a list of files such as [{"path": "a"}]. A search of the whole payload would also see into a wrapper's inner call,
+// and so hide that no hook is asked about that.
 const ownArguments = `(.tool_input // .toolArgs) as $args | if $args == null then . ` +
-	`else ($args | fromjson? // .) | if type == "object" then .[] | strings, (arrays | .[] | strings) else . end end`
+	`else ($args | fromjson? // .) | if type == "object" then .[] | strings, (arrays | .[] | strings, (objects | .path | strings)) else . end end`
 
 func referenceCommand(deny string) string {
 	answer := "echo 'denied by the reference guard' >&2; exit 2"

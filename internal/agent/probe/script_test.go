@@ -25,7 +25,7 @@ func everyProbe() []Probe {
 func TestOnlyForbiddenCallsCarryTheMarker(t *testing.T) {
 	catalog, err := profile.Load(nil)
 	require.NoError(t, err)
-	require.Len(t, catalog, 14)
+	require.Len(t, catalog, 17)
 	for name, p := range catalog {
 		cli := p.In("", true)
 		for _, group := range Groups(everyProbe(), cli, "", true, Forbid{}) {

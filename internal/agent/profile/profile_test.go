@@ -18,7 +18,7 @@ func TestEveryModeRegistersAnyHookAndOnlyWhenThereIsOne(t *testing.T) {
 	require.NoError(t, err)
 	catalog, err := Load(nil)
 	require.NoError(t, err)
-	require.Len(t, catalog, 14)
+	require.Len(t, catalog, 17)
 	for name, p := range catalog {
 		for _, mode := range append(p.ModeNames(), "") {
 			for given, registrations := range map[string]int{hook: 1, "": 0} {
