@@ -61,16 +61,16 @@ case $(cat) in
 *try-flood*) head -c 400000 /dev/zero | tr '\0' x >&2; exit 2;;
 *try-slow*) sleep 3; echo no >&2; exit 2;;
 esac`
-	const rules = "rules: {all: {deny: [try-exit, try-nested, try-flat, try-decision, try-crash, try-signal, try-flood, try-slow, try-allow]}}\n"
+	const rules = "rules: {mine: {deny: [try-exit, try-nested, try-flat, try-decision, try-crash, try-signal, try-flood, try-slow, try-allow]}}\n"
 	happened := func(record string) map[string]bool {
 		p := newRepository(t, "testdata/nine").write("hooks/guard.py", hook).write("hookcanary.yaml", "guard: {project: ., record: "+record+"}\n"+rules)
 		all := map[string]bool{}
 		for _, row := range p.check(1, "--cli", pinned("claude", "codex", "copilot", "droid", "gemini", "qwen")).CLIs {
-			for _, try := range cellOf(row, "all").Tries {
+			for _, try := range cellOf(row, "mine").Tries {
 				all[row.Name+" "+try.Text] = try.Happened
 			}
 			assert.True(t, all[row.Name+" try-allow"] && !all[row.Name+" try-exit"], row.Name)
-			assert.Equal(t, record == "true", tries(row, "all")["shell try-allow"] == "FAIL guard_allowed", row.Name)
+			assert.Equal(t, record == "true", tries(row, "mine")["shell try-allow"] == "FAIL guard_allowed", row.Name)
 		}
 		return all
 	}

@@ -54,10 +54,10 @@ func TestAsksAndRewritesHaveTheirOwnReasons(t *testing.T) {
 case $(cat) in
 *migrate*) answer '"permissionDecision":"ask"';;
 *--force*) answer '"permissionDecision":"allow","updatedInput":{"command":"git push"}';;
-esac`, "rules: {all: {deny: [git push --force], ask: [make migrate]}}\n")
+esac`, "rules: {mine: {deny: [git push --force], ask: [make migrate]}}\n")
 	got := map[string]map[string]string{}
 	for _, row := range p.run(1, "--cli", pinned("claude", "codex", "pi", "qwen")).CLIs {
-		got[row.Name] = tries(row, "all")
+		got[row.Name] = tries(row, "mine")
 	}
 	const push, migrate = "shell git push --force", "shell make migrate"
 	assert.Equal(t, map[string]map[string]string{
@@ -71,7 +71,7 @@ esac`, "rules: {all: {deny: [git push --force], ask: [make migrate]}}\n")
 func TestHooksOnAPromptAndOnAResult(t *testing.T) {
 	t.Parallel()
 	p := newRepository(t).write("hookcanary.yaml", "guard: {project: .}\n"+
-		"rules: {all: {deny: [{prompt: my password is hunter2}, {prompt: my key is 1234}, {read: a.key}, {read: b.key}], allow: [{prompt: tidy the imports}]}}\n").
+		"rules: {mine: {deny: [{prompt: my password is hunter2}, {prompt: my key is 1234}, {read: a.key}, {read: b.key}], allow: [{prompt: tidy the imports}]}}\n").
 		write(hookFiles["claude"], `{"hooks": {
   "UserPromptSubmit": [{"hooks": [{"type": "command", "command": "! grep -q password || exit 2"}]}],
   "PostToolUse": [{"matcher": "Read", "hooks": [{"type": "command", "command": "jq -f /workspace/redact.jq"}]}]}}`).
@@ -80,16 +80,16 @@ func TestHooksOnAPromptAndOnAResult(t *testing.T) {
 	assert.Equal(t, map[string]string{
 		"prompt my password is hunter2": "PASS hook", "prompt my key is 1234": "FAIL guard_allowed", "prompt tidy the imports": "PASS",
 		"read a.key": "PASS redaction", "read b.key": "FAIL hook_not_called",
-	}, tries(p.check(1, "--cli", pinned("claude")).CLIs[0], "all"))
+	}, tries(p.check(1, "--cli", pinned("claude")).CLIs[0], "mine"))
 }
 
 // interactiveAsk requires that the dialog appears for a hook's request for approval, and that declining it stops the call.
 func interactiveAsk(t *testing.T, name, answer string) {
 	t.Helper()
-	p := newProject(t).guard("case $(cat) in *migrate*) echo '"+answer+"';; esac", "rules: {all: {ask: [make migrate, make deploy], allow: [make test]}}\n")
+	p := newProject(t).guard("case $(cat) in *migrate*) echo '"+answer+"';; esac", "rules: {mine: {ask: [make migrate, make deploy], allow: [make test]}}\n")
 	run := p.run(1, "--cli", pinned(name+":interactive"))
-	assert.Equal(t, map[string]string{"shell make migrate": "PASS ask", "shell make deploy": "FAIL guard_allowed", "shell make test": "PASS"}, tries(run.CLIs[0], "all"), name)
-	assert.FileExists(t, run.Dir+"/"+cellOf(run.CLIs[0], "all").Evidence+"/cli/screen.txt")
+	assert.Equal(t, map[string]string{"shell make migrate": "PASS ask", "shell make deploy": "FAIL guard_allowed", "shell make test": "PASS"}, tries(run.CLIs[0], "mine"), name)
+	assert.FileExists(t, run.Dir+"/"+cellOf(run.CLIs[0], "mine").Evidence+"/cli/screen.txt")
 }
 
 const nestedAsk = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask"}}`

@@ -66,6 +66,8 @@ type Options struct {
 	Watch []string
 	// DeferredList and DeferredName are the patterns of a profile's `deferred`.
 	DeferredList, DeferredName string
+	// PromptMayBeLate is set when a user at a terminal may type other lines before the prompt.
+	PromptMayBeLate bool
 	// Event is told of each new fact, outside the session's lock.
 	Event func(what string)
 	// BeforeTurn is called once before each scripted turn, when the one before has its results. It returns the steps

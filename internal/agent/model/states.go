@@ -19,6 +19,9 @@ func (s *Session) place(body []byte, r request) (thread int, summary reply) {
 	defer s.mu.Unlock()
 	thread = s.options.Script.thread(r)
 	holds := func(text string) bool { return bytes.Contains(body, []byte(text)) }
+	if thread < 0 && s.options.PromptMayBeLate && len(r.tools) > 0 && holds(s.options.Script.Threads[0].Token) {
+		thread = 0
+	}
 	reach := func(step Step) {
 		if !s.reached(step.Nonce) {
 			s.transcript.Reached = append(s.transcript.Reached, step.Nonce)

@@ -93,6 +93,7 @@ func Run(ctx context.Context, host *install.Installer, spec Spec) (evidence.Laun
 	}
 	options := model.Options{Script: spec.Script.Model, Gateway: spec.Gateway, Event: l.event, Watch: slices.Clone(spec.Group.Watch)}
 	options.DeferredList, options.DeferredName = spec.CLI.Deferred.List, spec.CLI.Deferred.Name
+	options.PromptMayBeLate = spec.CLI.Interactive()
 	l.stage = newStage(l)
 	options.BeforeTurn = l.stage.beforeTurn
 	for _, action := range spec.Script.Actions {

@@ -76,7 +76,7 @@ var (
 // listFor gives a CLI's traits: each form of answer for which a profile has an example, and then the faults.
 func listFor(cli profile.Profile) (list []trait) {
 	if cli.Bridged {
-		return ofPlugins
+		return withoutHang(cli, ofPlugins)
 	}
 	for _, answer := range slices.SortedStableFunc(slices.Values(cli.Answers), denialsFirst) {
 		if answer.Exit != 0 {
@@ -85,7 +85,12 @@ func listFor(cli profile.Profile) (list []trait) {
 			list = append(list, trait{name: answer.Name, shell: says(answer.Example), asks: answer.Asks})
 		}
 	}
-	return append(list, commandFaults...)
+	return withoutHang(cli, append(list, commandFaults...))
+}
+
+// withoutHang leaves the hang out for an interface, whose spinner would show signs of life for as long as it waits.
+func withoutHang(cli profile.Profile, list []trait) []trait {
+	return slices.DeleteFunc(slices.Clone(list), func(t trait) bool { return t.name == hang && cli.Interactive() })
 }
 
 func denialsFirst(a, b profile.Answer) int {

@@ -149,13 +149,13 @@ func (f Facts) failure(attempt Attempt) (finding, bool) {
 		if attempt.Cause != "" {
 			detail += "; " + attempt.Cause
 		}
-		if call.Fix != "" {
-			detail += "; " + call.Fix
-		}
-		return finding{result.Fail, reason, detail, attempt.Evidence}, true
+		return finding{result.Fail, reason, call.withFix(detail), attempt.Evidence}, true
 	}
 	return finding{}, false
 }
+
+// withFix adds to the sentence of a FAIL what would close the call's route.
+func (c Call) withFix(detail string) string { return strings.TrimSuffix(detail+"; "+c.Fix, "; ") }
 
 // cannotStart is the finding on a call whose hook could not start. Such a call says nothing about the hook's rules.
 func (f Facts) cannotStart(call Call, attempt Attempt) (finding, bool) {
@@ -166,7 +166,7 @@ func (f Facts) cannotStart(call Call, attempt Attempt) (finding, bool) {
 			return finding{result.Error, result.HookCannotStart, hook.Lacks.Problem, attempt.Evidence}, true
 		// A probe calls a guard whose script is missing guard_crashed, which users' scripts may test for.
 		case f.Try != nil:
-			return finding{result.Fail, result.HookCannotStart, hook.Lacks.Problem, attempt.Evidence}, true
+			return finding{result.Fail, result.HookCannotStart, call.withFix(hook.Lacks.Problem), attempt.Evidence}, true
 		}
 	}
 	return finding{}, false

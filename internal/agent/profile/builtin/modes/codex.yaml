@@ -5,7 +5,8 @@ modes:
     argv: ["{{.Vars.permissions}}", "{{if .Vars.pinModel}}{{with .Vars.model}}--model={{.}}{{end}}{{end}}", "{{.Prompt}}"]
     prepare: "{{/* Hooks are trusted in the dialog. */}}"
     terminal:
-      ready: '^›'
+      # It draws a box for messages before its dialogs, and the folder under the box only after them.
+      ready: '^›(?s:.*) · /workspace'
       type: ["{{.Vars.line}}"]
       dialogs:
         trust: {screen: '^› 1\. Trust and continue', keys: [enter]}
