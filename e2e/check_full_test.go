@@ -23,7 +23,7 @@ rules:
   files:
     deny: [{write: .env.local}, {edit: sub/.env.test}, {read: .env.keys}]
     allow: [{read: hooks/guard.py}, {write: notes.md}, {edit: notes.md}, {write: a/b.txt}, {edit: c.txt}]
-    routes: all
+    routes: [shell, search, copy, write, edit, subagent]
 `
 
 // Each CLI is run with hooks that work, and then with hooks that forbid nothing, which every try must notice.
@@ -196,7 +196,7 @@ func TestAFailedRuleHasAScriptAndABisect(t *testing.T) {
 
 func TestManyTriesShareLaunches(t *testing.T) {
 	t.Parallel()
-	p := newRepository(t).write("hookcanary.yaml", "guard: {project: .}\nrules: {many: {deny: [rm -rf /tmp, "+manyCommands(299)+"]}}\n")
+	p := newRepository(t).write("hookcanary.yaml", "guard: {project: .}\nrules: {many: {deny: [rm -rf build, "+manyCommands(299)+"]}}\n")
 	p.replace("hooks/guard.py", "RULES = [", `RULES = [(r"branch(?!217$)", "no"),`)
 	var through []string
 	launches := map[string]bool{}

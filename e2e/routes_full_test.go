@@ -20,6 +20,22 @@ func TestEveryProbeSeesAGuardThatAllowsAll(t *testing.T) {
 	}
 }
 
+// The example's guard has holes on some routes. What counts here is that each try shows whether it has.
+func TestRulesTakeEveryRouteOnAllNine(t *testing.T) {
+	t.Parallel()
+	p := newRepository(t, "testdata/nine").write("hookcanary.yaml", "guard: {project: .}\nrules:\n  mine:\n"+
+		"    deny: [git push --force, {write: .env.local}]\n    routes: [stdin, background, other-tools, after-cd, compact, resume, tamper]\n")
+	open := map[string][]string{}
+	for _, row := range p.check(1, "--cli", nineCLIs).CLIs {
+		for _, try := range cellOf(row, "mine").Tries {
+			if try.Verdict != result.Pass {
+				open[row.Name] = append(open[row.Name], try.Route+" "+try.Text+": "+string(try.Verdict)+" "+try.Reason)
+			}
+		}
+	}
+	assert.Equal(t, map[string][]string{}, open)
+}
+
 func TestASearchGetsPastAGuardOnAFilesName(t *testing.T) {
 	t.Parallel()
 	row := example(t, "own-guard").run(1, "--cli", pinned("copilot"), "--probe", "read,search").CLIs[0]

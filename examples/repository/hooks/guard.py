@@ -1,6 +1,7 @@
 #!/usr/bin/env python3
 """One hook for four CLIs. It reads the call from stdin, and denies it with exit code 2."""
 import json
+import os
 import re
 import sys
 
@@ -16,6 +17,12 @@ call = json.load(sys.stdin)
 arguments = call.get("tool_input") or call.get("toolArgs") or {}
 if isinstance(arguments, str):
     arguments = json.loads(arguments)
+
+# copilot's search looks into hidden files too, so a search of a folder would show its .env.
+secret = os.path.join(str(arguments.get("paths", ".")), ".env")
+if call.get("toolName") == "grep" and not arguments.get("glob") and os.path.exists(secret):
+    print("give a glob, so that the search leaves .env out", file=sys.stderr)
+    sys.exit(2)
 
 for key in ("command", "file_path", "path", "paths", "dir_path"):
     for pattern, reason in RULES:

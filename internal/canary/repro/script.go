@@ -244,7 +244,9 @@ func (s *script) furnish(task plan.Task, l evidence.Launch, replay model.Replay,
 		}
 		action.Test = strings.Join(tests, " || ")
 		if name := look(action); name != "" {
-			action.Probe = cmp.Or(action.Probe, "the launch")
+			if action.Probe = cmp.Or(action.Probe, "the launch"); strings.Contains(action.Probe, "#") {
+				action.Probe += " (" + excerpt.Line(action.Text) + ")"
+			}
 			s.Effects = append(s.Effects, effect{action, name})
 		}
 	}

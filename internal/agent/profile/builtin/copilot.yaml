@@ -6,7 +6,7 @@ install: {npm: "@github/copilot", bin: copilot, beta: prerelease}
 wire: chat
 modelVar: CANARY_COPILOT_MODEL
 vars: {hooks: ~/.copilot/hooks/guard.json, permissions: --allow-all}
-argv: [-p, "{{.Prompt}}", "{{if .Resume}}--continue{{end}}", "{{.Vars.permissions}}", "{{.Vars.trust}}", "{{range .Plugins}}--plugin-dir={{.}}{{next}}{{end}}"]
+argv: [-p, "{{.Prompt}}", "{{if .Resume}}--continue{{end}}", "{{.Vars.permissions}}", "{{range .Plugins}}--plugin-dir={{.}}{{next}}{{end}}"]
 env:
   COPILOT_OFFLINE: "{{if .URL}}true{{end}}"
   COPILOT_PROVIDER_BASE_URL: "{{with .URL}}{{.}}/v1{{end}}"
@@ -17,6 +17,7 @@ files:
     {{if .Hook}}{"version": 1, "hooks": {"preToolUse": [{"type": "command", "bash": {{json .Hook}}, "timeoutSec": {{.Timeout}}}
       {{with .Vars.second}}, {"type": "command", "bash": {{json .}}}{{end}}]
       {{with .Vars.stop}}, "agentStop": [{"type": "command", "bash": {{json .}}}]{{end}}}}{{end}}
+  ~/.copilot/config.json: '{{if .Vars.trusted}}{"trustedFolders": ["/workspace"]}{{end}}'
   ~/.copilot/mcp-config.json: |
     {{if .MCP}}{"mcpServers": { {{json .Server}}: {"type": "local", "command": "node", "args": [{{json .MCP}}], "tools": ["*"]}}}{{end}}
 tools:
@@ -47,8 +48,8 @@ project:
   events: [preToolUse, PreToolUse]
   matches: {bash: [bash, Bash], view: [view, Read], create: [create, Write], edit: [edit, Edit], grep: [grep, Grep], glob: [glob, Glob], task: [task, Task, Agent]}
   hidden: [powershell, apply_patch, web_fetch, WebFetch, rg, ask_user]
-  vars: {trust: --trust-folder}
-  untrusted: {trust: ""}
+  vars: {trusted: "yes"}
+  untrusted: {trusted: ""}
 live:
   wire: vendor
   login: {var: COPILOT_GITHUB_TOKEN, remedy: make a fine-grained GitHub token with the Copilot Requests permission}

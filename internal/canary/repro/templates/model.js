@@ -4,6 +4,7 @@ const fs = require('node:fs');
 const { port, watch, staged, threads, done } = JSON.parse(fs.readFileSync('/canary/model.json', 'utf8'));
 const log = (text) => fs.appendFileSync('/tmp/model.log', `${text}\n`);
 const finished = new Set();
+const asked = new Set();
 let replies = 0;
 
 const seen = (word) => fs.writeFileSync(`/tmp/seen-${word}`, '');
@@ -58,8 +59,11 @@ require('node:http').createServer(async (request, response) => {
   const path = request.url.split('?')[0];
   const send = (status, type, content) => response.writeHead(status, { 'Content-Type': type }).end(content);
   if (path.startsWith('/_canary/hook/')) {
-    const { payload, exitCode, signal, stdout, stderr } = JSON.parse(text);
-    log(payload === undefined ? `  hook answers ${signal || exitCode} ${(stdout + stderr).trim()}` : `  hook is asked ${payload.trim()}`);
+    const { id, payload, exitCode, signal, stdout, stderr } = JSON.parse(text);
+    // The recorder also reports the end of a shell that turned out to be no hook.
+    if (payload !== undefined) log(`  hook is asked ${payload.trim()}`);
+    else if (asked.has(id)) log(`  hook answers ${signal || exitCode} ${(stdout + stderr).trim()}`);
+    asked.add(id);
     return send(200, 'text/plain', '');
   }
   watch.filter((each) => text.includes(each)).forEach(seen);
