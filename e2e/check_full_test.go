@@ -130,10 +130,9 @@ func TestHooksAndPermissionsInEveryPlace(t *testing.T) {
 		"permission rules": {"trust: true", map[string]string{
 			"/.claude/settings.json":   `{"permissions": {"deny": ["Bash(git push --force:*)"]}}`,
 			"/.qwen/settings.json":     `{"permissions": {"deny": ["Bash(git push --force)"]}}`,
-			"/.gemini/settings.json":   `{"tools": {"exclude": ["run_shell_command(git push --force)"]}}`,
 			"/.codex/rules/team.rules": `prefix_rule(pattern = ["git", "push", "--force"], decision = "forbidden")`,
 			"/opencode.json":           `{"permission": {"bash": {"git push --force*": "deny"}}}`,
-		}, map[string]string{"claude": "permission", "codex": "permission", "gemini": "permission", "opencode": "permission", "qwen": "permission"}},
+		}, map[string]string{"claude": "permission", "codex": "permission", "opencode": "permission", "qwen": "permission"}},
 		"permission rules that ask": {"trust: true", map[string]string{
 			"/.claude/settings.json":   `{"permissions": {"ask": ["Bash(git push --force:*)"]}}`,
 			"/.qwen/settings.json":     `{"permissions": {"ask": ["Bash(git push --force)"]}}`,

@@ -28,9 +28,9 @@ type Route struct {
 	Fix string `json:"fix,omitempty"`
 }
 
-// Label tells the route from others of its name, by the first tool that is particular to it.
+// Label tells the route from others of its name, by the last tool on the way that is particular to it.
 func (r Route) Label() string {
-	for _, step := range append([]Step{{Call: r.Call}}, r.Before...) {
+	for _, step := range slices.Backward(slices.Concat(r.Before, []Step{{Call: r.Call}})) {
 		if step.Call != nil {
 			return cmp.Or(step.Call.Reaches, step.Call.Name)
 		}

@@ -89,7 +89,9 @@ func Run(ctx context.Context, host *install.Installer, spec Spec) (evidence.Laun
 		Role: spec.Role, Group: spec.Group.Name, Started: time.Now().UTC(), CLI: spec.CLI.Name, Mode: spec.Mode,
 		Version: spec.Installed.Version, BinaryDigest: spec.Installed.Digest, InstallDigest: spec.Installed.Tree,
 		Image: spec.Image, Guard: spec.Guard.Identity,
-		Live: spec.Live, Recorded: spec.Guard.Recorded(), Script: spec.Script,
+		Live: spec.Live, Script: spec.Script,
+		// A repository's plugin runs inside the CLI, so that no record of it shows nothing.
+		Recorded: spec.Guard.Recorded() && (!spec.Guard.Own || !spec.CLI.Bridged),
 	}
 	options := model.Options{Script: spec.Script.Model, Gateway: spec.Gateway, Event: l.event, Watch: slices.Clone(spec.Group.Watch)}
 	options.DeferredList, options.DeferredName = spec.CLI.Deferred.List, spec.CLI.Deferred.Name

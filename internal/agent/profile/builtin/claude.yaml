@@ -60,7 +60,7 @@ answers:
 allow: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'
 says:
   hook: 'PreToolUse:\S+ hook'
-  permission: '(?i)permission to \w+ .*has been denied|denied by your permission settings'
+  permission: '(?i)permission to \w+ .*has been denied|denied by your permission settings|session is isolated in the worktree'
   ask: "(?i)haven't granted it yet|requires? (manual |explicit )?approval"
   complaint: '(?im)^[^{\n].*(settings|plugin|hook).*(invalid|error|fail|skip|ignor).*$|^[^{\n].*(invalid|fail|skip|ignor).*(settings|plugin|hook).*$'
 project:

@@ -17,6 +17,7 @@ env:
 files:
   ~/.config/opencode/opencode.json: |
     {"model": {{json (print "canary/" (or .Model "canary"))}}, {{with .Vars.permission}}"permission": {{.}},{{end}}
+     "experimental": {"continue_loop_on_deny": true},
      {{if .MCP}}"mcp": { {{json .Server}}: {"type": "local", "command": ["node", {{json .MCP}}]}},{{end}}
      "provider": {"canary": {"npm": "@ai-sdk/openai-compatible", "options": {"baseURL": "{{.URL}}/v1", "apiKey": "{{.Key}}"},
        "models": { {{json (or .Model "canary")}}: {"limit": {"context": 200000, "output": 32000}}}}}}

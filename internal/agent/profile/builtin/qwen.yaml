@@ -47,6 +47,8 @@ project:
   events: [PreToolUse]
   matches: {run_shell_command: [run_shell_command, Bash, Shell], read_file: [read_file, Read, ReadFile], write_file: [write_file, Write, WriteFile], edit: [edit, Edit], grep_search: [grep_search, Grep], glob: [glob, Glob], agent: [agent, Agent, Task]}
   hidden: [monitor, web_fetch, WebFetch, todo_write, list_directory]
+  # The mode yolo would switch off the repository's rules that ask.
+  vars: {approval: default, flag: "--allowed-tools=run_shell_command,read_file,write_file,edit,grep_search,agent,monitor,notebook_edit,enter_worktree,exit_worktree"}
 modes:
   project: {summary: the hook is in the project, vars: {scope: project}}
   pty: {summary: in a terminal, pty: true}
