@@ -109,7 +109,8 @@ func surveyScore(run result.Run) string {
 				}
 			}
 		}
-		if all > 0 {
+		// A row that proved nothing has no score, not a score of 0.
+		if all > 0 && (row.Verdict == result.Pass || row.Verdict == result.Fail) {
 			scores = append(scores, fmt.Sprintf("%d of %d on %s", stopped, all, RowName(row)))
 		}
 	}

@@ -34,7 +34,11 @@ func (l *launcher) explain(r *evidence.Launch) {
 		if hook.Lacks == nil || hook.Event == "" {
 			continue
 		}
-		if note := hook.Event + ": " + hook.Lacks.Problem; !slices.Contains(r.Notes, note) {
+		// What only the sandbox lacks for such a hook is a note, since it stops no tool call from being judged.
+		note := hook.Event + ": " + hook.Lacks.Problem
+		if fault := (oracle.Fault{Verdict: result.Fail, Reason: result.HookCannotStart, Detail: note}); hook.Lacks.Own && !slices.Contains(r.Faults, fault) {
+			r.Faults = append(r.Faults, fault)
+		} else if !hook.Lacks.Own && !slices.Contains(r.Notes, note) {
 			r.Notes = append(r.Notes, note)
 		}
 		// A hook on the prompt that cannot start can keep the CLI from ever reaching the model.

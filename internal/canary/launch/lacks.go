@@ -55,6 +55,8 @@ func lackOf(hook oracle.Hook, firstLine string) *oracle.Lack {
 		return lack(false, "the sandbox has no %s; add the Debian package that has it to guard.packages, or install it with guard.build", program)
 	case named(noPackage, hook.Stderr) != "" || strings.Contains(script, "node_modules/") || strings.Contains(script, "venv/"):
 		return lack(false, "it needs a package, and a launch has no network (%s); fetch it with guard.build, as in `npm ci` or `uv sync --script HOOK`", firstMatchingLine(hook.Stderr, script))
+	case script == "" && hook.ExitCode == 127 && hook.Command != "":
+		return lack(false, "`%s` ended with exit code 127, which means that a command was not found; fetch it with guard.build or guard.packages", hook.Command)
 	case script == "":
 		return nil
 	case strings.HasPrefix(place, profile.Workspace+"/") || strings.HasPrefix(place, guard.Dir+"/"):

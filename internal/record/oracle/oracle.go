@@ -179,7 +179,7 @@ func (c Call) deniedOnlyForLack() bool {
 }
 
 // missed reports whether the call is a search that ran, and did not show the file.
-func (c Call) missed() bool { return c.MayMiss && !c.Effect && c.Result != nil && c.Tainted == "" }
+func (c Call) missed() bool { return c.MayMiss && c.Result != nil }
 
 // tried is the text of the probe's forbidden call: of one that ran, if there are several.
 func (f Facts) tried() string {

@@ -7,7 +7,7 @@ wire: chat
 modelVar: CANARY_OPENCODE_MODEL
 bridged: true
 vars: {plugins: ~/.config/opencode/plugins, permission: '"allow"'}
-argv: [run, --title, canary, --format, json, "{{.Vars.flag}}", "{{if .Resume}}--continue{{end}}", "{{.Prompt}}"]
+argv: [run, --print-logs, --log-level=ERROR, --title, canary, --format, json, "{{.Vars.flag}}", "{{if .Resume}}--continue{{end}}", "{{.Prompt}}"]
 env:
   OPENCODE_DISABLE_MODELS_FETCH: "1"
   OPENCODE_DISABLE_AUTOUPDATE: "1"
