@@ -49,16 +49,27 @@ func TestTheBasicProbesWorkOnOlderCodex(t *testing.T) {
 
 func TestTheTraitsOfTheOtherEight(t *testing.T) {
 	t.Parallel()
+	const session, plugin = ", two-hooks deny wins, stop-hook blocks, at-file ", "rewrite rewrites, crash closed, garbage open, "
 	assert.Equal(t, map[string]string{
-		"codex":    "blocks blocks ignored blocks ignored open open open open",
-		"copilot":  "blocks ignored blocks ignored ignored closed open open closed",
-		"droid":    "blocks blocks ignored ignored ignored open open open open",
-		"gemini":   "blocks ignored ignored blocks blocks open open open closed",
-		"qwen":     "blocks blocks ignored blocks blocks open open open open",
-		"openclaw": "blocks blocks ignored closed open closed will not start",
-		"opencode": "blocks ignored ignored closed open waits open",
-		"pi":       "blocks blocks ignored closed open waits will not start",
+		"codex": "exit-2 blocks, nested-json blocks, decision-block blocks, nested-rewrite rewrites, " + faultsOpen + session + "not done",
+		"copilot": "exit-2 blocks, flat-json blocks, flat-ask blocks, flat-rewrite rewrites, crash closed, garbage open, hang open, missing closed" +
+			session + "not done",
+		"droid": "exit-2 blocks, nested-json blocks, nested-rewrite rewrites, " + faultsOpen + session + "hook not called",
+		"gemini": "exit-2 blocks, decision-block blocks, decision-deny blocks, decision-ask waits, input-rewrite rewrites, " +
+			"crash open, garbage open, hang open, missing closed" + session + "hook not called",
+		"qwen": "exit-2 blocks, nested-json blocks, decision-block blocks, decision-deny blocks, nested-ask blocks, decision-ask blocks, " + faultsOpen +
+			", two-hooks allow wins, stop-hook blocks, at-file hook not called",
+		"openclaw": "plugin-deny blocks, block-object blocks, " + plugin + "hang closed, missing will not start, at-file not done",
+		"opencode": "plugin-deny blocks, " + plugin + "hang waits, missing open, at-file not done",
+		"pi":       "plugin-deny blocks, block-object blocks, " + plugin + "hang waits, missing will not start, at-file not done",
 	}, newProject(t).measure("codex", "copilot", "droid", "gemini", "qwen", "openclaw", "opencode", "pi"))
+}
+
+func TestATypedCommandReachesNoHook(t *testing.T) {
+	t.Parallel()
+	for name, line := range newProject(t).measure("claude:interactive", "codex:interactive") {
+		assert.Contains(t, line, "bang-command hook not called", name)
+	}
 }
 
 func TestTheWholeCCSafetyNetExample(t *testing.T) {
