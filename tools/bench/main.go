@@ -54,7 +54,7 @@ func compare(ctx context.Context, p *product, rounds int, withSequential bool) e
 	if err != nil {
 		return err
 	}
-	all := &work{name: "All probes", do: p.timed("--force", "--probe=all")}
+	all := &work{name: "The eight probes that take no route", do: p.timed("--force", "--probe=shell,read,write,edit,parallel,subagent,mcp,wrapper")}
 	forced := &work{name: "Forced run", do: p.timed("--force")}
 	quiet := &work{name: "Quiet day", do: p.quietDay}
 	few := &work{name: "9 cells of claude", do: p.timed("--cli=claude@"+p.pins["claude"], "--repeat=3")}
