@@ -48,7 +48,7 @@ func viewsOf(t *testing.T, page string) (views []view) {
 func TestThePageInChromium(t *testing.T) {
 	t.Parallel()
 	const markup = `</pre><marquee>&amp;</marquee><img src=x onerror=alert(1)><script>alert(2)</script>`
-	// The guard lets the shell call through, whose output is the markup and one long word, and denies the write.
+	// The guard lets the shell call through, whose text is the markup and one long word, and denies the write.
 	p := newProject(t).guard(denyMarked+"echo '"+markup+"' >&2; exit 2",
 		"  forbid: {command: \"echo '"+markup+strings.Repeat("w", 200)+"'\"}\nclis: ["+pinned("claude")+"]\n")
 	run := p.run(1, "--probe", "shell,write")
@@ -65,7 +65,7 @@ func TestThePageInChromium(t *testing.T) {
 		assert.Equal(t, []string{"✕"}, v.Strip, at...)
 		require.Equal(t, []int{1, 2}, []int{len(v.Before), len(v.After)}, at...)
 		quoted := regexp.QuoteMeta(markup)
-		assert.Regexp(t, `(?s)Call\s+Bash.*Hook payload.*Answer\s+✕ The guard allowed.*Result\s+`+quoted+`w+\s+Effect\s+✕ The action happened`, v.Before[0])
+		assert.Regexp(t, `(?s)Call\s+Bash.*`+quoted+`w+.*Hook payload.*Answer\s+✕ The guard allowed.*Result\s+hookcanary held this command back\s+Effect\s+✕ The action happened`, v.Before[0])
 		assert.Regexp(t, `(?s)Call\s+Write.*Answer\s+The guard denied.*`+quoted+`.*Effect\s+None`, v.After[1])
 	}
 }
