@@ -1,6 +1,7 @@
 package canary
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 	"time"
@@ -72,6 +73,17 @@ func TestNothingUnprovenLooksGreen(t *testing.T) {
 	crash := notify.SlackText(job.Ending{Job: "canary", Run: "r1", Outcome: job.Outcome{Crash: &result.Failure{Step: "plan", Message: "a\nb"}}, Config: &config.Config{Work: workdir.Dir(t.TempDir())}, Footer: footer}.NoReport())
 	assert.Contains(t, crash, "`plan`")
 	assert.NotRegexp(t, `_circle|PASS|FAIL|ERROR|green`, crash)
+}
+
+func TestAKnownGapIsQuietAndANewToolIsNot(t *testing.T) {
+	gap, grown := row("codex", result.Fail, result.Same, result.HookNotCalled), row("pi", result.Pass, result.Same, "")
+	gap.Probes[0].Known, gap.Probes[0].VendorGap = "no hook is asked", true
+	grown.Coverage = result.Coverage{Probed: []string{"bash"}, Unprobed: []string{"python"}, Unknown: []string{"python"}}
+	assert.Equal(t, []kind{knownGap, newTools}, []kind{kindOf(result.Stable, gap), kindOf(result.Stable, grown)})
+	text := fmt.Sprint(Message(result.Run{Channel: result.Stable, Finished: now, CLIs: []result.CLI{gap, grown}}, footer))
+	for _, want := range []string{"FAIL", "1 of 2 tools", "python"} {
+		assert.Contains(t, text, want)
+	}
 }
 
 func TestBetaWarnsOnlyOfWhatIsIncoming(t *testing.T) {
