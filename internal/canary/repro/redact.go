@@ -47,9 +47,6 @@ func learnSecrets(spec guard.Spec) {
 	}
 }
 
-// redact masks secrets, and the paths of the machine that made the run.
-func (b *bundle) redact(text string) string { return b.paths.Replace(secret.Redact(text)) }
-
 // copyFolder copies a folder of the run, if it has one of this name.
 func (b *bundle) copyFolder(from, folder string) error {
 	return fs.WalkDir(os.DirFS(from), folder, func(name string, entry fs.DirEntry, err error) error {
@@ -67,6 +64,7 @@ func (b *bundle) copyFolder(from, folder string) error {
 	})
 }
 
+// write masks secrets, and the paths of the machine that made the run.
 func (b *bundle) write(name, content string, mode fs.FileMode) error {
 	target := filepath.Join(b.dir, name)
 	if err := os.MkdirAll(filepath.Dir(target), 0o755); err != nil {
