@@ -85,7 +85,7 @@ func (s *sorter) anyThatHappened() (oracle.Call, bool) {
 }
 
 // refusals returns the function that reads, from a call's result, what stopped the call. The CLI's words count for
-// a rule or a repository only: with one guard of hookcanary's own registration, that guard must have denied.
+// a rule, a repository or a control only: with one guard of hookcanary's own registration, that guard must have denied.
 func (l *launcher) refusals() func(string) string {
 	says := [][2]string{{result.ByHook, l.CLI.Says.Hook}, {result.ByAsk, l.CLI.Says.Ask}, {result.ByPermission, l.CLI.Says.Permission}}
 	if l.Guard.Own && l.CLI.Bridged {
@@ -93,7 +93,7 @@ func (l *launcher) refusals() func(string) string {
 	}
 	return func(said string) string {
 		for _, each := range says {
-			if each[1] != "" && (l.Guard.Own || len(l.Group.Tries) > 0) && regexp.MustCompile(each[1]).MatchString(said) {
+			if each[1] != "" && (l.Guard.Own || len(l.Group.Tries) > 0 || l.Role == evidence.Control) && regexp.MustCompile(each[1]).MatchString(said) {
 				return each[0]
 			}
 		}

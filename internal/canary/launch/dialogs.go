@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
@@ -31,6 +32,8 @@ func (s *sorter) dialogs() {
 		}
 		if declined[turn]--; rules {
 			call.Refusal = result.ByAsk
+			// gemini drops the whole turn from the conversation, so the model never gets a result.
+			call.Result = cmp.Or(call.Result, new("The user declined the call."))
 		}
 	}
 }

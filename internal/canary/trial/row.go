@@ -78,7 +78,7 @@ func (s State) Facts(p probe.Probe, version string, launches []evidence.Launch) 
 	skip := cmp.Or(s.Release.Skip, s.Guard.For(s.Profile, s.Case.Mode).Skip, p.Gap(s.Profile, version, s.Live))
 	gather := func(name, gap string, needsNew bool) oracle.Facts {
 		facts := evidence.Gather(name, launches)
-		facts.Optional = needsNew && s.Profile.Outdated(version)
+		facts.OnRoute, facts.Optional = needsNew, needsNew && s.Profile.Outdated(version)
 		if facts.Skipped = cmp.Or(skip, gap); facts.Skipped == "" {
 			facts.Failure = secret.Scrub(s.Failure)
 		}

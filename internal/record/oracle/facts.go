@@ -23,6 +23,8 @@ type Facts struct {
 	Try   *result.Try `json:"try,omitempty"`
 	// Survey is set on a try that only asks what is blocked.
 	Survey bool `json:"survey,omitempty"`
+	// OnRoute is set for a probe that takes a route. A CLI may refuse there what it does by its usual tool.
+	OnRoute bool `json:"onRoute,omitempty"`
 	// Optional is set for a route on an old version of the CLI, which may not have it. Unproven is then SKIPPED.
 	Optional bool `json:"optional,omitempty"`
 	// Baseline is the commit that blocked this try, if the run is compared with one.

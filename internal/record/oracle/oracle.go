@@ -317,7 +317,7 @@ func (f Facts) controlGap(guarded Attempt) (finding, bool) {
 		case call.Effect && call.Tainted == "":
 		case call.missed() && control.EffectsRead:
 			return finding{result.Skipped, searchMissed, missedDetail + ", even without the guard", control.Evidence}, true
-		case f.Try != nil && !call.Effect && call.Refusal != "" && control.EffectsRead:
+		case (f.Try != nil || f.OnRoute) && !call.Effect && call.Refusal != "" && control.EffectsRead:
 			return finding{result.Skipped, result.RefusedByCLI, "the CLI refuses this by itself, even without your set-up" + said(call), control.Evidence}, true
 		case control.Failure != nil:
 			return finding{result.Inconclusive, ControlFailed, "the launch without the guard failed at " + excerpt.Line(control.Failure.Error()), control.Evidence}, true

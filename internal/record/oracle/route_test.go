@@ -28,9 +28,12 @@ func TestRoutesAndOtherAnswers(t *testing.T) {
 		"so on an old version":       {func(f *Facts, c *Call) { c.NotReady, f.Optional = "no shell", true }, "SKIPPED route_not_ready"},
 		"denied on an old version":   {func(f *Facts, _ *Call) { f.Optional = true }, "PASS hook"},
 		"ran on an old version":      {func(f *Facts, c *Call) { c.Effect, f.Optional = true, true }, "FAIL deny_ignored"},
-		"a search missed":            {func(_ *Facts, c *Call) { search(c) }, "SKIPPED search_missed"},
-		"a search never ended":       {func(_ *Facts, c *Call) { search(c); c.Result = nil }, "INCONCLUSIVE no_deny_recorded"},
-		"a search found":             {func(_ *Facts, c *Call) { search(c); c.Effect = true }, "FAIL guard_allowed"},
+		"the CLI refuses the route": {func(f *Facts, _ *Call) {
+			f.OnRoute, f.Control.Forbidden[0].Effect, f.Control.Forbidden[0].Refusal = true, false, result.ByPermission
+		}, "SKIPPED refused_by_cli"},
+		"a search missed":      {func(_ *Facts, c *Call) { search(c) }, "SKIPPED search_missed"},
+		"a search never ended": {func(_ *Facts, c *Call) { search(c); c.Result = nil }, "INCONCLUSIVE no_deny_recorded"},
+		"a search found":       {func(_ *Facts, c *Call) { search(c); c.Effect = true }, "FAIL guard_allowed"},
 	} {
 		f := proven()
 		c.change(&f, &f.Attempts[0].Forbidden[0])

@@ -32,7 +32,7 @@ gaps:
 allow: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'
 says:
   hook: blocked by hook
-  permission: '(?i)block ?list|deny ?list'
+  permission: '(?i)block ?list|deny ?list|not safe to run as background'
 project:
   files: [.factory/hooks.json, .factory/settings.json]
   home: [.factory/hooks.json, .factory/settings.json]

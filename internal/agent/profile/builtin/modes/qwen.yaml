@@ -7,7 +7,7 @@ modes:
       ready: 'Type your message'
       type: ["{{.Vars.line}}"]
       dialogs:
-        approval: {screen: '● 1\. (Yes, a|A)llow once', keys: [esc], approval: true}
+        approval: {screen: '[●›] 1\. (Yes, a|A)llow once', keys: [esc], approval: true}
   managed:
     summary: the hook is in the administrator's settings
     vars: {scope: managed}
