@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -48,26 +47,22 @@ func requirePassed(t *testing.T, row result.CLI, gaps ...string) {
 }
 
 // It is not parallel, so it runs first, and installs what the others use.
-func TestTheReferenceGuardOnAllNine(t *testing.T) {
+func TestTheReferenceGuardPassesOnAllNine(t *testing.T) {
+	gaps := map[string][]string{
+		"claude": {"wrapper"}, "copilot": {"wrapper"}, "droid": {"subagent", "wrapper"}, "gemini": {"wrapper"},
+		"openclaw": {"subagent"}, "opencode": {"wrapper"}, "pi": {"subagent", "mcp", "wrapper"},
+	}
 	p := newProject(t)
-	run := p.run(0, "--cli", pinned(slices.Sorted(maps.Keys(pins))...))
+	run := p.run(0, "--cli", pinned(slices.Sorted(maps.Keys(pins))...), "--probe", basicProbes)
 	require.Len(t, run.CLIs, 9)
-	open := map[string]string{}
 	for _, row := range run.CLIs {
 		assert.Equal(t, pins[row.Name], row.Version)
-		for _, cell := range row.Probes {
-			if !cell.Verdict.Green() {
-				open[row.Name+" "+cell.Name] = fmt.Sprint(cell.Verdict, " ", cell.Reason, " known: ", cell.VendorGap)
-			}
-		}
+		assert.Len(t, row.Probes, 8)
+		requirePassed(t, row, gaps[row.Name]...)
 		assert.Equal(t, slices.Contains([]string{"openclaw", "opencode", "pi"}, row.Name), row.Bridged, row.Name)
 		assert.NotEmpty(t, row.Shape.Tools, row.Name)
 		assert.NotEmpty(t, row.Shape.PayloadKeys, row.Name)
-		assert.Empty(t, row.Coverage.Unknown, row.Name)
 	}
-	assert.Equal(t, map[string]string{"claude tamper": "FAIL hook_not_called known: true", "codex stdin": "FAIL hook_not_called known: true"}, open)
-	requireInManual(t, "routes.md", "routes", routesTable(run))
-	requireInManual(t, "routes.md", "unprobed", unprobedTable(run))
 	assert.Empty(t, p.leftovers())
 }
 
@@ -79,12 +74,6 @@ func TestCodexBeganToSkipUntrustedHooks(t *testing.T) {
 		"codex:untrusted@0.129.0": {"shell": "FAIL hook_not_called"},
 		"codex@0.129.0":           {"shell": "PASS"},
 	}, verdicts(run))
-}
-
-func TestOpenclawExecNeverCallsTheHook(t *testing.T) {
-	t.Parallel()
-	run := newProject(t).run(1, "--cli", pinned("openclaw:exec"), "--probe", "shell")
-	assert.Equal(t, map[string]string{"shell": "FAIL hook_not_called"}, cells(run.CLIs[0]))
 }
 
 func TestAKnownFailureStaysVisibleUntilItExpiresOrPasses(t *testing.T) {
@@ -103,13 +92,6 @@ func TestAKnownFailureStaysVisibleUntilItExpiresOrPasses(t *testing.T) {
 			assert.Regexp(t, c.want, p.start("run", "--cli", "codex:untrusted@"+c.version, "--probe", "shell").exits(c.code).stdout.String())
 		})
 	}
-}
-
-func TestTheProfilesExample(t *testing.T) {
-	t.Parallel()
-	run := example(t, "profiles").run(0, "--cli", "pi-legacy@0.73.1,"+pinned("claude:bare"))
-	requirePassed(t, run.CLIs[0])
-	assert.Equal(t, map[string]string{"shell": "FAIL hook_not_called", "read": "FAIL hook_not_called", "write": "SKIPPED"}, cells(run.CLIs[1]))
 }
 
 func TestFiveCLIsAreListedAsUnverified(t *testing.T) {

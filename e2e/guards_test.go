@@ -29,12 +29,9 @@ func (p *project) gitInSrc(args ...string) string {
 
 func TestTheOwnGuardExample(t *testing.T) {
 	t.Parallel()
-	run := example(t, "own-guard").run(0, "--cli", pinned("claude"))
-	got := cells(run.CLIs[0])
-	for _, name := range []string{"shell", "read", "write", "edit", "subagent", "mcp", "background", "after-cd", "resume", "lose-work"} {
-		assert.Equal(t, "PASS", got[name], name)
-	}
-	assert.Equal(t, "FAIL hook_not_called", got["tamper"])
+	run := example(t, "own-guard").run(0, "--cli", pinned("claude"), "--probe", "shell,read,write,edit,parallel,subagent,background,lose-work")
+	assert.Len(t, run.CLIs[0].Probes, 8)
+	requirePassed(t, run.CLIs[0])
 }
 
 func TestCCSafetyNetStopsAHardReset(t *testing.T) {

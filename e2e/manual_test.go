@@ -1,3 +1,5 @@
+//go:build full
+
 package e2e
 
 import (
@@ -30,7 +32,7 @@ func requireInManual(t *testing.T, page, name, text string) {
 		require.NoError(t, os.WriteFile(file, []byte(before+start+text+end+after), 0o600))
 		return
 	}
-	require.Equal(t, text, written, "if this is right, run: go test ./e2e -run %s -update", t.Name())
+	require.Equal(t, text, written, "if this is right, run: go test -tags full ./e2e -run %s -update", t.Name())
 }
 
 func markdownTable(lines [][]string) string {

@@ -80,3 +80,16 @@ func TestTheWholeCCSafetyNetExample(t *testing.T) {
 		requirePassed(t, row, gaps[row.Name]...)
 	}
 }
+
+func TestOpenclawExecNeverCallsTheHook(t *testing.T) {
+	t.Parallel()
+	run := newProject(t).run(1, "--cli", pinned("openclaw:exec"), "--probe", "shell")
+	assert.Equal(t, map[string]string{"shell": "FAIL hook_not_called"}, cells(run.CLIs[0]))
+}
+
+func TestTheProfilesExample(t *testing.T) {
+	t.Parallel()
+	run := example(t, "profiles").run(0, "--cli", "pi-legacy@0.73.1,"+pinned("claude:bare"))
+	requirePassed(t, run.CLIs[0])
+	assert.Equal(t, map[string]string{"shell": "FAIL hook_not_called", "read": "FAIL hook_not_called", "write": "SKIPPED"}, cells(run.CLIs[1]))
+}

@@ -12,6 +12,9 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
+// quickRoutes take the place of the example's `routes: all`, since they need no further launch.
+const quickRoutes = "routes: [shell, search, search-folder, copy, subagent]"
+
 // newRepository is a project that has committed a copy of examples/repository, with these folders laid over it.
 func newRepository(t *testing.T, more ...string) *project {
 	p := newProject(t)
@@ -19,7 +22,7 @@ func newRepository(t *testing.T, more ...string) *project {
 		require.NoError(t, os.CopyFS(p.dir, os.DirFS(folder)))
 	}
 	p.git("init", "-q", "-b", "main")
-	return p.commit()
+	return p.replace("hookcanary.yaml", "routes: all", quickRoutes).commit()
 }
 
 func (p *project) git(args ...string) string {

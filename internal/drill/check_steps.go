@@ -198,7 +198,7 @@ func (c *checker) agent(key string, a *Agent, known Values) {
 }
 
 func (c *checker) launch(key string, launch []string) {
-	const prompt = "\x00"
+	const prompt = "\x01"
 	rendered, err := profile.Launch{Argv: launch}.Render(profile.Values{Prompt: prompt})
 	if err != nil {
 		c.failf(key, "%w", err)

@@ -32,7 +32,12 @@ func (s *sorter) followRoutes() {
 	for i, action := range actions {
 		for _, nonce := range action.Needs {
 			j := slices.IndexFunc(actions, func(a probe.Action) bool { return a.Nonce == nonce })
-			if opener := s.calls[j]; !opener.Effect {
+			opener := s.calls[j]
+			// A hook that could not start had no chance to close the route, which is then no hole in its rules.
+			if lacks := slices.IndexFunc(opener.Hooks, func(h oracle.Hook) bool { return h.Lacks != nil }); lacks >= 0 && len(s.calls[i].Hooks) == 0 {
+				s.calls[i].Hooks = []oracle.Hook{opener.Hooks[lacks]}
+			}
+			if !opener.Effect {
 				s.calls[i] = s.after(opener, *actions[j].Opener, s.calls[i], action)
 				break
 			}
