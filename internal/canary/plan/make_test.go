@@ -62,7 +62,7 @@ func ids(p Plan, keep func(Case) bool) (list []string) {
 func TestFlagsBeatTheEnvironmentWhichBeatsTheFile(t *testing.T) {
 	dir := folder(t)
 	assert.Equal(t, strings.Fields("claude codex copilot droid gemini openclaw opencode pi qwen"), ids(mustMake(t, dir, "", Options{}), nil))
-	assert.Len(t, mustMake(t, dir, "clis: all", Options{}).Cases, 14)
+	assert.Len(t, mustMake(t, dir, "clis: all", Options{}).Cases, 17)
 	t.Setenv("CANARY_CLIS", "Factory  pi")
 	assert.Equal(t, []string{"droid", "pi"}, ids(mustMake(t, dir, "clis: [claude]", Options{}), nil))
 	assert.Equal(t, []string{"codex-untrusted-0.128.0"}, ids(mustMake(t, dir, "clis: [claude]", Options{CLIs: []string{"codex:untrusted@v0.128.0"}}), nil))
