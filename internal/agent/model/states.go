@@ -1,7 +1,6 @@
 package model
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 	"time"
@@ -18,8 +17,7 @@ func (s *Session) place(body []byte, r request) (thread int, summary reply) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	thread = s.options.Script.thread(r)
-	holds := func(text string) bool { return bytes.Contains(body, []byte(text)) }
-	if thread < 0 && s.options.PromptMayBeLate && len(r.tools) > 0 && holds(s.options.Script.Threads[0].Token) {
+	if thread < 0 && s.options.PromptMayBeLate && len(r.tools) > 0 && holds(body, s.options.Script.Threads[0].Token) {
 		thread = 0
 	}
 	reach := func(step Step) {
@@ -34,14 +32,14 @@ func (s *Session) place(body []byte, r request) (thread int, summary reply) {
 		case asks && (!s.reached(step.Nonce) || len(r.tools) == 0):
 			text := "<state_snapshot>Go on with the task. This is " + summaryOf(step) + ".</state_snapshot>"
 			return -1, reply{summary: text, tokens: step.Compacts.Tokens}
-		case thread <= 0 && holds(summaryOf(step)):
+		case thread <= 0 && holds(body, summaryOf(step)):
 			thread = 0
 			reach(step)
 		}
 	}
 	// A resumed session is the old conversation with the new prompt. The process that came before has no such prompt.
 	if step := s.restarted; thread == 0 && step.Restart != nil && step.Restart.Resume && !s.reached(step.Nonce) {
-		if !holds(step.Nonce) {
+		if !holds(body, step.Nonce) {
 			return -1, reply{}
 		}
 		reach(step)

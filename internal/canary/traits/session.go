@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
@@ -65,9 +66,7 @@ func sessionSetup(cli profile.Profile) Setup {
 
 // registers reports whether the CLI's files, in this mode, register the command in a var.
 func registers(cli profile.Profile, name string) bool {
-	vars := map[string]string{}
-	maps.Copy(vars, cli.Vars)
-	vars[name] = "command_in_the_var"
+	vars := command.Merge(cli.Vars, map[string]string{name: "command_in_the_var"})
 	rendered, err := cli.Render(profile.Values{Hook: "hook", Vars: vars})
 	return err == nil && slices.ContainsFunc(slices.Collect(maps.Values(rendered.Files)), func(text string) bool { return strings.Contains(text, vars[name]) })
 }
