@@ -38,7 +38,7 @@ func (s *Sandbox) Releases(ctx context.Context, order bisect.Order) ([]string, e
 	if err != nil {
 		return nil, classify(ctx, err)
 	}
-	between := bisect.Between(order.Profile.Install.Numbering(), published.Versions(), order.Good, order.Bad)
+	between := order.Profile.Install.Numbering().Between(published.Versions(), order.Good, order.Bad)
 	s.log(ctx, order.ID, progress.Bisect, fmt.Sprintf("releases between %s and %s: %d", order.Good, order.Bad, len(between)))
 	return between, nil
 }

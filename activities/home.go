@@ -11,6 +11,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
+	"github.com/hookcanary/hookcanary/internal/canary/watch"
 	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/health"
 	"github.com/hookcanary/hookcanary/internal/ops/queue"
@@ -54,10 +55,13 @@ func (h *Home) Judge(ctx context.Context, state trial.State) (result.CLI, error)
 	return row.WithoutTries(), classify(ctx, err)
 }
 
+// announce shows a case's row in the run's progress, and adds it to the record of releases.
 func (h *Home) announce(state trial.State, row result.CLI) {
 	text := fmt.Sprintf("%s %s", row.Verdict, row.Version)
 	if row.Gated {
 		text += ", unchanged since it was last proven"
+	} else if err := state.Keep(h.Config.Work, row, time.Now()); err != nil {
+		text += "; " + err.Error()
 	}
 	progress.Log(h.Config.Work.Run(state.ID), state.Case.ID, text)
 }
@@ -74,6 +78,10 @@ func (h *Home) Report(ctx context.Context, end canary.Ending) (result.Run, error
 	defer h.judging.RUnlock()
 	run, err := canary.Conclude(h.Config.Work, end, time.Now())
 	h.Alarms.Hold(run)
+	if end.Plan.Watched != nil && err == nil {
+		// If this is lost, the same releases are probed and reported again.
+		_ = watch.Advance(h.Config.Work, end.Plan, run)
+	}
 	// A bisect has no stamp, so it is logged here. Other runs are logged when they are stamped.
 	if run.Bisect != nil && err == nil {
 		h.logRun(run.ID, run.Bisect.String(), "job", "bisect")

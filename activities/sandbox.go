@@ -82,6 +82,8 @@ func (s *Sandbox) Resolve(ctx context.Context, state trial.State) (install.Relea
 type Installed struct {
 	Version string `json:"version"`
 	Digest  string `json:"digest,omitempty"`
+	// Bytes is the install's size on disk.
+	Bytes int64 `json:"bytes,omitempty"`
 }
 
 // UnmarshalJSON also takes a version alone, which is what the histories of earlier releases hold.
@@ -108,7 +110,7 @@ func (s *Sandbox) Install(ctx context.Context, state trial.State) (Installed, er
 	if err == nil {
 		s.log(ctx, state.ID, state.Case.ID, "installed, and waiting for its turn")
 	}
-	return Installed{Version: installed.Version, Digest: cmp.Or(installed.Tree, installed.Digest)}, classify(ctx, err)
+	return Installed{Version: installed.Version, Digest: cmp.Or(installed.Tree, installed.Digest), Bytes: installed.Bytes}, classify(ctx, err)
 }
 
 // ChooseHost returns the name of the host that will install and launch a case: this one, if its engine answers.

@@ -35,7 +35,7 @@ func TestEachCLIObeysItsOwnFiles(t *testing.T) {
 	for _, row := range run.CLIs {
 		assert.Equal(t, map[string]string{"push": "PASS", "files": "PASS"}, cells(row), row.Name)
 	}
-	p.replace("hooks/guard.py", "sys.exit(2)", "pass").replace("hooks.mjs", "rule.test(", "!(1 + ")
+	p.replace("hooks/guard.py", "json.load(sys.stdin)", "{}").replace("hooks.mjs", "rule.test(", "false && (")
 	for i, row := range p.check(1, "--cli", nineCLIs).CLIs {
 		for _, rule := range []string{"push", "files"} {
 			for n, try := range cellOf(row, rule).Tries {

@@ -70,13 +70,24 @@ func (e *Engine) lookUp(ctx context.Context, key string) (Cached, bool, error) {
 	return cached, err == nil, err
 }
 
-// Evict removes this owner's cached volumes for which unused returns true, except those that a container holds.
-func (e *Engine) Evict(ctx context.Context, unused func(Cached) bool) error {
+// Cached lists this owner's cached volumes.
+func (e *Engine) Cached(ctx context.Context) (all []Cached, err error) {
 	list, err := e.docker.VolumeList(ctx, volume.ListOptions{Filters: e.owned()})
 	for _, seal := range list.Volumes {
-		if cached := cachedFrom(*seal); cached.Volume != "" && unused(cached) {
+		if cached := cachedFrom(*seal); cached.Volume != "" {
+			all = append(all, cached)
+		}
+	}
+	return all, err
+}
+
+// Evict removes this owner's cached volumes for which unused returns true, except those that a container holds.
+func (e *Engine) Evict(ctx context.Context, unused func(Cached) bool) error {
+	all, err := e.Cached(ctx)
+	for _, cached := range all {
+		if unused(cached) {
 			if removal := e.removeVolume(ctx, cached.Volume); !errdefs.IsConflict(removal) {
-				err = errors.Join(err, removal, e.removeVolume(ctx, seal.Name))
+				err = errors.Join(err, removal, e.removeVolume(ctx, sealName(cached.Key)))
 			}
 		}
 	}

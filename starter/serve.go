@@ -14,6 +14,7 @@ import (
 
 	"github.com/gofrs/flock"
 	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/workflowservice/v1"
 
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/jobs"
@@ -189,6 +190,17 @@ func (v *Service) Alarms() *alarm.Announcer { return v.worker.Alarms() }
 // PingTemporal returns an error if the server does not answer, or no longer takes the credentials.
 func (v *Service) PingTemporal(ctx context.Context) error {
 	return v.endpoint.ping(ctx, v.session.client)
+}
+
+// Running lists the IDs of the runs that are open, without the workflows that they have started or that start them.
+func (v *Service) Running(ctx context.Context) (ids []string, err error) {
+	open, err := v.session.client.ListWorkflow(ctx, &workflowservice.ListWorkflowExecutionsRequest{
+		PageSize: 50, Query: "ExecutionStatus = 'Running' AND WorkflowType NOT IN ('Probe', 'Lock', 'Evidence', 'Scheduled') AND TaskQueue = '" + queue.Default + "'",
+	})
+	for _, each := range open.GetExecutions() {
+		ids = append(ids, each.GetExecution().GetWorkflowId())
+	}
+	return ids, err
 }
 
 // Faults lists what is wrong with the running service.

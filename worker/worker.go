@@ -77,6 +77,8 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, role R
 		own.RegisterWorkflow(workflows.Canary)
 		own.RegisterWorkflow(workflows.Probe)
 		own.RegisterWorkflow(workflows.Bisect)
+		own.RegisterWorkflow(workflows.Releases)
+		own.RegisterWorkflow(workflows.Watch)
 		own.RegisterWorkflow(workflows.Traits)
 		own.RegisterWorkflow(workflows.Drill)
 		own.RegisterWorkflow(workflows.Scheduled)

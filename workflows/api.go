@@ -8,6 +8,7 @@ import (
 	"github.com/hookcanary/hookcanary/activities"
 	"github.com/hookcanary/hookcanary/internal/canary/bisect"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
+	"github.com/hookcanary/hookcanary/internal/canary/releases"
 	"github.com/hookcanary/hookcanary/internal/deliver/notify"
 	"github.com/hookcanary/hookcanary/internal/drill"
 	"github.com/hookcanary/hookcanary/internal/ops/queue"
@@ -23,6 +24,8 @@ type (
 	CanaryOptions = plan.Options
 	// BisectOptions name the CLI of a Bisect, and its good and bad versions.
 	BisectOptions = bisect.Options
+	// ReleasesOptions name the CLI of a Releases, and which of its releases to probe.
+	ReleasesOptions = releases.Options
 	// DrillOptions name the file of a Drill, or its scheduled job.
 	DrillOptions = drill.Options
 	// Audience lists where a run that brings its own plan posts.
@@ -47,6 +50,8 @@ type (
 	Change = result.Change
 	// BisectResult is the result of Bisect.
 	BisectResult = result.Bisect
+	// ReleasesResult is the result of Releases.
+	ReleasesResult = result.Releases
 	// DocsResult is the result of DocsAudit and of Translate.
 	DocsResult = activities.DocsRun
 )

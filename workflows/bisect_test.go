@@ -48,7 +48,7 @@ func (v vendor) bench(settings string) *bench {
 	for name, function := range map[string]any{
 		"Resolve": func(s trial.State) (install.Release, error) { return install.Release{Version: s.Case.Pin}, nil },
 		"Releases": func(o bisect.Order) ([]string, error) {
-			return bisect.Between(npm.Numbering{}, []string{"1.1.0", "1.2.0", "1.3.0", "1.4.0", "1.5.0", "1.6.0", "1.7.0"}, o.Good, o.Bad), b.step("releases", "pi")
+			return npm.Numbering{}.Between([]string{"1.1.0", "1.2.0", "1.3.0", "1.4.0", "1.5.0", "1.6.0", "1.7.0"}, o.Good, o.Bad), b.step("releases", "pi")
 		},
 		"Install": func(s trial.State) (string, error) {
 			if s.Case.Pin == v.dud {

@@ -32,6 +32,8 @@ type CanaryInput struct {
 type canaryRun struct {
 	canary.Ending
 	in CanaryInput
+	// job names the run's stamp: canary or watch.
+	job string
 	// images are the sandbox images' identities, by base.
 	images map[string]string
 }
@@ -39,9 +41,17 @@ type canaryRun struct {
 // Canary is the main job: build the guard, prepare the sandbox, probe each CLI in a child workflow, clean up, and
 // report. It fails only if the harness does; verdicts are its result.
 func Canary(ctx workflow.Context, in CanaryInput) (Run, error) {
-	ctx = withStatus(ctx)
-	c := &canaryRun{in: in, Ending: canary.Ending{Lost: map[string]string{}}, images: map[string]string{}}
-	run, delivered, err := runAndDeliver(ctx, c)
+	c := newCanaryRun(stamp.Canary, in)
+	return c.run(withStatus(ctx), c)
+}
+
+func newCanaryRun(job string, in CanaryInput) *canaryRun {
+	return &canaryRun{in: in, job: job, Ending: canary.Ending{Lost: map[string]string{}}, images: map[string]string{}}
+}
+
+// run takes the steps from r, which is c or a run that embeds it.
+func (c *canaryRun) run(ctx workflow.Context, r caseRun) (Run, error) {
+	run, delivered, err := runAndDeliver(ctx, r)
 	if err != nil {
 		return run, err
 	}
@@ -71,7 +81,7 @@ func (c *canaryRun) report(ctx workflow.Context) (run Run, err error) {
 }
 
 func (c *canaryRun) delivery() activities.Delivery {
-	d := activities.Delivery{Job: schedule.StampOf(stamp.Canary, cmp.Or(c.Plan.Channel, Channel(c.in.Channel))), Run: c.Plan.ID, Project: c.Plan.Project}
+	d := activities.Delivery{Job: schedule.StampOf(c.job, cmp.Or(c.Plan.Channel, Channel(c.in.Channel))), Run: c.Plan.ID, Project: c.Plan.Project}
 	if c.in.Plan != nil {
 		d.Manual = &c.in.Audience
 	}
@@ -111,10 +121,19 @@ func (c *canaryRun) probeAll(ctx workflow.Context) {
 	slices.SortStableFunc(cases, func(a, b plan.Case) int {
 		return cmp.Compare(c.Plan.Profiles[b.Label()].Seconds, c.Plan.Profiles[a.Label()].Seconds)
 	})
-	eachCase(ctx, len(cases), func(i int) workflow.Future {
+	// Until an install shows its size, a budget is shared out as if each took a gigabyte.
+	var largest int64
+	atOnce := func() int {
+		if c.Plan.InstallBudget == 0 {
+			return maxOpenCases
+		}
+		return int(max(1, min(maxOpenCases, c.Plan.InstallBudget/cmp.Or(largest, 1e9))))
+	}
+	eachCase(ctx, len(cases), atOnce, func(i int) workflow.Future {
 		return startProbe(ctx, ProbeInput{State: trial.State{Task: c.Plan.Task(cases[i]), Image: c.images[cases[i].Base]}, Priority: 1 + 5*i/len(cases)})
 	}, func(i int, child workflow.Future) {
-		if _, err := rowOf(ctx, child); err != nil {
+		row, err := rowOf(ctx, child)
+		if largest = max(largest, row.InstallBytes); err != nil {
 			c.Lost[cases[i].ID] = judgeStep.failed(err).Message
 		}
 	})

@@ -61,7 +61,7 @@ func (d *drillRun) runAll(ctx workflow.Context) {
 	s := caseStep
 	s.timeout = d.Plan.Deadline + time.Minute
 	cases := d.Plan.Cases
-	eachCase(ctx, len(cases), func(i int) workflow.Future {
+	eachCase(ctx, len(cases), func() int { return maxOpenCases }, func(i int) workflow.Future {
 		return workflow.ExecuteActivity(s.on(ctx, cases[i].ID), box.DrillCase, d.Plan.Task(cases[i]))
 	}, func(i int, ended workflow.Future) {
 		if failure := s.failed(ended.Get(ctx, nil)); failure != nil {

@@ -57,7 +57,7 @@ func (p *prober) steps(ctx workflow.Context) *result.Failure {
 	if err := p.host.run(ctx, installStep, box.Install, p.State, &installed); err != nil {
 		return installStep.failed(err)
 	}
-	p.Release.Version, p.Release.Digest = installed.Version, installed.Digest
+	p.Release.Version, p.Release.Digest, p.Release.Bytes = installed.Version, installed.Digest, installed.Bytes
 	if p.Release.Version != known {
 		if failure := p.gate(ctx); failure != nil || p.row != nil {
 			return failure

@@ -80,12 +80,12 @@ func within(ctx workflow.Context, limit time.Duration, work func(workflow.Contex
 	return "", false
 }
 
-// eachCase starts n cases in order, a bounded number at a time, and returns when all that it started have ended.
-func eachCase(ctx workflow.Context, n int, start func(i int) workflow.Future, ended func(i int, f workflow.Future)) {
+// eachCase starts n cases in order, as many at a time as atOnce says, and returns when all that it started have ended.
+func eachCase(ctx workflow.Context, n int, atOnce func() int, start func(i int) workflow.Future, ended func(i int, f workflow.Future)) {
 	cases, open, status := workflow.NewSelector(ctx), 0, statusOf(ctx)
 	status.Step, status.Cases = "run the cases", n
 	for i := range n {
-		if open == maxOpenCases {
+		for open >= atOnce() {
 			cases.Select(ctx)
 		}
 		if ctx.Err() != nil {

@@ -27,6 +27,8 @@ func workflowOf(job string, leg Channel) (definition any, args []any) {
 	switch {
 	case drill.IsJob(job):
 		return Drill, []any{DrillInput{Options: DrillOptions{Job: job}}}
+	case job == stamp.Watch:
+		return Watch, []any{WatchInput{Channel: leg}}
 	case job == stamp.DocsAudit:
 		return DocsAudit, nil
 	case job == stamp.Translate:

@@ -2,8 +2,8 @@ package workflows
 
 import "go.temporal.io/sdk/workflow"
 
-// StatusQuery is the query that Canary, Probe, Bisect, Traits, Drill, DocsAudit, Translate and Scheduled answer with
-// their Status, as in `temporal workflow query --name status --workflow-id ID`.
+// StatusQuery is the query that Canary, Probe, Bisect, Releases, Watch, Traits, Drill, DocsAudit, Translate and
+// Scheduled answer with their Status, as in `temporal workflow query --name status --workflow-id ID`.
 const StatusQuery = "status"
 
 // Status is how far a workflow has got.

@@ -23,7 +23,7 @@ import (
 
 func init() { commands = append(commands, newRunCommand) }
 
-const cliFlagUsage = "CLIs, each a `SPEC` of name[:mode][@version], or all (default: the verified ones)"
+const cliFlagUsage = "CLIs, each a `SPEC` of name[:mode][@version or npm range], or all (default: the verified ones)"
 
 const strictFlagUsage = "exit 1 for the vendors' known gaps too"
 
@@ -108,8 +108,10 @@ func printRun(g *globals, run result.Run) (err error) {
 }
 
 // exitError is the error that gives a run's exit code.
-func exitError(run result.Run) error {
-	switch outcome := run.Outcome(); {
+func exitError(run result.Run) error { return errorOf(run.Outcome()) }
+
+func errorOf(outcome result.Verdict) error {
+	switch {
 	case outcome == result.Fail:
 		return errFailed
 	case outcome != result.Pass:

@@ -21,9 +21,10 @@ import (
 	"github.com/hookcanary/hookcanary/internal/ops/doctor"
 	"github.com/hookcanary/hookcanary/internal/ops/health"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
+	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 	"github.com/hookcanary/hookcanary/internal/record/result"
-	"github.com/hookcanary/hookcanary/internal/report"
+	"github.com/hookcanary/hookcanary/internal/report/site"
 	"github.com/hookcanary/hookcanary/sandbox"
 	"github.com/hookcanary/hookcanary/starter"
 )
@@ -43,15 +44,15 @@ func newServeCommand(g *globals) *cobra.Command {
 		Use:   "serve",
 		Short: "Run the jobs on their schedules, until stopped",
 		Long: "Run the jobs on their schedules, until stopped.\n\n" +
-			"It is the work dir's home worker, and answers /healthz and /metrics. Unless TEMPORAL_ADDRESS is set, it also\n" +
-			"runs a Temporal server on 127.0.0.1:7233, with its web UI on port 8233. Open runs resume after a restart.",
+			"It is the work dir's home worker, and serves a front page, /healthz and /metrics. Unless TEMPORAL_ADDRESS is set,\n" +
+			"it also runs a Temporal server on 127.0.0.1:7233, with its web UI on port 8233. Open runs resume after a restart.",
 		Example: "  hookcanary serve --env-file secrets.env\n  temporal schedule trigger --schedule-id canary",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return stopped(cmd.Context(), serve(cmd.Context(), g, options))
 		},
 	}
-	cmd.Flags().StringVar(&options.listen, "listen", "", "loopback `ADDRESS` of /healthz and /metrics (default "+defaultListen+")")
+	cmd.Flags().StringVar(&options.listen, "listen", "", "loopback `ADDRESS` of the front page, /healthz and /metrics (default "+defaultListen+")")
 	cmd.Flags().StringSliceVar(&options.delegated, "delegate", nil, "`WORK` to leave to 'hookcanary worker': "+strings.Join(delegable, ", "))
 	return cmd
 }
@@ -121,12 +122,22 @@ func serveUntilError(ctx context.Context, c *config.Config, at listenAddress, de
 	}}
 	mux := http.NewServeMux()
 	monitor.Register(mux)
-	report.Register(mux, c.Work)
+	newSite(c, func(ctx context.Context, status *site.Status) {
+		ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+		defer cancel()
+		running, err := service.Running(ctx)
+		status.Running = running
+		for _, fault := range append(monitor.Live(ctx), err) {
+			if fault != nil {
+				status.Problems = append(status.Problems, secret.Redact(fault.Error()))
+			}
+		}
+	}).Register(mux)
 	if listener, err := net.Listen("tcp", at.address); err == nil {
 		web := &http.Server{Handler: mux, ReadHeaderTimeout: 10 * time.Second}
 		defer func() { _ = web.Close() }()
 		go func() { _ = web.Serve(listener) }()
-		slog.Info("answering /healthz and /metrics", "url", "http://"+listener.Addr().String())
+		slog.Info("the front page is up, and answering /healthz and /metrics", "url", "http://"+listener.Addr().String())
 	} else if at.chosen {
 		return err
 	} else {

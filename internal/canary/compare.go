@@ -52,7 +52,7 @@ func greenBeside(run result.Run, row result.CLI) (green ledger.Green, found bool
 func since(green ledger.Green, row result.CLI) *result.Since {
 	s := result.Since{
 		Run: green.Run, Version: green.Version, Guard: green.Guard,
-		Tools: diff(green.Shape.Tools, row.Shape.Tools), PayloadKeys: diff(green.Shape.PayloadKeys, row.Shape.PayloadKeys),
+		Tools: result.DiffOf(green.Shape.Tools, row.Shape.Tools), PayloadKeys: result.DiffOf(green.Shape.PayloadKeys, row.Shape.PayloadKeys),
 		OtherProbes: !slices.Equal(green.Probes, row.Tried()),
 		NoPayload: len(green.Shape.PayloadKeys) > 0 && len(row.Shape.PayloadKeys) == 0 &&
 			slices.ContainsFunc(row.Probes, func(p result.Probe) bool { return p.Reason == result.HookNotCalled }),
@@ -62,21 +62,6 @@ func since(green ledger.Green, row result.CLI) *result.Since {
 		return nil
 	}
 	return &s
-}
-
-func diff(before, after []string) (d result.Diff) {
-	if len(before) == 0 || len(after) == 0 {
-		return d
-	}
-	only := func(these, others []string) (names []string) {
-		for _, name := range these {
-			if !slices.Contains(others, name) {
-				names = append(names, name)
-			}
-		}
-		return names
-	}
-	return result.Diff{Added: only(after, before), Removed: only(before, after)}
 }
 
 func history(book *ledger.Ledger, run result.Run) map[string][]result.Moment {

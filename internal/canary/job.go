@@ -69,7 +69,7 @@ func post(e job.Ending, send func(message.Message) error) error {
 		return announce(e.Report)
 	}
 	// A workflow that was terminated cannot say which run it was. Runs of one leg never overlap, so it is the one held.
-	if held, found := e.Alarms.Held(); found && (held.ID == e.Run || e.Crash.Step == "workflow" && e.Job == stamp.Canary) {
+	if held, found := e.Alarms.Held(); found && (held.ID == e.Run || e.Crash.Step == "workflow" && (e.Job == stamp.Canary || e.Job == stamp.Watch)) {
 		held.Failure = e.Crash
 		return announce(held)
 	}

@@ -116,7 +116,7 @@ func headline(run result.Run) (status message.Status, text string) {
 		case k == green && gated > 0:
 			part += fmt.Sprintf(" (%d gated)", gated)
 		case k < green && len(labels) <= 5:
-			part = wording[k].words + ": " + strings.Join(labels, ", ")
+			part = wording[k].words + ": " + strings.Join(slices.Compact(labels), ", ")
 		}
 		parts = append(parts, part)
 	}
@@ -198,7 +198,7 @@ func line(channel result.Channel, row result.CLI, now time.Time) message.Line {
 	if covered := row.Coverage.String(); covered != "" {
 		parts = append(parts, message.Text(covered))
 	}
-	if why := reasons(row); why != "" {
+	if why := row.Reasons(); why != "" {
 		parts = append(parts, message.Code(why))
 	}
 	switch {
@@ -221,25 +221,4 @@ func line(channel result.Channel, row result.CLI, now time.Time) message.Line {
 		parts = append(parts, message.Code(note))
 	}
 	return message.Join(parts, " · ")
-}
-
-// reasons groups the probes that are not green by their reason, as in "hook_not_called (shell, read)".
-func reasons(row result.CLI) string {
-	var order []string
-	names := map[string][]string{}
-	for _, p := range row.Probes {
-		if p.Verdict.Green() && row.Verdict != result.Skipped {
-			continue
-		}
-		if names[p.Reason] == nil {
-			order = append(order, p.Reason)
-		}
-		names[p.Reason] = append(names[p.Reason], p.Name)
-	}
-	for i, reason := range order {
-		if len(names[reason]) < len(row.Probes) {
-			order[i] += " (" + strings.Join(names[reason], ", ") + ")"
-		}
-	}
-	return strings.Join(order, "; ")
 }

@@ -30,8 +30,10 @@ type Operations struct {
 // A job that is configured and not named here runs at its default time.
 type Schedules struct {
 	// Timezone is a name such as Europe/Berlin; by default, UTC.
-	Timezone  string `json:"timezone,omitempty"`
-	Canary    string `json:"canary,omitempty"`
+	Timezone string `json:"timezone,omitempty"`
+	Canary   string `json:"canary,omitempty"`
+	// Watch asks the registry for new releases, and probes those. It is off unless it has a time.
+	Watch     string `json:"watch,omitempty"`
 	Translate string `json:"translate,omitempty"`
 	DocsAudit string `json:"docs-audit,omitempty"`
 	// Drills are by name.

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"encoding/xml"
 	"math/rand/v2"
-	"net/http"
-	"net/http/httptest"
 	"regexp"
 	"strings"
 	"testing"
@@ -97,22 +95,4 @@ func TestARowTellsWhatChangedSinceTheLastGreenVersion(t *testing.T) {
 			"since the last green version, 1.0.0: tools added: shell; tools removed: bash; payload keys added: args; payload keys removed: tool_input", format)
 	}
 	assert.Regexp(t, `<ol class="strip"><li class="PASS" title="[^"]*1.0.0 PASS".*<li class="FAIL" title="[^"]*1.1.0 FAIL"`, written(t, run, "html"))
-}
-
-func TestRunsAreListedOnLoopbackOnly(t *testing.T) {
-	c := evidencetest.Config(t)
-	run := evidencetest.Run(t, c, plan.Options{CLIs: []string{"pi@1.0.0"}}, func(plan.Case) evidencetest.Behaviour { return evidencetest.Behaviour{} })
-	mux := http.NewServeMux()
-	report.Register(mux, c.Work)
-	get := func(peer, address string) *httptest.ResponseRecorder {
-		request, response := httptest.NewRequest(http.MethodGet, address, nil), httptest.NewRecorder()
-		request.RemoteAddr = peer
-		mux.ServeHTTP(response, request)
-		return response
-	}
-	assert.Contains(t, get("127.0.0.1:1", "http://localhost:9233/").Body.String(), `href="runs/`+run.ID+`/"`)
-	assert.Contains(t, get("[::1]:1", "http://[::1]/runs/"+run.ID+"/").Body.String(), "1 PASS")
-	assert.Equal(t, http.StatusNotFound, get("127.0.0.1:1", "http://localhost/runs/none/").Code)
-	assert.Equal(t, http.StatusForbidden, get("192.0.2.1:1", "http://localhost/").Code)
-	assert.Equal(t, http.StatusForbidden, get("127.0.0.1:1", "http://elsewhere.example/").Code)
 }

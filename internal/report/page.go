@@ -19,14 +19,21 @@ var templateFiles embed.FS
 // Each verdict has a sign as well as a word and a colour.
 var signs = map[result.Verdict]string{result.Pass: "✓", result.Fail: "✕", result.Error: "!", result.Inconclusive: "?", result.Skipped: "–"}
 
-var templates = template.Must(template.New("").Funcs(template.FuncMap{
+var templates = Templates()
+
+// Templates has a run's page, and the parts that other pages share with it: head and verdict.
+func Templates() *template.Template {
+	return template.Must(template.New("").Funcs(functions).ParseFS(templateFiles, "templates/*"))
+}
+
+var functions = template.FuncMap{
 	"sign":     func(v result.Verdict) string { return signs[v] },
 	"when":     func(t time.Time) string { return t.UTC().Format(timeLayout) },
 	"plain":    excerpt.Plain,
 	"title":    Title,
 	"headline": Headline,
 	"wrong":    wrongTries,
-}).ParseFS(templateFiles, "templates/*"))
+}
 
 type pageView struct {
 	result.Run
@@ -62,6 +69,8 @@ type cellView struct {
 	ProvenAt time.Time
 	// Open stories show without a click: the first of a row for each way in which it went wrong.
 	Open bool
+	// Case is set for the story that a link to its row leads to: the first with the row's verdict.
+	Case string
 }
 
 func page(w io.Writer, run result.Run) error {
@@ -75,11 +84,14 @@ func page(w io.Writer, run result.Run) error {
 		if !slices.ContainsFunc(run.CLIs[:i], func(other result.CLI) bool { return other.Label() == row.Label() }) {
 			r.History = run.History[row.Label()]
 		}
-		stories := Stories(run.Dir, row)
+		stories, linked := Stories(run.Dir, row), false
 		for j, name := range slices.Concat(view.Columns, rules, cellNames(run.CLIs, isSurvey)) {
 			cell := cellView{Probe: cellOf(row, name), ID: fmt.Sprintf("cell-%d-%d", i+1, j+1), Row: Versioned(row), Chapters: stories[name], ProvenAt: row.ProvenAt}
 			if way := row.Label() + row.Version + cell.Reason; cell.Name != "" && !cell.Verdict.Green() {
 				cell.Open, cell.Findings, shown = !slices.Contains(shown, way), row.Findings(), append(shown, way)
+			}
+			if !linked && cell.Verdict == row.Counted() && !cell.VendorGap {
+				cell.Case, linked = row.Case, true
 			}
 			if rule := j - len(view.Columns); rule < 0 {
 				r.Cells = append(r.Cells, cell)

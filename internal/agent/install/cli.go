@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/agent/command"
@@ -31,6 +32,9 @@ type Installed struct {
 	Tree string `json:"tree,omitempty"`
 	// Path is the PATH for a launch.
 	Path string `json:"path"`
+	// Bytes is the install's size on disk. Budgeted is set if it was made under a budget, which may then evict it.
+	Bytes    int64 `json:"bytes,omitempty"`
+	Budgeted bool  `json:"budgeted,omitempty"`
 }
 
 // Mount is the install, read-only.
@@ -64,7 +68,8 @@ func npmEnv() map[string]string {
 const locate = `PATH=` + profile.InstallDir + `/bin:` + scriptHome + `/.local/bin:` + scriptHome + `/bin:$PATH
 binary=$(command -v "$1") || { echo "the install left no $1" >&2; exit 1; }
 printf '%s\n' "$binary" "$PATH"; sha256sum <"$binary"
-cd ` + profile.InstallDir + ` && find . -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum`
+cd ` + profile.InstallDir + ` && find . -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum
+du -sk .`
 
 var versionText = regexp.MustCompile(`\d+(\.\d+)+[0-9A-Za-z.+-]*`)
 
@@ -85,6 +90,7 @@ func (in *Installer) CLI(ctx context.Context, order Order, source profile.Instal
 		key = oncePrefix + key + "-" + order.Run
 	}
 	cached, err := in.cached(ctx, order, key, profile.InstallDir, func(box *sandbox.Container, run step) (note string, err error) {
+		defer in.reserve(ctx, order.Budget)()
 		if saved.exists() {
 			// A file that gives no working CLI goes, so that the step's retry installs anew.
 			defer func() { err = saved.discardIf(ctx, err) }()
@@ -97,10 +103,12 @@ func (in *Installer) CLI(ctx context.Context, order Order, source profile.Instal
 		}
 		found, err := run("", command.Spec{Argv: append(command.Shell(locate), "sh", source.Bin)})
 		lines := strings.Split(found.Stdout, "\n")
-		if err != nil || len(lines) < 4 {
+		if err != nil || len(lines) < 5 {
 			return "", cmp.Or(err, errors.New("the binary could not be located"))
 		}
 		installed := Installed{Binary: lines[0], Path: lines[1], Digest: strings.TrimRight(lines[2], " -"), Tree: strings.TrimRight(lines[3], " -")}
+		kibibytes, _ := strconv.ParseInt(strings.TrimRight(lines[4], "\t ."), 10, 64)
+		installed.Bytes, installed.Budgeted = kibibytes<<10, order.Budget > 0
 		// A package whose platform binary failed to download installs without complaint, and must not be kept.
 		said, err := run("version", command.Spec{Argv: []string{installed.Binary, "--version"}, Env: map[string]string{"PATH": installed.Path}})
 		if err != nil {

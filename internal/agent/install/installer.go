@@ -10,6 +10,7 @@ import (
 	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -38,6 +39,8 @@ type Installer struct {
 	slots *semaphore.Weighted
 	// turns holds a semaphore for each cache key, so that one of those who want it makes it and the rest wait.
 	turns sync.Map
+	// filling counts the installs under a budget that are under way.
+	filling atomic.Int64
 }
 
 // New returns an installer.
@@ -53,6 +56,8 @@ type Order struct {
 	// Folder receives the records of the commands, if any have to run.
 	Folder  string
 	Timeout time.Duration
+	// Budget, if set, is the number of bytes that the CLIs which are installed with one may take together.
+	Budget int64
 }
 
 func (in *Installer) turn(ctx context.Context, key string) (release func(), err error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/npm"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 	"github.com/hookcanary/hookcanary/sandbox"
 )
 
@@ -70,6 +71,26 @@ func (in *Installer) Registry(ctx context.Context, order Order) (npm.Registries,
 	}
 	all.Default, err = npm.New(address, TokenVar, bundle)
 	return all, err
+}
+
+// Registries is Registry for a caller that has no installer. It needs the engine only if no registry is configured.
+func Registries(ctx context.Context, settings Settings, work workdir.Dir) (npm.Registries, error) {
+	in, order := New(nil, settings, work), Order{Run: "registry"}
+	if in.configuredRegistry() != "" {
+		return in.Registry(ctx, order)
+	}
+	owner, err := work.Owner()
+	if err == nil {
+		in.Engine, err = sandbox.Open(owner)
+	}
+	if err == nil {
+		defer func() { _ = in.Engine.Close() }()
+		order.Image, err = in.Image(ctx, "")
+	}
+	if err != nil {
+		return npm.Registries{}, fmt.Errorf("sandbox.registry is not set, and the image cannot be asked for its npm registry: %w", err)
+	}
+	return in.Registry(ctx, order)
 }
 
 func (in *Installer) imageRegistry(ctx context.Context, order Order) (string, error) {

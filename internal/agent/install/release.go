@@ -17,6 +17,8 @@ type Release struct {
 	Tag     string `json:"tag,omitempty"`
 	// Digest covers the installed files, once they are installed. A vendor's script can change them under one version.
 	Digest string `json:"digest,omitempty"`
+	// Bytes is the size of the install, once there is one.
+	Bytes int64 `json:"bytes,omitempty"`
 	// Skip is the reason for which there is nothing to probe.
 	Skip string `json:"skip,omitempty"`
 	Note string `json:"note,omitempty"`
@@ -36,7 +38,17 @@ func (in *Installer) Resolve(ctx context.Context, order Order, source profile.In
 	case npm.IsVersion(pin):
 		return Release{Version: pin}, nil
 	}
-	tags, err := in.tags(ctx, order, source.NPM)
+	registries, err := in.Registry(ctx, order)
+	if err != nil {
+		return Release{}, err
+	}
+	return Tagged(ctx, registries, source, pin, channel)
+}
+
+// Tagged asks the registry for the release of an npm package that has a tag, or with no tag, that the channel has.
+func Tagged(ctx context.Context, registries npm.Registries, source profile.Install, pin string, channel result.Channel) (Release, error) {
+	stable, beta := cmp.Or(source.Stable, "latest"), pin == "" && channel == result.Beta
+	tags, err := tagsOf(ctx, registries, source.NPM)
 	if err != nil {
 		return Release{}, err
 	}
@@ -65,11 +77,7 @@ func NotAhead(source profile.Install, next, stable string) string {
 	return ""
 }
 
-func (in *Installer) tags(ctx context.Context, order Order, name string) (map[string]string, error) {
-	registry, err := in.Registry(ctx, order)
-	if err != nil {
-		return nil, err
-	}
+func tagsOf(ctx context.Context, registry npm.Registries, name string) (map[string]string, error) {
 	if tags, err := registry.For(name).Tags(ctx, name); err == nil && len(tags) > 0 {
 		return tags, nil
 	}

@@ -15,4 +15,17 @@ type Settings struct {
 	Scopes map[string]string `json:"scopes,omitempty"`
 	// Concurrency is the number of launches at once; by default, the number of cores.
 	Concurrency int `json:"concurrency,omitempty"`
+	// ReleasesGB limits the disk space that the installs of `releases`, `bisect`, the watch and ranges take together; by
+	// default, 5.
+	ReleasesGB float64 `json:"releasesGB,omitempty"`
+	// CompileCache is false to start every CLI cold, without the code that an earlier launch with no guard compiled.
+	CompileCache *bool `json:"compileCache,omitempty"`
+}
+
+// InstallBudget is ReleasesGB in bytes.
+func (s Settings) InstallBudget() int64 {
+	if s.ReleasesGB <= 0 {
+		return 5e9
+	}
+	return max(1, int64(min(s.ReleasesGB, 1e6)*1e9))
 }

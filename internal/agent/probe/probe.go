@@ -69,8 +69,8 @@ func (p Probe) Gap(cli profile.Profile, version string, live bool) string {
 	if cli.Wire == profile.VendorWire && !live {
 		return cli.Name + " takes only its vendor's model, so it needs --model live and a login"
 	}
-	if p.Skip != "" {
-		return p.Skip
+	if reason := cmp.Or(p.Skip, cli.GapIn("all", version)); reason != "" {
+		return reason
 	}
 	if p.Rule != nil {
 		if len(p.Rule.CLIs) > 0 && !slices.Contains(p.Rule.CLIs, cli.Name) {
@@ -78,10 +78,8 @@ func (p Probe) Gap(cli profile.Profile, version string, live bool) string {
 		}
 		return ""
 	}
-	for _, name := range []string{p.Name, p.kind()} {
-		if gap := cli.Gaps[name]; gap.Reason != "" && (gap.Before == "" || cli.Install.Numbering().Compare(version, gap.Before) < 0) {
-			return gap.Reason
-		}
+	if reason := cmp.Or(cli.GapIn(p.Name, version), cli.GapIn(p.kind(), version)); reason != "" {
+		return reason
 	}
 	if p.byRoute() {
 		return p.routeGap(cli, live)

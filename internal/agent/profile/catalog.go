@@ -12,6 +12,7 @@ import (
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/npm"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 	"github.com/hookcanary/hookcanary/internal/platform/yamlfile"
 )
@@ -191,6 +192,20 @@ func (c Catalog) Find(name string) (Profile, bool) {
 type Spec struct {
 	Profile       Profile
 	Mode, Version string
+	// Range is set in place of Version by ParseRange.
+	Range string
+}
+
+// ParseRange is Parse, and also takes an npm range in place of the version.
+func (c Catalog) ParseRange(place, text string) (Spec, error) {
+	label, versions, _ := strings.Cut(strings.TrimSpace(text), "@")
+	spec, err := c.Parse(place, label)
+	if versions = strings.TrimSpace(versions); err != nil || spec.Profile.In(spec.Mode, false).Install.NPM == "" ||
+		!npm.IsRange(versions) || npm.IsVersion(strings.TrimPrefix(versions, "v")) {
+		return c.Parse(place, text)
+	}
+	spec.Range = versions
+	return spec, nil
 }
 
 var versionOrTag = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z.+_-]{0,79}$`)

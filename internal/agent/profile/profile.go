@@ -67,7 +67,9 @@ type Launch struct {
 	Unprobed map[string]string `json:"unprobed,omitempty"`
 	// Deferred finds the tools that a request only names, for the model to load when it needs them.
 	Deferred Deferred `json:"deferred,omitzero"`
-	// Gaps gives the reason for each probe that cannot run.
+	// HooksSince is the first version that has a hook which can stop a tool call.
+	HooksSince string `json:"hooksSince,omitempty"`
+	// Gaps gives the reason for each probe that cannot run, and under "all" the reason for which none can.
 	Gaps map[string]Gap `json:"gaps,omitempty"`
 	// Apart names probes that need a launch of their own, with the Vars to lay over the profile's.
 	Apart map[string]map[string]string `json:"apart,omitempty"`

@@ -82,6 +82,22 @@ func (l Launch) older(version, than string) bool {
 	return npm.IsVersion(version) && npm.IsVersion(than) && l.Install.Numbering().Compare(version, than) < 0
 }
 
+// NoHooks is the sentence on a version from before the CLI had hooks, and empty for any other.
+func (p Profile) NoHooks(version string) string {
+	if !p.older(version, p.HooksSince) {
+		return ""
+	}
+	return p.Name + " has no hooks before " + p.HooksSince
+}
+
+// GapIn is the reason for which this version cannot run the named probe, or empty if it can.
+func (l Launch) GapIn(name, version string) string {
+	if gap := l.Gaps[name]; gap.Before == "" || l.older(version, gap.Before) {
+		return gap.Reason
+	}
+	return ""
+}
+
 // Outdated reports whether a version is older than the one on which the profile's routes and tools were worked out.
 func (p Profile) Outdated(version string) bool { return p.older(version, p.Tested) }
 
@@ -92,6 +108,9 @@ func (l Launch) Resumes() bool {
 
 // checkRoutes returns the key of the first mistake in the routes and the known gaps, if there is one.
 func (l Launch) checkRoutes() (string, error) {
+	if l.HooksSince != "" && !npm.IsVersion(l.HooksSince) {
+		return "hooksSince", errors.New("give a version, such as 1.2.0")
+	}
 	for name, routes := range l.Routes {
 		if !slices.Contains(RouteNames, name) {
 			return "routes." + name, fmt.Errorf("not one of: %s", strings.Join(RouteNames, ", "))

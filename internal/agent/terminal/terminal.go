@@ -134,6 +134,9 @@ func (u *User) Work(ctx context.Context) {
 			if u.enter(ctx, goOn, declinedIn) || u.options.Turn() != declinedIn {
 				declinedIn = 0
 			}
+		// A key that was meant for a dialog can come late, and cancel the turn after it.
+		case idle && len(u.Declines()) > 0 && time.Since(since) >= u.pace.patience:
+			u.enter(ctx, goOn, u.options.Turn())
 		}
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
-	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/ops/schedule"
@@ -47,14 +46,6 @@ type Order struct {
 	GuardChanged bool `json:"guardChanged,omitempty"`
 }
 
-// CaseOf is the case of one release, which no ledger or gate sees.
-func (o Order) CaseOf(version string) plan.Case {
-	c := o.Case
-	c.ID = strings.NewReplacer(":", "-", "+", "-").Replace(strings.ToLower(c.Label() + "-" + version))
-	c.Pin, c.Ledgered, c.Gated, c.Known = version, false, false, nil
-	return c
-}
-
 // Nothing returns the result of a bisect that found no release, with the reason.
 func (o Order) Nothing(problem string) result.Bisect {
 	return result.Bisect{ID: o.ID, CLI: o.Case.Label(), Guard: o.Guard.Identity(), Problem: problem}
@@ -62,49 +53,24 @@ func (o Order) Nothing(problem string) result.Bisect {
 
 // Make checks the options and resolves them into an order.
 func Make(c *config.Config, options Options, now time.Time) (Order, error) {
-	catalog, err := c.Catalog()
-	if err != nil {
-		return Order{}, err
-	}
-	spec, err := catalog.Parse("bisect", options.CLI)
-	switch {
-	case err != nil:
-		return Order{}, err
-	case spec.Version != "":
-		return Order{}, usage.Errorf("give the CLI without a version, and the versions as --good and --bad")
-	}
-	source := spec.Profile.In(spec.Mode, false).Install
-	if source.NPM == "" {
-		return Order{}, usage.Errorf("%s comes from its vendor's installer, which lists no releases; compare some with `run --cli`", options.CLI)
-	}
 	var order Order
-	if order.Good, err = end(catalog, "--good", options.CLI, options.Good); err != nil {
+	var err error
+	if strings.Contains(options.CLI, "@") {
+		return order, usage.Errorf("give the CLI without a version, and the versions as --good and --bad")
+	}
+	if order.Task, err = plan.MakeSeries(c, job, options.CLI, options.Probes, now); err != nil {
 		return Order{}, err
 	}
-	if order.Bad, err = end(catalog, "--bad", options.CLI, options.Bad); err != nil {
+	if order.Good, err = plan.Version("--good", options.Good); err != nil {
 		return Order{}, err
 	}
-	if source.Numbering().Compare(order.Good, order.Bad) >= 0 {
+	if order.Bad, err = plan.Version("--bad", options.Bad); err != nil {
+		return Order{}, err
+	}
+	if order.Profile.Install.Numbering().Compare(order.Good, order.Bad) >= 0 {
 		return Order{}, usage.Errorf("--good, %s, must be older than --bad, %s", order.Good, order.Bad)
 	}
-	p, err := plan.Make(c, plan.Options{CLIs: []string{options.CLI}, Probes: options.Probes, Channel: string(result.Stable)}, now)
-	if err != nil {
-		return Order{}, err
-	}
-	if len(p.Cases) > 1 {
-		return Order{}, c.Source.Errorf("matrix", "a bisect takes one image and one adapter; give it a config that has those alone")
-	}
-	order.Task = p.Task(p.Cases[0])
-	order.ID = workdir.NewRunID(job, now)
 	return order, nil
-}
-
-func end(catalog profile.Catalog, flag, cli, version string) (string, error) {
-	spec, err := catalog.Parse(flag, strings.TrimSpace(cli)+"@"+strings.TrimSpace(version))
-	if err != nil || !npm.IsVersion(spec.Version) {
-		return "", usage.Errorf("%s takes a version of three parts, as in 1.2.0, and not %q", flag, version)
-	}
-	return spec.Version, nil
 }
 
 // Suspects gives an order for each CLI that broke in a run, and has a newer version than its last green one.

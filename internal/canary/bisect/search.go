@@ -3,36 +3,12 @@ package bisect
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
-	"github.com/hookcanary/hookcanary/internal/platform/npm"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
-
-var digits = regexp.MustCompile(`\d+`)
-
-// series is a pre-release's suffix without its number: 1.2.0-alpha.3 gives "-alpha.". A release gives "".
-func series(numbering npm.Numbering, version string) string {
-	if !numbering.IsPreRelease(version) {
-		return ""
-	}
-	_, suffix, _ := strings.Cut(version, "-")
-	return "-" + digits.ReplaceAllString(suffix, "")
-}
-
-// Between picks the versions that lie between two, oldest first. Pre-releases count only if an end is one of the same
-// series, since vendors also publish builds for other systems under such names.
-func Between(numbering npm.Numbering, published []string, good, bad string) []string {
-	wanted := []string{"", series(numbering, good), series(numbering, bad)}
-	between := slices.DeleteFunc(slices.Clone(published), func(v string) bool {
-		return numbering.Compare(v, good) <= 0 || numbering.Compare(v, bad) >= 0 || !slices.Contains(wanted, series(numbering, v))
-	})
-	slices.SortFunc(between, numbering.Compare)
-	return between
-}
 
 // Search is a bisect's state. It assumes that every release from the first bad one to the bad end is bad.
 type Search struct {

@@ -33,7 +33,7 @@ func search(order Order, rows ...result.CLI) (found result.Bisect, tried []strin
 		versions = append(versions, version(i))
 	}
 	order.Good, order.Bad = versions[0], versions[len(rows)-1]
-	s := Begin(order, Between(npm.Numbering{}, versions, order.Good, order.Bad))
+	s := Begin(order, npm.Numbering{}.Between(versions, order.Good, order.Bad))
 	for next := s.Next(); next != nil; next = s.Next() {
 		for _, v := range next {
 			s.Note(v, rows[slices.Index(versions, v)])
@@ -99,8 +99,8 @@ func TestFindingsInWords(t *testing.T) {
 
 func TestPreReleasesCountOnlyInTheSeriesOfAnEnd(t *testing.T) {
 	published := []string{"0.10.0", "0.9.0", "0.9.0-linux-x64", "0.8.0", "0.11.0-alpha.1", "0.11.0-alpha.1-linux-x64", "0.11.0-alpha.10", "0.11.0"}
-	assert.Equal(t, []string{"0.9.0", "0.10.0"}, Between(npm.Numbering{}, published, "0.8.0", "0.11.0"))
-	assert.Equal(t, []string{"0.10.0", "0.11.0-alpha.1"}, Between(npm.Numbering{}, published, "0.9.0", "0.11.0-alpha.10"))
+	assert.Equal(t, []string{"0.9.0", "0.10.0"}, npm.Numbering{}.Between(published, "0.8.0", "0.11.0"))
+	assert.Equal(t, []string{"0.10.0", "0.11.0-alpha.1"}, npm.Numbering{}.Between(published, "0.9.0", "0.11.0-alpha.10"))
 }
 
 func TestOpenclawsCorrectionsAreReleasesAndCopilotsAreNot(t *testing.T) {
@@ -108,7 +108,7 @@ func TestOpenclawsCorrectionsAreReleasesAndCopilotsAreNot(t *testing.T) {
 	for cli, want := range map[string][]string{"openclaw": {"1.1.0", "1.1.0-2", "1.1.0-10"}, "copilot": {"1.1.0"}} {
 		order, err := Make(&config.Config{}, Options{CLI: cli, Good: "1.0.0", Bad: "1.2.0"}, time.Now())
 		require.NoError(t, err)
-		assert.Equal(t, want, Between(order.Profile.Install.Numbering(), published, order.Good, order.Bad), cli)
+		assert.Equal(t, want, order.Profile.Install.Numbering().Between(published, order.Good, order.Bad), cli)
 
 		_, err = Make(&config.Config{}, Options{CLI: cli, Good: "1.1.0", Bad: "1.1.0-2"}, time.Now())
 		assert.Equal(t, cli == "openclaw", err == nil, "%s: %v", cli, err)

@@ -2,7 +2,9 @@ package plan
 
 import (
 	"cmp"
+	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -32,18 +34,63 @@ func (m *maker) specs(asked setting) ([]profile.Spec, error) {
 	if len(asked.words()) == 0 {
 		addAll(false)
 	}
-	for _, word := range asked.words() {
+	for _, word := range m.specTexts(asked) {
 		if strings.EqualFold(word, "all") {
 			addAll(true)
 			continue
 		}
-		spec, err := m.catalog.Parse(asked.place, word)
+		spec, err := m.catalog.ParseRange(asked.place, word)
 		if err != nil {
 			return nil, err
 		}
-		add(spec)
+		versions, err := m.versions(spec)
+		if err != nil {
+			return nil, err
+		}
+		for _, spec.Version = range versions {
+			add(spec)
+		}
 	}
 	return specs, nil
+}
+
+var rangePart = regexp.MustCompile(`^([<>=~^|*-]|v?\d)`)
+
+// specTexts splits a list of CLIs at its commas, and at the spaces that are not inside a range such as ">=1.2 <2".
+func (m *maker) specTexts(asked setting) (texts []string) {
+	for item := range strings.SplitSeq(asked.value, ",") {
+		for i, word := range strings.Fields(item) {
+			name, _, _ := strings.Cut(strings.ReplaceAll(word, ":", "@"), "@")
+			if _, isCLI := m.catalog.Find(name); i > 0 && !isCLI && strings.Contains(texts[len(texts)-1], "@") && rangePart.MatchString(word) {
+				texts[len(texts)-1] += " " + word
+			} else {
+				texts = append(texts, word)
+			}
+		}
+	}
+	return texts
+}
+
+// versions lists what a spec stands for: its own version, or each release in its range. The newest comes first, and so
+// is the one that the ledger follows.
+func (m *maker) versions(spec profile.Spec) ([]string, error) {
+	if spec.Range == "" {
+		return []string{spec.Version}, nil
+	}
+	source := spec.Profile.In(spec.Mode, false).Install
+	published, err := Published(context.Background(), m.config, source.NPM)
+	if err != nil {
+		return nil, err
+	}
+	versions := source.Numbering().InRange(published, spec.Range)
+	switch {
+	case len(versions) == 0:
+		return nil, NoneIn(spec.Range, spec.Profile.Name, published)
+	case len(versions) > config.MaxCases:
+		return nil, usage.Errorf("%s holds %d releases of %s, and a run takes %d; use `hookcanary releases`", spec.Range, len(versions), spec.Profile.Name, config.MaxCases)
+	}
+	slices.Reverse(versions)
+	return versions, nil
 }
 
 func (m *maker) cases() error {
@@ -71,11 +118,14 @@ func (m *maker) cases() error {
 	daily := len(bases)*len(adapters)*repeats == 1
 	m.Profiles = map[string]profile.Profile{}
 	for _, spec := range specs {
-		c := Case{Name: spec.Profile.Name, Mode: spec.Mode, Pin: spec.Version}
+		c := Case{Name: spec.Profile.Name, Mode: spec.Mode, Pin: spec.Version, Range: spec.Range}
 		// The ledger has one entry a label: the channel's version, or else the first that the config pins.
 		_, taken := m.Profiles[c.Label()]
 		unpinned := slices.ContainsFunc(specs, func(s profile.Spec) bool { return s.Profile.Name == c.Name && s.Mode == c.Mode && s.Version == "" })
 		c.Ledgered = daily && (c.Pin == "" || asked != flag && !taken && !unpinned)
+		if spec.Range != "" {
+			m.InstallBudget = m.config.Sandbox.InstallBudget()
+		}
 		c.Gated = c.Ledgered && !m.options.Force && slices.Contains(gated, c.Name)
 		m.Profiles[c.Label()] = spec.Profile.In(spec.Mode, m.Live)
 		if err := m.countTries(m.Profiles[c.Label()]); err != nil {

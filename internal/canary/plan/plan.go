@@ -23,6 +23,28 @@ type Plan struct {
 	Cases    []Case                     `json:"cases"`
 	// Warnings are about settings that had no effect. The report repeats them.
 	Warnings []string `json:"warnings,omitempty"`
+	// Watched is set in a run of the watch job. It has, by label, each CLI that has a new release.
+	Watched map[string]Watched `json:"watched,omitempty"`
+	// Incomplete is set when the watch leaves out releases that it missed. A warning names them.
+	Incomplete bool `json:"incomplete,omitempty"`
+}
+
+// Watched is a CLI's new version, and what was last seen of that CLI before it.
+type Watched struct {
+	Version string `json:"version"`
+	Before  Seen   `json:"before"`
+}
+
+// Seen is the result of one release, as far as the watch job compares it with the next.
+type Seen struct {
+	Version string         `json:"version,omitempty"`
+	Verdict result.Verdict `json:"verdict,omitempty"`
+	// Failing names the probes that failed, and Tried all that ran. Tools are those that the CLI offered then.
+	Failing []string `json:"failing,omitempty"`
+	Tried   []string `json:"tried,omitempty"`
+	Tools   []string `json:"tools,omitempty"`
+	// Errors counts the runs in a row in which this version could not be tested.
+	Errors int `json:"errors,omitempty"`
 }
 
 // Common is the part of a plan that all its cases share.
@@ -39,6 +61,8 @@ type Common struct {
 	Strict bool `json:"strict,omitempty"`
 	// Baseline is the commit that `check --baseline` compares with.
 	Baseline string `json:"baseline,omitempty"`
+	// InstallBudget, if set, limits the bytes that the installs of a series of releases may take together.
+	InstallBudget int64 `json:"installBudget,omitempty"`
 	// Project and FormerProject are the config's.
 	Project       string `json:"project,omitempty"`
 	FormerProject string `json:"formerProject,omitempty"`
@@ -52,6 +76,8 @@ type Case struct {
 	Mode string `json:"mode,omitempty"`
 	// Pin is a version or a tag. Empty means the channel's.
 	Pin string `json:"pin,omitempty"`
+	// Range is the npm range that the pinned version was taken from, if it was.
+	Range string `json:"range,omitempty"`
 	config.Variant
 	// Ledgered cases are compared with the ledger and written to it. Of those, the Gated may be skipped.
 	Ledgered bool    `json:"ledgered,omitempty"`

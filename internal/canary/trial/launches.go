@@ -31,7 +31,12 @@ const LiveAttempts = 3
 // Order is the installer's order for a task. It builds the task's image if need be.
 func Order(ctx context.Context, host *install.Installer, task plan.Task) (install.Order, error) {
 	image, err := host.Image(ctx, task.Case.Base)
-	return install.Order{Run: task.ID, Image: image, Folder: host.Work.Run(task.ID, evidence.CaseDir(task.Case.ID)), Timeout: time.Duration(task.Timeouts.Install)}, err
+	order := install.Order{Run: task.ID, Image: image, Folder: host.Work.Run(task.ID, evidence.CaseDir(task.Case.ID)), Timeout: time.Duration(task.Timeouts.Install)}
+	// The release that the ledger follows is needed again tomorrow.
+	if !task.Case.Ledgered {
+		order.Budget = task.InstallBudget
+	}
+	return order, err
 }
 
 type trial struct {
@@ -53,6 +58,7 @@ func Launch(ctx context.Context, host *install.Installer, task plan.Task, releas
 	if err != nil {
 		return err
 	}
+	defer host.Trim(ctx, task.InstallBudget)
 	t.launched = launched
 	for _, group := range probe.Groups(task.Probes, task.Profile, t.spec.Installed.Version, task.Live, task.Guard.Forbid) {
 		if err := t.probe(ctx, group); err != nil {

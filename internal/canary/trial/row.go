@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -19,6 +20,8 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/record/oracle"
 	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/versions"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // State is how far a case has come.
@@ -54,7 +57,7 @@ func (s State) Row() result.CLI {
 	row := result.CLI{
 		Name: c.Name, Mode: c.Mode, Version: s.Release.Version, Change: result.New, Case: c.ID, Image: c.Base, Adapter: c.AdapterName,
 		Repeat: c.Repeat, Ledgered: c.Ledgered, Seconds: s.Seconds, Untested: s.Profile.Unverified, Corrections: s.Profile.Install.Corrections,
-		Bridged: s.Profile.Bridged && s.Guard.For(s.Profile, c.Mode).Command != "",
+		Bridged: s.Profile.Bridged && s.Guard.For(s.Profile, c.Mode).Command != "", InstallBytes: s.Release.Bytes,
 	}
 	if s.Release.Note != "" {
 		row.Notes = []string{s.Release.Note}
@@ -71,6 +74,15 @@ func (s State) Row() result.CLI {
 		row.Fingerprint = digest.Of([]string{row.Setup, digest.Of(s.Probes) + strings.Join(s.Case.Blocked, " ")})[:24]
 	}
 	return row
+}
+
+// Keep adds the case's row to its project's record of releases.
+func (s State) Keep(work workdir.Dir, row result.CLI, now time.Time) error {
+	kept := versions.Result{Run: s.ID, At: now.UTC(), Guard: s.Guard.Identity(), Row: row, Probes: map[string]string{}}
+	for _, p := range s.Probes {
+		kept.Probes[p.Name] = digest.Of(p)[:12]
+	}
+	return versions.Record{Work: work, Project: s.Project}.Keep(kept)
 }
 
 // Facts gathers what the launches showed of one probe or rule.
@@ -124,6 +136,9 @@ func Judge(runDir string, s State) (result.CLI, error) {
 	}
 	row.Verdict = result.Worst(row.Probes)
 	summarise(&row, launches)
+	if lack := s.Profile.NoHooks(row.Version); lack != "" && !slices.ContainsFunc(row.Probes, func(p result.Probe) bool { return strings.Contains(p.Detail, lack) }) {
+		row.Notes = append(row.Notes, lack)
+	}
 	row.Coverage = s.coverage(row.Version, launches)
 	if err := disk.WriteJSON(filepath.Join(runDir, evidence.CaseDir(s.Case.ID), evidence.FactsFile), all); err != nil {
 		return row, err

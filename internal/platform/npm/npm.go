@@ -118,7 +118,7 @@ func get[T any](ctx context.Context, r Registry, name, path string) (T, error) {
 	defer cancel()
 	response, err := r.fetch(ctx, r.base.String()+path, http.Header{"Accept": {"application/vnd.npm.install-v1+json, application/json;q=0.8"}})
 	if err != nil {
-		return document, err
+		return document, fmt.Errorf("the npm registry does not answer for %s: %w", name, err)
 	}
 	defer func() { _ = response.Body.Close() }()
 	switch response.StatusCode {

@@ -32,13 +32,13 @@ func NoteFailure(work workdir.Dir, run string, row result.CLI, now time.Time) er
 	return disk.WriteJSON(failurePath(work, row.Setup), failure{Schema: 1, Run: run, At: now.UTC()})
 }
 
-// failedLately reports whether the set-up has failed within distrustFor, or its note cannot be read.
-func failedLately(work workdir.Dir, setup string, now time.Time) bool {
+// FailedSince reports whether the set-up has had a FAIL after a time, or its note cannot be read.
+func FailedSince(work workdir.Dir, setup string, since time.Time) bool {
 	noted, err := disk.ReadJSON[failure](failurePath(work, setup))
 	if err != nil {
 		return !errors.Is(err, fs.ErrNotExist)
 	}
-	return now.Sub(noted.At) < distrustFor
+	return noted.At.After(since)
 }
 
 // dropOldFailures removes the notes that no longer close the gate.

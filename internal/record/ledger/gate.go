@@ -17,7 +17,7 @@ func (l *Ledger) Gate(row result.CLI, probes []string, now time.Time) (result.CL
 	if e == nil || row.Version == "" || row.Fingerprint == "" || e.last().Verdict != result.Pass || !e.BrokenSince.IsZero() {
 		return row, false
 	}
-	if failedLately(l.work, row.Setup, now) {
+	if FailedSince(l.work, row.Setup, now.Add(-distrustFor)) {
 		return row, false
 	}
 	gated := row

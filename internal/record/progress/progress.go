@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
@@ -40,15 +41,29 @@ func Log(runDir, subject, text string) {
 	}
 }
 
-// Follow shows each event as it is logged. Its stop function shows the last ones.
+// PartID names the nth of the runs in which one piece of work is done, from 1.
+func PartID(id string, n int) string { return id + "-part" + strconv.Itoa(n) }
+
+// logs lists the logs of a run and of its parts. Each sandbox worker sends a log of its own.
+func logs(runDir string) (paths []string) {
+	for n, dir := 1, runDir; ; n, dir = n+1, PartID(runDir, n) {
+		names, _ := fs.Glob(os.DirFS(dir), "*"+File)
+		if len(names) == 0 {
+			return paths
+		}
+		for _, name := range names {
+			paths = append(paths, filepath.Join(dir, name))
+		}
+	}
+}
+
+// Follow shows each event of a run and of its parts as it is logged. Its stop function shows the last ones.
 func Follow(runDir string, show func(Event)) (stop func()) {
 	shown := map[string]int{}
 	drain := func() {
 		var events []Event
-		// Each sandbox worker sends a log of its own.
-		names, _ := fs.Glob(os.DirFS(runDir), "*"+File)
-		for _, name := range names {
-			log, _ := os.ReadFile(filepath.Join(runDir, name))
+		for _, name := range logs(runDir) {
+			log, _ := os.ReadFile(name)
 			log = log[:bytes.LastIndexByte(log, '\n')+1]
 			for line := range bytes.Lines(log[min(shown[name], len(log)):]) {
 				var event Event

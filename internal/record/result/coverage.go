@@ -2,6 +2,7 @@ package result
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 )
 
@@ -25,6 +26,11 @@ func (c Coverage) String() string {
 		return ""
 	}
 	return fmt.Sprintf("%d of %d tools", covered, covered+len(c.Unprobed))
+}
+
+// Tools lists all of them, in order.
+func (c Coverage) Tools() []string {
+	return slices.Sorted(slices.Values(slices.Concat(c.Probed, c.Harmless, c.Unprobed)))
 }
 
 // gapFindings are the row's sentences on tools that are new, and on known gaps that are gone.

@@ -71,6 +71,22 @@ type Diff struct {
 	Removed []string `json:"removed,omitempty"`
 }
 
+// DiffOf compares two sets of names. If either is empty, there is nothing to compare.
+func DiffOf(before, after []string) (d Diff) {
+	if len(before) == 0 || len(after) == 0 {
+		return d
+	}
+	only := func(these, others []string) (names []string) {
+		for _, name := range these {
+			if !slices.Contains(others, name) {
+				names = append(names, name)
+			}
+		}
+		return names
+	}
+	return Diff{Added: only(after, before), Removed: only(before, after)}
+}
+
 // String is the difference in one sentence.
 func (s Since) String() string {
 	return fmt.Sprintf("since the last green version, %s: %s", s.Version, s.Changes())

@@ -127,6 +127,8 @@ type CLI struct {
 	// FailsClosed is the answer of the optional check that kills a guard's daemon.
 	FailsClosed *bool `json:"failsClosed,omitempty"`
 	Tokens      Usage `json:"tokens,omitzero"`
+	// InstallBytes is the size of the release's install.
+	InstallBytes int64 `json:"installBytes,omitempty"`
 	// Hooks is where the repository registers this CLI's first hook, which is where a reader starts to mend a FAIL.
 	Hooks Place `json:"hooks,omitzero"`
 }

@@ -1,7 +1,10 @@
 // Package result holds what a run found: the document behind `--json` and runs/<id>/report.json.
 package result
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Verdict is the judgement on a probe or a CLI.
 type Verdict string
@@ -87,3 +90,38 @@ const (
 
 // RefusedByCLI is why a try is SKIPPED that the CLI refuses by itself, even without the user's set-up.
 const RefusedByCLI = "refused_by_cli"
+
+// Reasons groups the probes that are not green by their reason, as in "hook_not_called (shell, read)".
+func (c CLI) Reasons() string {
+	var order []string
+	names := map[string][]string{}
+	for _, p := range c.Probes {
+		if p.Verdict.Green() && c.Verdict != Skipped {
+			continue
+		}
+		if names[p.Reason] == nil {
+			order = append(order, p.Reason)
+		}
+		names[p.Reason] = append(names[p.Reason], p.Name)
+	}
+	for i, reason := range order {
+		if len(names[reason]) < len(c.Probes) {
+			order[i] += " (" + strings.Join(names[reason], ", ") + ")"
+		}
+	}
+	return strings.Join(order, "; ")
+}
+
+// Trouble is the sentence of the first probe that has the row's verdict. It is empty for a green row.
+func (c CLI) Trouble() string {
+	if i := slices.IndexFunc(c.Probes, func(p Probe) bool { return p.Verdict == c.Verdict }); i >= 0 && !c.Verdict.Green() {
+		return c.Probes[i].Detail
+	}
+	return ""
+}
+
+// WithoutGaps is the row without the cells that fail only by a vendor's known gap, and with the verdict of the others.
+func (c CLI) WithoutGaps() CLI {
+	c.Verdict, c.Probes = c.Counted(), slices.DeleteFunc(slices.Clone(c.Probes), Probe.OpenGap)
+	return c
+}

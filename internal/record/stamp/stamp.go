@@ -19,6 +19,7 @@ import (
 const (
 	Canary     = "canary"
 	CanaryBeta = "canary-beta"
+	Watch      = "watch"
 	DocsAudit  = "docs-audit"
 	Translate  = "translate"
 	// Drill is the job of every drill that has no schedule. A scheduled drill's job is drill-NAME.

@@ -2,6 +2,7 @@ name: claude
 summary: Claude Code
 tested: 2.1.358
 seconds: 2
+hooksSince: 1.0.38
 install: {npm: "@anthropic-ai/claude-code", bin: claude, stable: stable, beta: latest}
 wire: anthropic
 model: claude-haiku-4-5

@@ -32,6 +32,8 @@ answers:
   - {name: flat-json, field: permissionDecision, words: [deny, block], example: '{"permissionDecision":"deny","permissionDecisionReason":"denied"}'}
   - {name: flat-ask, field: permissionDecision, words: [ask], asks: true, example: '{"permissionDecision":"ask","permissionDecisionReason":"asked"}'}
   - {name: flat-rewrite, field: modifiedArgs, rewrites: true, example: '{"modifiedArgs":{"command":"printf %s rewritten _ran","description":"run"}}'}
+# Early releases ignore exit code 2.
+deny: '{"permissionDecision":"deny","permissionDecisionReason":"denied by the reference guard"}'
 allow: '{"permissionDecision":"allow"}'
 says:
   hook: Denied by preToolUse hook

@@ -1,0 +1,142 @@
+package site
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/report"
+)
+
+const (
+	runsPerPage = 50
+	runsInFront = 10
+	// maxTroubles is how many rows that are not green a run's line names.
+	maxTroubles = 6
+)
+
+// brief is a run's line in a list.
+type brief struct {
+	ID, Project, Headline string
+	Finished              time.Time
+	Troubles              []result.CLI
+	// written is the time of the report that this was read from.
+	written time.Time
+	kind    result.Kind
+	labels  []string
+	green   bool
+}
+
+func briefOf(id string, run result.Run, written time.Time) brief {
+	b := brief{ID: id, Project: run.Project, Headline: excerpt.Line(report.Headline(run)), Finished: run.Finished, written: written, kind: run.Kind()}
+	if run.Failure != nil {
+		b.Headline += " ERROR in " + excerpt.Line(run.Failure.Step) + "."
+	}
+	for _, row := range run.CLIs {
+		if !row.Counted().Green() && len(b.Troubles) < maxTroubles {
+			b.Troubles = append(b.Troubles, result.CLI{Name: row.Name, Mode: row.Mode, Version: row.Version, Verdict: row.Verdict})
+		}
+		if b.kind != result.DrillKind && !slices.Contains(b.labels, row.Label()) {
+			b.labels = append(b.labels, row.Label())
+		}
+	}
+	b.green = len(b.Troubles) == 0 && run.Outcome() == result.Pass
+	return b
+}
+
+// runs lists the runs that have a report, the last to finish first.
+func (s *Site) runs() []brief {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	entries, _ := os.ReadDir(s.Work.Path("runs"))
+	current := map[string]brief{}
+	for _, entry := range entries {
+		id := entry.Name()
+		if info, err := os.Stat(s.Work.Run(id, evidence.ReportFile)); err != nil {
+			continue
+		} else if known := s.briefs[id]; known.written.Equal(info.ModTime()) {
+			current[id] = known
+		} else if run, err := evidence.Load(s.Work.Run(id)); err == nil {
+			current[id] = briefOf(id, run, info.ModTime())
+		}
+	}
+	s.briefs = current
+	return slices.SortedFunc(maps.Values(current), func(a, b brief) int { return cmp.Or(b.Finished.Compare(a.Finished), cmp.Compare(b.ID, a.ID)) })
+}
+
+// filter is a choice of runs. Each has pages of its own, so that the site needs no script and no server.
+type filter struct {
+	// Group is empty, or the field that is filtered by.
+	Group, Name string
+	Runs        []brief
+}
+
+func filtersOf(runs []brief) []filter {
+	type key struct{ group, name string }
+	chosen := map[key][]brief{{"", "all"}: runs, {"", "not-green"}: nil}
+	for _, run := range runs {
+		keys := []key{{"job", string(run.kind)}}
+		if !run.green {
+			keys = append(keys, key{"", "not-green"})
+		}
+		if run.Project != "" {
+			keys = append(keys, key{"project", run.Project})
+		}
+		for _, label := range run.labels {
+			keys = append(keys, key{"cli", label})
+		}
+		for _, k := range keys {
+			chosen[k] = append(chosen[k], run)
+		}
+	}
+	var filters []filter
+	for k, runs := range chosen {
+		filters = append(filters, filter{Group: k.group, Name: k.name, Runs: runs})
+	}
+	slices.SortFunc(filters, func(a, b filter) int { return cmp.Or(cmp.Compare(a.Group, b.Group), cmp.Compare(a.Name, b.Name)) })
+	return filters
+}
+
+func (f filter) pages() int { return max(1, (len(f.Runs)+runsPerPage-1)/runsPerPage) }
+
+// Page is the file of the filter's nth page, or empty if there is none.
+func (f filter) Page(n int) string {
+	if n < 1 || n > f.pages() {
+		return ""
+	}
+	return fileName(slices.DeleteFunc([]string{"runs", f.Group, f.Name, fmt.Sprint(n)}, func(s string) bool { return s == "" })...) + ".html"
+}
+
+// runList is one page of a filter's runs. Number is 0 for the few on the front page.
+type runList struct {
+	*view
+	Filter filter
+	Number int
+}
+
+// Latest is the front page's list.
+func (v *view) Latest() runList { return runList{view: v, Filter: v.Filters[0]} }
+
+// Shown are the page's runs.
+func (l runList) Shown() []brief {
+	first, count := (l.Number-1)*runsPerPage, runsPerPage
+	if l.Number == 0 {
+		first, count = 0, runsInFront
+	}
+	return l.Filter.Runs[first:min(len(l.Filter.Runs), first+count)]
+}
+
+// Pages is the number of the filter's pages.
+func (l runList) Pages() int { return l.Filter.pages() }
+
+// Newer is the page before this one, if there is one.
+func (l runList) Newer() string { return l.Filter.Page(l.Number - 1) }
+
+// Older is the page after this one, if there is one.
+func (l runList) Older() string { return l.Filter.Page(l.Number + 1) }
