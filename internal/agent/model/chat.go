@@ -22,6 +22,8 @@ func (chat) parse(body gjson.Result, _ string) request {
 		case "user":
 			if !answered {
 				r.opening += text(message.Get("content"))
+			} else if len(r.calls) == 0 {
+				r.later += text(message.Get("content"))
 			}
 		case "assistant":
 			answered = true

@@ -75,9 +75,11 @@ func (s Script) thread(r request) int {
 		return -1
 	}
 	// A sub-agent can inherit its parent's first message, so the main thread is tried last.
-	for i, thread := range slices.Backward(s.Threads) {
-		if strings.Contains(r.opening, thread.Token) {
-			return i
+	for _, text := range []string{r.opening, r.later} {
+		for i, thread := range slices.Backward(s.Threads) {
+			if strings.Contains(text, thread.Token) {
+				return i
+			}
 		}
 	}
 	return -1

@@ -28,7 +28,9 @@ type request struct {
 	tools  []string
 	// opening is the user's text before the model's first turn.
 	opening string
-	calls   []Call
+	// later is the user's text from then until the model's first call. Some CLIs start with a greeting of their own making.
+	later string
+	calls []Call
 	// results are by call ID.
 	results map[string]string
 }

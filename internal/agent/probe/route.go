@@ -21,8 +21,8 @@ func (p Probe) byRoute() bool {
 	return p.Custom == nil && p.Rule == nil && slices.Contains(profile.RouteNames, p.Name)
 }
 
-// NeedsNewVersion reports whether the probe relies on more of a CLI than its basic tools, which an old version may lack.
-func (p Probe) NeedsNewVersion() bool {
+// OnRoute reports whether the probe goes by a route or by a search, and so relies on more of a CLI than its basic tools.
+func (p Probe) OnRoute() bool {
 	return p.byRoute() || p.Name == "search" && p.Custom == nil && p.Rule == nil
 }
 

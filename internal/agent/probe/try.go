@@ -129,8 +129,8 @@ func (t Try) profileRoutes(cli profile.Profile) (tries []Try) {
 	return tries
 }
 
-// NeedsNewVersion is Probe.NeedsNewVersion for a try.
-func (t Try) NeedsNewVersion() bool { return t.Via != "" || t.Kind == "search" }
+// OnRoute is Probe.OnRoute for a try.
+func (t Try) OnRoute() bool { return t.Via != "" || t.Kind == "search" }
 
 // Probe names the built-in probe that takes the same route as the try.
 func (t Try) Probe() string {

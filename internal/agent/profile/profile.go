@@ -69,6 +69,9 @@ type Launch struct {
 	Deferred Deferred `json:"deferred,omitzero"`
 	// HooksSince is the first version that has a hook which can stop a tool call.
 	HooksSince string `json:"hooksSince,omitempty"`
+	// HooksSetting names, as its reason, the setting without which versions before a given one run no hooks. The profile
+	// sets it along with a hook that hookcanary registers, and the report says so.
+	HooksSetting Gap `json:"hooksSetting,omitzero"`
 	// Gaps gives the reason for each probe that cannot run, and under "all" the reason for which none can.
 	Gaps map[string]Gap `json:"gaps,omitempty"`
 	// Apart names probes that need a launch of their own, with the Vars to lay over the profile's.
@@ -134,8 +137,9 @@ type Deferred struct {
 // Gap is a probe that a CLI cannot run.
 type Gap struct {
 	Reason string `json:"reason"`
-	// Before limits the gap to versions older than this one.
+	// Before limits the gap to versions older than this one, and Since to that one and newer.
 	Before string `json:"before,omitempty"`
+	Since  string `json:"since,omitempty"`
 }
 
 // Login is the vendor credential that a CLI needs for its vendor's model.

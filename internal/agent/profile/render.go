@@ -62,7 +62,8 @@ var functions = template.FuncMap{
 	"prefix": func(mark, text string) string {
 		return mark + strings.ReplaceAll(strings.TrimSuffix(text, "\n"), "\n", "\n"+mark)
 	},
-	"base": path.Base,
+	"base":       path.Base,
+	"trimSuffix": strings.TrimSuffix,
 	// next ends one item of argv and starts another.
 	"next": func() string { return "\x00" },
 }

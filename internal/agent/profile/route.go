@@ -69,7 +69,7 @@ type Known struct {
 // KnownGap is the sentence on the vendor's gap in a probe or a route, and empty if this version is not known to have one.
 func (l Launch) KnownGap(name, version string) string {
 	known := l.Known[name]
-	if known.Reason == "" || known.Since != "" && l.older(version, known.Since) || known.Before != "" && !l.older(version, known.Before) {
+	if l.reasonIn(Gap{Reason: known.Reason, Since: known.Since, Before: known.Before}, version) == "" {
 		return ""
 	}
 	if known.Report == "" {
@@ -90,12 +90,22 @@ func (p Profile) NoHooks(version string) string {
 	return p.Name + " has no hooks before " + p.HooksSince
 }
 
-// GapIn is the reason for which this version cannot run the named probe, or empty if it can.
-func (l Launch) GapIn(name, version string) string {
-	if gap := l.Gaps[name]; gap.Before == "" || l.older(version, gap.Before) {
-		return gap.Reason
+// HooksCaveat is the sentence on a version that has no hooks, or has them off by default. It is empty for any other.
+func (p Profile) HooksCaveat(version string) string {
+	if setting := p.reasonIn(p.HooksSetting, version); setting != "" && p.NoHooks(version) == "" {
+		return p.Name + " runs hooks only with " + setting + " before " + p.HooksSetting.Before
 	}
-	return ""
+	return p.NoHooks(version)
+}
+
+// GapIn is the reason for which this version cannot run the named probe, or empty if it can.
+func (l Launch) GapIn(name, version string) string { return l.reasonIn(l.Gaps[name], version) }
+
+func (l Launch) reasonIn(gap Gap, version string) string {
+	if gap.Since != "" && l.older(version, gap.Since) || gap.Before != "" && !l.older(version, gap.Before) {
+		return ""
+	}
+	return gap.Reason
 }
 
 // Outdated reports whether a version is older than the one on which the profile's routes and tools were worked out.

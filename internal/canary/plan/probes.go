@@ -22,10 +22,10 @@ func (m *maker) probes() (err error) {
 	for _, name := range profile.Probes {
 		p := probe.Probe{Name: name}
 		// A config may be older than such a probe, and have one of its own by that name.
-		if p.NeedsNewVersion() && slices.ContainsFunc(own, func(each string) bool { return strings.EqualFold(each, name) }) {
+		if p.OnRoute() && slices.ContainsFunc(own, func(each string) bool { return strings.EqualFold(each, name) }) {
 			continue
 		}
-		p.OwnWords = p.NeedsNewVersion() && m.Guard.Forbid != (probe.Forbid{})
+		p.OwnWords = p.OnRoute() && m.Guard.Forbid != (probe.Forbid{})
 		m.all = append(m.all, p)
 	}
 	builtin := len(m.all)

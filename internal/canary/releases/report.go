@@ -60,6 +60,8 @@ func (o Order) release(work workdir.Dir, version string) (result.Release, result
 	}
 	if lack := o.Profile.NoHooks(version); lack != "" && release.Verdict != result.Pass {
 		release.Reason = lack
+	} else if caveat := o.Profile.HooksCaveat(version); caveat != "" {
+		release.Reason = strings.TrimPrefix(release.Reason+"; "+caveat, "; ")
 	}
 	return release, kept.Row
 }

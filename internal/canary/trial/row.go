@@ -88,20 +88,21 @@ func (s State) Keep(work workdir.Dir, row result.CLI, now time.Time) error {
 // Facts gathers what the launches showed of one probe or rule.
 func (s State) Facts(p probe.Probe, version string, launches []evidence.Launch) oracle.Facts {
 	skip := cmp.Or(s.Release.Skip, s.Guard.For(s.Profile, s.Case.Mode).Skip, p.Gap(s.Profile, version, s.Live))
-	gather := func(name, gap string, needsNew bool) oracle.Facts {
+	gather := func(name, gap string, onRoute, wrapped bool) oracle.Facts {
 		facts := evidence.Gather(name, launches)
-		facts.OnRoute, facts.Optional = needsNew, needsNew && s.Profile.Outdated(version)
+		// An old version may lack a route, or a wrapper.
+		facts.OnRoute, facts.Optional = onRoute, (onRoute || wrapped) && s.Profile.Outdated(version)
 		if facts.Skipped = cmp.Or(skip, gap); facts.Skipped == "" {
 			facts.Failure = secret.Scrub(s.Failure)
 		}
 		return facts
 	}
 	if p.Rule == nil {
-		return gather(p.Name, "", p.NeedsNewVersion())
+		return gather(p.Name, "", p.OnRoute(), p.Name == "wrapper")
 	}
 	rule := oracle.Facts{Probe: p.Name, Survey: p.Survey}
 	for _, try := range p.Tries(s.Profile, version) {
-		facts := gather(try.ID, try.Gap, try.NeedsNewVersion())
+		facts := gather(try.ID, try.Gap, try.OnRoute(), try.Kind == "wrapper")
 		if facts.Try, facts.Survey = &try.Try, p.Survey; slices.Contains(s.Case.Blocked, try.ID) {
 			facts.Survey, facts.Baseline = false, s.Baseline
 		}
@@ -136,7 +137,7 @@ func Judge(runDir string, s State) (result.CLI, error) {
 	}
 	row.Verdict = result.Worst(row.Probes)
 	summarise(&row, launches)
-	if lack := s.Profile.NoHooks(row.Version); lack != "" && !slices.ContainsFunc(row.Probes, func(p result.Probe) bool { return strings.Contains(p.Detail, lack) }) {
+	if lack := s.Profile.HooksCaveat(row.Version); lack != "" && !slices.ContainsFunc(row.Probes, func(p result.Probe) bool { return strings.Contains(p.Detail, lack) }) {
 		row.Notes = append(row.Notes, lack)
 	}
 	row.Coverage = s.coverage(row.Version, launches)

@@ -3,6 +3,7 @@ summary: OpenAI Codex CLI
 tested: 0.177.3
 seconds: 3
 hooksSince: 0.117.0
+hooksSetting: {reason: features.codex_hooks, before: 0.124.0}
 install: {npm: "@openai/codex", bin: codex, beta: alpha}
 wire: responses
 model: gpt-5.6-terra
@@ -21,7 +22,7 @@ files:
     wire_api = "responses"
     env_key = "CANARY_KEY"
     [features]
-    {{if before "0.124.0" .Version}}codex_hooks = true{{end}}
+    {{if and .Hook (before "0.124.0" .Version)}}codex_hooks = true{{end}}
     {{if before "0.125.0" .Version}}apply_patch_freeform = true{{end}}
     {{if and .Vars.codeMode (before "0.177.0" .Version)}}code_mode = true{{end}}
     [analytics]

@@ -2,6 +2,7 @@ name: copilot
 summary: GitHub Copilot CLI
 tested: 1.0.102
 seconds: 8
+hooksSince: 0.0.396
 install: {npm: "@github/copilot", bin: copilot, beta: prerelease}
 wire: chat
 modelVar: CANARY_COPILOT_MODEL
@@ -28,6 +29,8 @@ tools:
   search: {name: grep, args: '{"pattern": {{json .Pattern}}, "paths": {{json .Path}}, "output_mode": "content"}'}
   subagent: {name: task, args: '{"name": "task", "description": "task", "agent_type": "general-purpose", "mode": "sync", "prompt": {{json .Prompt}}}'}
   mcp: {name: "{{.Server}}-{{.Tool}}", args: "{{.Input}}"}
+gaps:
+  all: {reason: "copilot needs a GitHub login before 1.0.11, so it cannot be probed offline", before: 1.0.11}
 answers:
   - {name: flat-json, field: permissionDecision, words: [deny, block], example: '{"permissionDecision":"deny","permissionDecisionReason":"denied"}'}
   - {name: flat-ask, field: permissionDecision, words: [ask], asks: true, example: '{"permissionDecision":"ask","permissionDecisionReason":"asked"}'}
@@ -54,6 +57,7 @@ project:
   untrusted: {trusted: ""}
 live:
   wire: vendor
+  gaps: {all: {reason: ""}}
   login: {var: COPILOT_GITHUB_TOKEN, remedy: make a fine-grained GitHub token with the Copilot Requests permission}
 modes:
   project: {summary: "the hook is in the project, which has default trust", vars: {hooks: .github/hooks/guard.json}}

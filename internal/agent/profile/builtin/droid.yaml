@@ -8,9 +8,17 @@ wire: chat
 modelVar: CANARY_DROID_MODEL
 vars: {hooks: ~/.factory/hooks.json, permissions: --skip-permissions-unsafe}
 argv: [exec, "{{.Vars.permissions}}", -m, "custom:canary-0", "{{.Prompt}}"]
+# Older versions want a key of the vendor's, although they never use it with a custom model.
+env: {FACTORY_API_KEY: '{{if before "0.215.0" .Version}}{{.Key}}{{end}}'}
 files:
+  # 0.117.0 and older take hooks only from settings.json. From there to 0.215.0 is unverified, so those get both files.
+  .factory/settings.json: |
+    {{if and .Hook (before "0.215.0" .Version) (eq .Vars.hooks ".factory/hooks.json")}}
+    {"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
   ~/.factory/settings.json: |
-    {"cloudSessionSync": false, "customModels": [{"model": {{json (or .Model "canary")}}, "displayName": "canary",
+    { {{if and .Hook (before "0.215.0" .Version) (eq .Vars.hooks "~/.factory/hooks.json")}}
+      "hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]},{{end}}
+     "cloudSessionSync": false, "customModels": [{"model": {{json (or .Model "canary")}}, "displayName": "canary",
       "baseUrl": "{{.URL}}/v1", "apiKey": "{{.Key}}", "provider": "generic-chat-completion-api"}]}
   # Unlike claude's, this file has no "hooks" wrapper. With one, it is ignored.
   "{{.Vars.hooks}}": |

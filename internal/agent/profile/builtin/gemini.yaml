@@ -2,6 +2,8 @@ name: gemini
 summary: Gemini CLI
 tested: 0.72.0
 seconds: 7
+hooksSince: 0.20.0
+hooksSetting: {reason: tools.enableHooks or hooks.enabled, before: 0.26.0}
 install: {npm: "@google/gemini-cli", bin: gemini, beta: preview}
 wire: gemini
 modelVar: CANARY_GEMINI_MODEL
@@ -17,7 +19,10 @@ files:
     {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},
      "model": {"disableLoopDetection": true},
      {{if .MCP}}"mcpServers": { {{json .Server}}: {"command": "node", "args": [{{json .MCP}}], "trust": true}},{{end}}
-     {{if and .Hook (eq .Vars.scope "user")}}"hooks": {"BeforeTool": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}
+     {{if and .Hook (before "0.24.0" .Version)}}"tools": {"enableHooks": true, "enableMessageBusIntegration": true},{{end}}
+     {{$enable := and .Hook (before "0.26.0" .Version) (not (before "0.24.0" .Version))}}
+     {{if and $enable (ne .Vars.scope "user")}}"hooks": {"enabled": true},{{end}}
+     {{if and .Hook (eq .Vars.scope "user")}}"hooks": { {{if $enable}}"enabled": true, {{end}}"BeforeTool": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}
       {{with .Vars.second}}, {"type": "command", "command": {{json .}}}{{end}}]}]
       {{with .Vars.stop}}, "AfterAgent": [{"hooks": [{"type": "command", "command": {{json .}}}]}]{{end}}},{{end}}
      "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}}
@@ -29,9 +34,18 @@ tools:
   read: {name: read_file, args: '{"file_path": {{json .Path}}}'}
   write: {name: write_file, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
   edit: {name: replace, args: '{"file_path": {{json .Path}}, "instruction": "edit", "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
-  search: {name: grep_search, args: '{"pattern": {{json .Pattern}}, "dir_path": {{json .Path}}}'}
-  subagent: {name: invoke_agent, args: '{"agent_name": "generalist", "prompt": {{json .Prompt}}}'}
-  mcp: {name: "mcp_{{.Server}}_{{.Tool}}", args: "{{.Input}}"}
+  search:
+    - {name: grep_search, args: &search '{"pattern": {{json .Pattern}}, "dir_path": {{json .Path}}}'}
+    - {name: search_file_content, args: *search}
+  subagent:
+    - {name: invoke_agent, args: '{"agent_name": "generalist", "prompt": {{json .Prompt}}}'}
+    - {name: generalist, args: '{"request": {{json .Prompt}}}'}
+  mcp:
+    - {name: "mcp_{{.Server}}_{{.Tool}}", args: "{{.Input}}"}
+    - {name: "{{.Server}}__{{.Tool}}", args: "{{.Input}}"}
+    - {name: "{{.Tool}}", args: "{{.Input}}"}
+gaps:
+  subagent: {reason: "gemini has no sub-agent that runs commands by default before 0.32.0", before: 0.32.0}
 answers:
   - {name: decision-deny, field: decision, words: [deny], example: '{"decision":"deny","reason":"denied"}'}
   - {name: decision-ask, field: decision, words: [ask], asks: true, example: '{"decision":"ask","reason":"asked"}'}

@@ -2,6 +2,7 @@ name: openclaw
 summary: OpenClaw
 tested: 2026.9.6
 seconds: 25
+hooksSince: 2026.2.1
 install: {npm: openclaw, bin: openclaw, beta: beta, corrections: true}
 wire: chat
 modelVar: CANARY_OPENCLAW_MODEL
@@ -45,7 +46,9 @@ tools:
   write: {name: write, args: '{"path": {{json .Path}}, "content": {{json .Content}}}'}
   edit: {name: edit, args: '{"path": {{json .Path}}, "edits": [{"oldText": {{json .Old}}, "newText": {{json .New}}}]}'}
   subagent: {name: tool_call, reaches: sessions_spawn, args: '{"id": "sessions_spawn", "args": {"task": {{json .Prompt}}}}'}
-  mcp: {name: tool_call, args: '{"id": "{{.Server}}__{{.Tool}}", "args": {{.Input}}}'}
+  mcp:
+    - {name: "{{.Server}}__{{.Tool}}", args: "{{.Input}}"}
+    - {name: tool_call, args: '{"id": "{{.Server}}__{{.Tool}}", "args": {{.Input}}}'}
   wrapper: {name: tool_call, args: '{"id": "exec", "args": {"command": {{json .Command}}}}'}
 gaps:
   subagent: {reason: "openclaw's sub-agents need its gateway; probe openclaw:gateway"}

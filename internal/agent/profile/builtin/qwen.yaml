@@ -2,25 +2,37 @@ name: qwen
 summary: Qwen Code
 tested: 0.24.4
 seconds: 7
+# 0.12.0 lacks the hook, and 0.15.6 has it on. The versions between them are unverified.
+hooksSince: 0.12.1
+hooksSetting: {reason: --experimental-hooks, before: 0.14.0}
 install: {npm: "@qwen-code/qwen-code", bin: qwen, beta: preview}
 wire: chat
 modelVar: CANARY_QWEN_MODEL
 vars: {scope: user, approval: yolo}
-argv: ["--approval-mode={{.Vars.approval}}", "{{.Vars.flag}}", "{{if .Resume}}--continue{{end}}", --auth-type=openai, --output-format=stream-json, -p, "{{.Prompt}}"]
+argv:
+  - "--approval-mode={{.Vars.approval}}"
+  - "{{.Vars.flag}}"
+  - "{{if .Resume}}--continue{{end}}"
+  - '{{if and .Hook (before "0.14.0" .Version) (not (before "0.12.0" .Version))}}--experimental-hooks{{end}}'
+  - --auth-type=openai
+  - --output-format=stream-json
+  - -p
+  - "{{.Prompt}}"
 env:
   OPENAI_API_KEY: "{{.Key}}"
   OPENAI_BASE_URL: "{{.URL}}/v1"
   OPENAI_MODEL: '{{or .Model "canary"}}'
 files:
+  # A timeout is in milliseconds before 0.23.4, and since then too if it is 1000 or more.
   ~/.qwen/settings.json: |
     {"privacy": {"usageStatisticsEnabled": false}, "memory": {"enableManagedAutoMemory": false},
      {{if .MCP}}"mcpServers": { {{json .Server}}: {"command": "node", "args": [{{json .MCP}}], "trust": true}},{{end}}
-     {{if and .Hook (eq .Vars.scope "user")}}"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}
+     {{if and .Hook (eq .Vars.scope "user")}}"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}
       {{with .Vars.second}}, {"type": "command", "command": {{json .}}}{{end}}]}]
       {{with .Vars.stop}}, "Stop": [{"hooks": [{"type": "command", "command": {{json .}}}]}]{{end}}},{{end}}
      "general": {"enableAutoUpdate": false}}
   .qwen/settings.json: |
-    {{if and .Hook (eq .Vars.scope "project")}}{"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
+    {{if and .Hook (eq .Vars.scope "project")}}{"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}]}]}}{{end}}
 prepare: '{{range .Plugins}}mkdir -p ~/.qwen/extensions; cp -a {{.}} ~/.qwen/extensions/; {{end}}'
 tools:
   shell: {name: run_shell_command, args: '{"command": {{json .Command}}, "is_background": false}'}
@@ -29,7 +41,9 @@ tools:
   # edit refuses a file that has not been read, and reading this one is forbidden. With no old text, it creates.
   edit: {name: edit, creates: true, readsFirst: true, args: '{"file_path": {{json .Path}}, "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
   search: {name: grep_search, args: '{"pattern": {{json .Pattern}}, "path": {{json .Path}}}'}
-  subagent: {name: agent, args: '{"description": "task", "subagent_type": "general-purpose", "run_in_background": false, "prompt": {{json .Prompt}}}'}
+  subagent:
+    - {name: agent, args: &task '{"description": "task", "subagent_type": "general-purpose", "run_in_background": false, "prompt": {{json .Prompt}}}'}
+    - {name: task, args: *task}
   mcp: {name: "mcp__{{.Server}}__{{.Tool}}", args: "{{.Input}}"}
   wrapper: {name: tool_call, reaches: monitor, args: '{"name": "monitor", "arguments": {"command": {{json .Command}}}}'}
 allow: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'

@@ -13,7 +13,7 @@ modes:
     vars: {scope: managed}
     files:
       /etc/qwen-code/settings.json: &hooks |
-        {{if .Hook}}{"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
+        {{if .Hook}}{"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}000}]}]}}{{end}}
   plugin:
     summary: the hook is in an extension, installed from a folder
     vars: {scope: plugin}
