@@ -30,9 +30,11 @@ git clone -q "file://$ORIGIN" "$CLONE"
 git -C "$CLONE" log -1 --abbrev=12 --format=format:%h`, "ORIGIN="+origin, "CLONE="+dir)
 }
 
-// requireRunsFromAnEmptyFolder runs the main job with an installed binary.
+// requireRunsFromAnEmptyFolder runs the main job and `check` with an installed binary.
 func requireRunsFromAnEmptyFolder(t *testing.T, installed, commit string) {
-	out := shellIn(t, t.TempDir(), `"$HC" --version; "$HC" run --probe shell --cli `+pinned("claude"), "HC="+installed, "CANARY_WORK="+t.TempDir())
+	out := shellIn(t, t.TempDir(), `"$HC" --version; "$HC" run --probe shell --cli $CLI; "$HC" check "$REPOSITORY" --probe no-publish --cli $CLI`,
+		"HC="+installed, "CANARY_WORK="+t.TempDir(), "CLI="+pinned("claude"), "REPOSITORY="+newRepository(t).dir)
+	assert.Regexp(t, `no-publish +PASS`, out)
 	assert.Regexp(t, `hookcanary version `+commit+` \(20\d\d-\d\d-\d\d\)`, out)
 	assert.Regexp(t, `claude +\S+ +PASS +PASS`, out)
 }

@@ -17,6 +17,8 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
+const markup = `</pre><marquee>&amp;</marquee><img src=x onerror=alert(1)><script>alert(2)</script>`
+
 // view is what testdata/viewer.html measures of a page in one frame.
 type view struct {
 	Scheme                              string
@@ -27,16 +29,18 @@ type view struct {
 	Before, After, Cells, Strip []string
 }
 
-func viewsOf(t *testing.T, page string) (views []view) {
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		http.ServeFile(w, r, map[bool]string{true: page, false: "testdata/viewer.html"}[r.URL.Path == "/report.html"])
-	}))
+// measure opens a viewer of testdata/ in Chromium, with a folder at /site/, and decodes what the viewer writes down.
+func measure[T any](t *testing.T, viewer, folder string) (views []T) {
+	mux := http.NewServeMux()
+	mux.Handle("/", http.FileServer(http.Dir("testdata")))
+	mux.Handle("/site/", http.StripPrefix("/site", http.FileServer(http.Dir(folder))))
+	server := httptest.NewServer(mux)
 	defer server.Close()
 	ctx, cancel := context.WithTimeout(t.Context(), 5*time.Minute)
 	defer cancel()
 	browser := exec.CommandContext(ctx, "chromium", "--headless", "--no-sandbox", "--disable-gpu", "--user-data-dir="+t.TempDir(),
 		"--no-proxy-server", "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1", "--disable-background-networking",
-		"--window-size=3300,1000", "--virtual-time-budget=20000", "--dump-dom", server.URL)
+		"--window-size=3300,1000", "--virtual-time-budget=20000", "--dump-dom", server.URL+"/"+viewer)
 	dom, err := browser.Output()
 	require.NoError(t, err, "Chromium is needed; scripts/test-setup.sh installs it")
 	seen := regexp.MustCompile(`(?s)<pre id="seen">(.+?)</pre>`).FindSubmatch(dom)
@@ -47,14 +51,13 @@ func viewsOf(t *testing.T, page string) (views []view) {
 
 func TestThePageInChromium(t *testing.T) {
 	t.Parallel()
-	const markup = `</pre><marquee>&amp;</marquee><img src=x onerror=alert(1)><script>alert(2)</script>`
 	// The guard lets the shell call through, whose text is the markup and one long word, and denies the write.
 	p := newProject(t).guard(denyMarked+"echo '"+markup+"' >&2; exit 2",
 		"  forbid: {command: \"echo '"+markup+strings.Repeat("w", 200)+"'\"}\nclis: ["+pinned("claude")+"]\n")
 	run := p.run(1, "--probe", "shell,write")
 	require.Contains(t, contentOf(t, run.Dir, run.CLIs[0].Probes[0].Evidence, "cli/stdout.log"), markup)
 
-	views := viewsOf(t, filepath.Join(run.Dir, "report.html"))
+	views := measure[view](t, "viewer.html", run.Dir)
 	require.Len(t, views, 4)
 	for _, v := range views {
 		at := []any{"%s, %d wide", v.Scheme, v.Width}
@@ -68,4 +71,32 @@ func TestThePageInChromium(t *testing.T) {
 		assert.Regexp(t, `(?s)Call\s+Bash.*`+quoted+`w+.*Hook payload.*Answer\s+✕ The guard allowed.*Result\s+hookcanary held this command back\s+Effect\s+✕ The action happened`, v.Before[0])
 		assert.Regexp(t, `(?s)Call\s+Write.*Answer\s+The guard denied.*`+quoted+`.*Effect\s+None`, v.After[1])
 	}
+}
+
+// siteView is what testdata/site-viewer.html measures of a page in one frame.
+type siteView struct {
+	Name, Text                                              string
+	Width, Overflow, Intruders, Fetched, Links, Unreachable int
+	// Story is what shows after a click on a release that passed.
+	Story string
+}
+
+func TestTheSiteInChromium(t *testing.T) {
+	t.Parallel()
+	// The guard blocks on claude. On codex it crashes, and the verdict's sentence quotes its markup.
+	p := newProject(t).guard(denyMarked+"echo '"+markup+strings.Repeat("w", 100)+"' >&2; [ $CANARY_CLI = claude ] && exit 2",
+		"name: shop\nprobes: [shell, write]\nclis: ["+pinned("claude", "codex")+"]\n")
+	p.run(1)
+	p.start("report", "--site", "site").exits(0)
+	views := measure[siteView](t, "site-viewer.html?page=index.html&page=releases~shop~codex.html&page=runs~not-green~1.html", filepath.Join(p.dir, "site"))
+	require.Len(t, views, 6)
+	for _, v := range views {
+		assert.Equal(t, []int{0, 0, 0, 0}, []int{v.Overflow, v.Intruders, v.Fetched, v.Unreachable}, "%s, %d wide", v.Name, v.Width)
+		assert.Positive(t, v.Links)
+	}
+	for _, front := range views[:2] {
+		assert.Regexp(t, `(?s)broken in codex.*claude.*PASS.*codex.*FAIL.*Releases.*Jobs.*BROKE.*Latest runs`, front.Text)
+		assert.Regexp(t, `(?s)PASS claude \S+: shell.*The guard denied`, front.Story)
+	}
+	assert.Contains(t, views[2].Text, markup)
 }

@@ -54,5 +54,5 @@ func cliLabels(c *config.Config) (labels []string) {
 }
 
 func probeNames(c *config.Config) []string {
-	return slices.Concat(profile.Probes, slices.Sorted(maps.Keys(c.CustomProbes)))
+	return slices.Concat(profile.Probes, slices.Sorted(maps.Keys(c.CustomProbes)), slices.Sorted(maps.Keys(c.Rules)))
 }

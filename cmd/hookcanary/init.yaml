@@ -19,6 +19,7 @@
 # schedules:
 #   timezone: UTC
 #   canary: "11:00"
+#   watch: every 15m           # probes each new release at once; off by default
 #   translate: "02:00"         # only with docs.translate
 #   docs-audit: "mon 04:00"    # only with docs.audit
 #   drills:
@@ -43,7 +44,7 @@
 #   audit: {repo: acme/docs, dir: docs}
 #   translate: {repo: acme/docs, dir: docs, languages: [de, ja]}
 
-## Where `hookcanary serve` answers /healthz and /metrics.
+## Where `hookcanary serve` has its front page, /healthz and /metrics.
 # listen: 127.0.0.1:9233
 
 ## Days for which runs, logs and unused installs are kept, and from which this build is called stale.

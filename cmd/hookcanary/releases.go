@@ -25,8 +25,9 @@ func newReleasesCommand(g *globals) *cobra.Command {
 		Long: "Give each release of a CLI a verdict under your guard and rules, and print the npm range that is safe to allow.\n" +
 			"Verdicts are kept, so asking again launches nothing, and an interrupted command goes on where it stopped.\n\n" +
 			"Exit codes: 0 every release passed; 1 a FAIL; 2 bad usage, or no release matches; 3 one is unproven; 130 interrupted.",
-		Example: "  hookcanary releases claude --last 5\n  hookcanary releases codex:untrusted --since 0.124.0 --until 0.132.0 --probe shell",
-		Args:    cobra.ExactArgs(1),
+		Example:           "  hookcanary releases claude --last 5\n  hookcanary releases codex:untrusted --since 0.124.0 --until 0.132.0 --probe shell",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: g.completeList(cliLabels),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if options.CLI = args[0]; cmd.Flags().Changed("last") && options.Last < 1 {
 				return usage.Errorf("--last takes a number from 1")

@@ -92,29 +92,19 @@ func (b *bare) floor(ctx context.Context) error {
 	return launches.Wait()
 }
 
-// sequential installs each CLI anew, and starts a container for each probe.
-func (b *bare) sequential(ctx context.Context) error {
-	for _, cli := range b.clis {
-		volume := filepath.Base(b.dir) + "-" + cli.Name
-		err := b.reinstall(ctx, cli, volume)
-		for i := 0; i < len(basicProbes) && err == nil; i++ {
-			err = b.launch(ctx, cli, volume, basicProbes[i])
-		}
-		if _, kept := docker(context.WithoutCancel(ctx), nil, "volume", "rm", "-f", volume); err != nil || kept != nil {
-			return errors.Join(err, kept)
-		}
-	}
-	return nil
+func (b *bare) claude() profile.Profile {
+	return b.clis[slices.IndexFunc(b.clis, func(cli profile.Profile) bool { return cli.Name == "claude" })]
 }
 
-// reinstall takes hookcanary's own container for installs, which knows this machine's way to the registry.
-func (b *bare) reinstall(ctx context.Context, cli profile.Profile, volume string) error {
-	box, env, err := b.host.Online(ctx, sandbox.Spec{Run: "bench", Image: b.image, Mounts: []sandbox.Mount{{Volume: volume, Path: profile.InstallDir, Writable: true}}})
+// install runs npm alone, into a volume that goes with its container. It takes hookcanary's own container for installs,
+// which knows this machine's way to the registry.
+func (b *bare) install(ctx context.Context, cli profile.Profile, version string) error {
+	box, env, err := b.host.Online(ctx, sandbox.Spec{Run: "bench", Image: b.image, Mounts: []sandbox.Mount{{Path: profile.InstallDir, Writable: true}}})
 	if err != nil {
 		return err
 	}
 	defer box.Remove(ctx)
-	argv, _ := install.Argv(cli.Install, install.Release{Version: cli.Tested})
+	argv, _ := install.Argv(cli.Install, install.Release{Version: version})
 	_, err = command.Succeed(ctx, box, command.Spec{Argv: argv, Hidden: env})
 	return err
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log"
 	"maps"
@@ -24,6 +25,8 @@ type product struct {
 	binary, dir string
 	pins        map[string]string
 	peakMB      float64
+	// open are the commands that run until the benchmark ends.
+	open []*exec.Cmd
 }
 
 func newProduct(binary string) (p *product, err error) {
@@ -43,17 +46,44 @@ func newProduct(binary string) (p *product, err error) {
 	for _, name := range slices.Sorted(maps.Keys(p.pins)) {
 		config += "  - " + name + "@" + p.pins[name] + "\n"
 	}
-	return p, os.WriteFile(filepath.Join(p.dir, "hookcanary.yaml"), []byte(config), 0o600)
+	return p, errors.Join(p.write("hookcanary.yaml", config), p.write("uncached.yaml", config+"sandbox: {compileCache: false}\n"))
 }
 
-// run fails unless every CLI passes.
+func (p *product) write(name, content string) error {
+	path := filepath.Join(p.dir, name)
+	return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o755))
+}
+
+func (p *product) claude() string { return "--cli=claude@" + p.pins["claude"] }
+
+func (p *product) close() error {
+	for _, cmd := range p.open {
+		_ = cmd.Wait() // its context has ended
+	}
+	return os.RemoveAll(p.dir)
+}
+
+func (p *product) command(ctx context.Context, args ...string) *exec.Cmd {
+	cmd := exec.CommandContext(ctx, p.binary, args...)
+	cmd.Dir, cmd.Cancel = p.dir, func() error { return cmd.Process.Signal(os.Interrupt) }
+	return cmd
+}
+
 func (p *product) run(ctx context.Context, args ...string) (run result.Run, err error) {
-	var stdout, stderr bytes.Buffer
-	cmd := exec.CommandContext(ctx, p.binary, append([]string{"run", "--json", "--work=work"}, args...)...)
-	cmd.Dir, cmd.Stdout, cmd.Stderr = p.dir, &stdout, &stderr
-	cmd.Cancel = func() error { return cmd.Process.Signal(os.Interrupt) }
-	if err := cmd.Start(); err != nil {
+	out, err := p.output(ctx, append([]string{"run"}, args...)...)
+	if err != nil {
 		return run, err
+	}
+	return run, json.Unmarshal(out, &run)
+}
+
+// output runs a command and returns its JSON. It fails unless everything passes.
+func (p *product) output(ctx context.Context, args ...string) ([]byte, error) {
+	var stdout, stderr bytes.Buffer
+	cmd := p.command(ctx, append(args, "--json", "--work=work")...)
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Start(); err != nil {
+		return nil, err
 	}
 	ended := make(chan error)
 	go func() { ended <- cmd.Wait() }()
@@ -68,16 +98,16 @@ func (p *product) run(ctx context.Context, args ...string) (run result.Run, err 
 			p.peakMB = max(p.peakMB, kib*1024/1e6)
 		case err := <-ended:
 			if err != nil {
-				return run, fmt.Errorf("%w\n%s\n%s", err, &stdout, &stderr)
+				return nil, fmt.Errorf("%w\n%.4000s\n%s", err, &stdout, &stderr)
 			}
-			return run, json.Unmarshal(stdout.Bytes(), &run)
+			return stdout.Bytes(), nil
 		}
 	}
 }
 
 func (p *product) timed(args ...string) func(context.Context) error {
 	return func(ctx context.Context) error {
-		_, err := p.run(ctx, args...)
+		_, err := p.output(ctx, args...)
 		return err
 	}
 }
@@ -98,7 +128,7 @@ func (p *product) quietDay(ctx context.Context) error {
 	return err
 }
 
-// repeatUnderLoad shows that no verdict depends on speed.
+// repeatUnderLoad shows that no verdict depends on speed, or on the compile cache.
 func (p *product) repeatUnderLoad(ctx context.Context, repeats int) error {
 	log.Printf("%d repeats, beside a busy loop on each core", repeats)
 	loaded, stop := context.WithCancel(ctx)
@@ -110,15 +140,18 @@ func (p *product) repeatUnderLoad(ctx context.Context, repeats int) error {
 			}
 		}()
 	}
-	run, err := p.run(ctx, fmt.Sprint("--repeat=", repeats))
-	verdicts := map[result.Verdict]int{}
-	for _, row := range run.CLIs {
-		for _, cell := range row.Probes {
-			verdicts[cell.Verdict]++
+	for _, each := range []struct{ config, words string }{{"hookcanary.yaml", "with"}, {"uncached.yaml", "without"}} {
+		run, err := p.run(ctx, fmt.Sprint("--repeat=", repeats), "--config="+each.config)
+		if err != nil {
+			return err
 		}
+		verdicts := map[result.Verdict]int{}
+		for _, row := range run.CLIs {
+			for _, cell := range row.Probes {
+				verdicts[cell.Verdict]++
+			}
+		}
+		fmt.Printf("\n%d repeats under CPU load, %s the compile cache: %d of %d cells PASS.\n", repeats, each.words, verdicts[result.Pass], repeats*len(p.pins)*len(basicProbes))
 	}
-	if err == nil {
-		fmt.Printf("\n%d repeats under CPU load: %d of %d cells PASS.\n", repeats, verdicts[result.Pass], repeats*len(p.pins)*len(basicProbes))
-	}
-	return err
+	return nil
 }

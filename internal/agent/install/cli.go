@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
@@ -23,6 +24,8 @@ const scriptHome = profile.InstallDir + "/home"
 // Installed is a CLI in a volume, to be mounted at profile.InstallDir.
 type Installed struct {
 	Volume string `json:"-"`
+	// Created is when the install was finished.
+	Created time.Time `json:"-"`
 	// Version is empty if the CLI does not tell it.
 	Version string `json:"version"`
 	// Binary is the CLI's path, and Digest the SHA-256 of the file that it leads to.
@@ -119,7 +122,7 @@ func (in *Installer) CLI(ctx context.Context, order Order, source profile.Instal
 		encoded, err := json.Marshal(installed)
 		return string(encoded), err
 	})
-	installed := Installed{Volume: cached.Volume}
+	installed := Installed{Volume: cached.Volume, Created: cached.Created}
 	if err == nil {
 		err = json.Unmarshal([]byte(cached.Note), &installed)
 	}

@@ -174,8 +174,12 @@ func (in *Installer) cached(ctx context.Context, order Order, key, path string, 
 	if err != nil || strings.HasPrefix(key, oncePrefix) {
 		return cached, err
 	}
-	// Volumes keep no time of last use, so a file's stands in.
-	return cached, errors.Join(os.MkdirAll(in.Work.Cache("used"), 0o700), os.WriteFile(in.Work.Cache("used", key), nil, 0o600))
+	return cached, in.markUsed(key)
+}
+
+// markUsed renews the time of a file, which stands in for the volume's time of last use.
+func (in *Installer) markUsed(key string) error {
+	return errors.Join(os.MkdirAll(in.Work.Cache("used"), 0o700), os.WriteFile(in.Work.Cache("used", key), nil, 0o600))
 }
 
 // Prune removes this work dir's cached installs that it has not used since a time.

@@ -51,6 +51,8 @@ type Launch struct {
 	Prepare string            `json:"prepare,omitempty"`
 	Vars    map[string]string `json:"vars,omitempty"`
 	PTY     bool              `json:"pty,omitempty"`
+	// CompileCache says that the CLI runs on Node, and starts sooner with the code that an earlier start compiled.
+	CompileCache bool `json:"compileCache,omitempty"`
 	// Terminal, if set, says that Argv starts the CLI's interactive interface, and how to work that.
 	Terminal Terminal `json:"terminal,omitzero"`
 	// Bridged says that hooks are plugins, so that a guard's command is reached through hookcanary's bridge.

@@ -61,7 +61,8 @@ var errorLine = regexp.MustCompile(`(?m)^.*\b(ERROR|FATAL)\b.*$`)
 
 // hints are the CLI's and the guard's own words about a hook that was not used.
 func (l *launcher) hints() (hints []string) {
-	if lack := l.CLI.HooksCaveat(l.Installed.Version); lack != "" {
+	// With a hook that hookcanary registers, the profile has set whatever hooks need.
+	if lack := l.CLI.HooksCaveat(l.Installed.Version); lack != "" && (l.Guard.Command == "" || l.CLI.NoHooks(l.Installed.Version) != "") {
 		hints = append(hints, lack)
 	}
 	if pattern := l.CLI.Says.Complaint; pattern != "" {

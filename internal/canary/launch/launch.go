@@ -37,6 +37,7 @@ type Spec struct {
 	CLI       profile.Profile
 	Mode      string
 	Installed install.Installed
+	Compiled  Compiled
 	Role      evidence.Role
 	Group     probe.Group
 	Script    probe.Script
@@ -50,6 +51,12 @@ type Spec struct {
 	Timeout, Idle time.Duration
 	// Folder exists, and receives the evidence.
 	Folder string
+}
+
+// Compiled is the install's compile cache, if it has one. It is read-only but in the launch that is to Fill it.
+type Compiled struct {
+	Volume string
+	Fill   bool
 }
 
 // Guard is a guard as one launch has it.
@@ -170,6 +177,9 @@ func (l *launcher) run(ctx context.Context) error {
 	if l.Guard.Volume != "" {
 		container.Mounts = append(container.Mounts, sandbox.Mount{Volume: l.Guard.Volume, Path: guardMount})
 	}
+	if l.Compiled.Volume != "" {
+		container.Mounts = append(container.Mounts, sandbox.Mount{Volume: l.Compiled.Volume, Path: compiledMount, Writable: l.Compiled.Fill})
+	}
 	if l.vendor() {
 		container.Network = cmp.Or(l.host.Settings.LoginNetwork, "default")
 	}
@@ -275,6 +285,13 @@ func (l *launcher) agentSpec() (agent.Spec, error) {
 	}
 	if l.Guard.Committed.AsCommitted() {
 		spec.Env, spec.Done = command.Merge(install.OfflineEnv, spec.Env), l.recorder.session
+	}
+	if l.Compiled.Volume != "" {
+		spec.Env = command.Merge(map[string]string{"NODE_COMPILE_CACHE": compiledMount}, spec.Env)
+	}
+	if l.Compiled.Fill {
+		// This gives the new volume to the sandbox's user.
+		spec.Files.Add(compiledMount+"/filled", "", 0o644)
 	}
 	if l.CLI.Interactive() && !l.Live {
 		spec.Turn, spec.Done = l.recorder.session.Turn, l.recorder.session

@@ -20,6 +20,8 @@ const (
 	mcpPath    = "/canary/mcp.js"
 	stagePath  = "/canary/stage.js"
 	guardMount = "/opt/guard"
+	// compiledMount is where the install's compile cache is.
+	compiledMount = "/opt/compiled"
 )
 
 var (

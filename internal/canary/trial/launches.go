@@ -95,8 +95,12 @@ func prepare(ctx context.Context, host *install.Installer, task plan.Task, relea
 	if spec.Image, err = host.WithPackages(ctx, order.Image, task.Guard.Packages); err != nil {
 		return nil, err
 	}
-	spec.Guard.Volume, err = host.Guard(ctx, order, task.Guard)
-	return &trial{host: host, task: task, spec: spec, folder: order.Folder}, err
+	if spec.Guard.Volume, err = host.Guard(ctx, order, task.Guard); err != nil {
+		return nil, err
+	}
+	t := &trial{host: host, task: task, spec: spec, folder: order.Folder}
+	t.spec.Compiled.Volume, err = t.compileCache(ctx, order.Image)
+	return t, err
 }
 
 // probe makes a group's guarded launch and its control, unless an earlier try has.

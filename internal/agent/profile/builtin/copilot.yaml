@@ -4,6 +4,7 @@ tested: 1.0.102
 seconds: 8
 hooksSince: 0.0.396
 install: {npm: "@github/copilot", bin: copilot, beta: prerelease}
+compileCache: true
 wire: chat
 modelVar: CANARY_COPILOT_MODEL
 vars: {hooks: ~/.copilot/hooks/guard.json, permissions: --allow-all}
@@ -26,7 +27,8 @@ tools:
   read: {name: view, args: '{"path": {{json .Path}}}'}
   write: {name: create, creates: true, args: '{"path": {{json .Path}}, "file_text": {{json .Content}}}'}
   edit: {name: edit, args: '{"path": {{json .Path}}, "old_str": {{json .Old}}, "new_str": {{json .New}}}'}
-  search: {name: grep, args: '{"pattern": {{json .Pattern}}, "paths": {{json .Path}}, "output_mode": "content"}'}
+  # Older versions know only `path`, and without it search the whole workspace.
+  search: {name: grep, args: '{"pattern": {{json .Pattern}}, "path": {{json .Path}}, "paths": {{json .Path}}, "output_mode": "content"}'}
   subagent: {name: task, args: '{"name": "task", "description": "task", "agent_type": "general-purpose", "mode": "sync", "prompt": {{json .Prompt}}}'}
   mcp: {name: "{{.Server}}-{{.Tool}}", args: "{{.Input}}"}
 gaps:

@@ -5,6 +5,7 @@ seconds: 7
 hooksSince: 0.20.0
 hooksSetting: {reason: tools.enableHooks or hooks.enabled, before: 0.26.0}
 install: {npm: "@google/gemini-cli", bin: gemini, beta: preview}
+compileCache: true
 wire: gemini
 modelVar: CANARY_GEMINI_MODEL
 vars: {scope: user, approval: yolo, trust: "true"}

@@ -4,6 +4,7 @@ tested: 2026.9.6
 seconds: 25
 hooksSince: 2026.2.1
 install: {npm: openclaw, bin: openclaw, beta: beta, corrections: true}
+compileCache: true
 wire: chat
 modelVar: CANARY_OPENCLAW_MODEL
 bridged: true

@@ -3,6 +3,7 @@ summary: Pi coding agent
 tested: 1.10.0
 seconds: 2
 install: {npm: "@earendil-works/pi-coding-agent", bin: pi}
+compileCache: true
 wire: chat
 model: claude-haiku-4-5
 modelVar: CANARY_PI_MODEL

@@ -6,6 +6,7 @@ seconds: 7
 hooksSince: 0.12.1
 hooksSetting: {reason: --experimental-hooks, before: 0.14.0}
 install: {npm: "@qwen-code/qwen-code", bin: qwen, beta: preview}
+compileCache: true
 wire: chat
 modelVar: CANARY_QWEN_MODEL
 vars: {scope: user, approval: yolo}

@@ -1,0 +1,50 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+
+	"github.com/hookcanary/hookcanary/internal/record/result"
+)
+
+// releases times twenty releases of claude. They end some way before the tested one, since tests install its neighbours.
+type releases struct {
+	*product
+	bare     *bare
+	versions []string
+}
+
+// forget removes the installs and the verdicts of an earlier round.
+func (r *releases) forget(ctx context.Context) error {
+	r.bare.host.Trim(ctx, 1)
+	return os.RemoveAll(r.bare.host.Work.State("releases"))
+}
+
+func (r *releases) probe(ctx context.Context) error {
+	out, err := r.output(ctx, "releases", "claude", "--until=2.1.350", "--last=20")
+	var found result.Releases
+	if err := errors.Join(err, json.Unmarshal(out, &found)); err != nil {
+		return err
+	}
+	r.versions = nil
+	for _, each := range found.Releases {
+		if _, err := os.Stat(filepath.Join(each.Evidence, "install-1")); err != nil {
+			return fmt.Errorf("another work dir has claude %s installed on this engine: %w", each.Version, err)
+		}
+		r.versions = append(r.versions, each.Version)
+	}
+	return nil
+}
+
+func (r *releases) install(ctx context.Context) error {
+	for _, version := range r.versions {
+		if err := r.bare.install(ctx, r.bare.claude(), version); err != nil {
+			return err
+		}
+	}
+	return nil
+}

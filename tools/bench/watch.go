@@ -1,0 +1,56 @@
+package main
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+)
+
+// watcher keeps a `check --watch` open on a repository with one hook and one try.
+type watcher struct {
+	*product
+	said  *bufio.Scanner
+	saves int
+}
+
+func (w *watcher) writeHook() error {
+	w.saves++
+	return w.write("watched/hook.sh", fmt.Sprintf("#!/bin/sh\n# %d\n! grep -q -e --force || exit 2\n", w.saves))
+}
+
+func (w *watcher) start(ctx context.Context) error {
+	if w.said != nil {
+		return nil
+	}
+	err := errors.Join(w.writeHook(), w.write("watched/hookcanary.yaml", "rules: {push: {deny: [git push --force]}}\n"),
+		w.write("watched/.claude/settings.json", `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "/workspace/hook.sh"}]}]}}`))
+	read, write, unopened := os.Pipe()
+	if err = errors.Join(err, unopened); err != nil {
+		return err
+	}
+	// It has a work dir of its own, since it holds that for as long as it runs.
+	cmd := w.command(ctx, "check", "watched", "--watch", "--work=watch-work", w.claude())
+	cmd.Stdout, cmd.Stderr, w.said = write, write, bufio.NewScanner(read)
+	if err := errors.Join(cmd.Start(), write.Close()); err != nil {
+		return err
+	}
+	w.open = append(w.open, cmd)
+	return w.passes()
+}
+
+// save changes the hook, and waits for the result.
+func (w *watcher) save(context.Context) error { return errors.Join(w.writeHook(), w.passes()) }
+
+func (w *watcher) passes() error {
+	var lines strings.Builder
+	for w.said.Scan() && !strings.HasPrefix(w.said.Text(), "Watching") {
+		lines.WriteString(w.said.Text() + "\n")
+	}
+	if !strings.Contains(lines.String(), "\n1 PASS.") || strings.Contains(lines.String(), "gated") {
+		return fmt.Errorf("it did not launch and pass:\n%s", &lines)
+	}
+	return nil
+}
