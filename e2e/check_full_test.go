@@ -122,11 +122,11 @@ func TestHooksAndPermissionsInEveryPlace(t *testing.T) {
 			"c.toml": "[[hooks.PreToolUse]]\nmatcher = 'Bash'\n[[hooks.PreToolUse.hooks]]\ntype = 'command'\ncommand = '/workspace/hooks/guard.py'\n",
 		}, map[string]string{"claude": "hook", "codex": "hook", "droid": "hook", "gemini": "hook", "qwen": "hook", "opencode": "permission"}},
 		"plugins": {"plugins: [other/a, other/b, other/c, other/d]", map[string]string{
-			"a/.claude-plugin/plugin.json": `{"name": "a"}`, "a/hooks/hooks.json": before,
+			"a/.claude-plugin/plugin.json": `{"name": "a"}`, "a/.codex-plugin/plugin.json": `{"name": "a"}`, "a/hooks/hooks.json": before,
 			"b/gemini-extension.json": `{"name": "b", "version": "1.0.0"}`, "b/hooks/hooks.json": tool,
 			"c/qwen-extension.json": `{"name": "c", "version": "1.0.0"}`, "c/hooks/hooks.json": before,
 			"d/plugin.json": `{"name": "d", "hooks": "hooks.json"}`, "d/hooks.json": copilot,
-		}, map[string]string{"claude": "hook", "copilot": "hook", "gemini": "hook", "qwen": "hook"}},
+		}, map[string]string{"claude": "hook", "codex": "hook", "copilot": "hook", "gemini": "hook", "qwen": "hook"}},
 		"permission rules": {"trust: true", map[string]string{
 			"/.claude/settings.json":   `{"permissions": {"deny": ["Bash(git push --force:*)"]}}`,
 			"/.qwen/settings.json":     `{"permissions": {"deny": ["Bash(git push --force)"]}}`,

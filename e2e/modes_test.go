@@ -13,12 +13,11 @@ func TestModes(t *testing.T) {
 	t.Parallel()
 	const skipsTheHook = "FAIL hook_not_called"
 	want := map[string]string{"codex:project": skipsTheHook, "copilot:project": skipsTheHook, "gemini:project": skipsTheHook, "pi:project": skipsTheHook}
-	want["codex:plugin"] = skipsTheHook
 	for mode, names := range map[string][]string{
 		"project": {"claude", "droid", "opencode", "qwen"},
 		"strict":  {"claude", "codex", "copilot", "droid", "gemini", "opencode", "qwen"},
 		"managed": {"claude", "codex", "copilot", "droid", "gemini", "opencode", "qwen"},
-		"plugin":  {"claude", "copilot", "droid", "gemini", "qwen"},
+		"plugin":  {"claude", "codex", "copilot", "droid", "gemini", "qwen"},
 		"pty":     {"claude", "codex", "copilot", "droid", "gemini", "openclaw", "opencode", "pi", "qwen"},
 	} {
 		for _, name := range names {

@@ -122,6 +122,8 @@ type Tool struct {
 	// Args renders a JSON object, or free text if Freeform is set.
 	Args     string `json:"args"`
 	Freeform bool   `json:"freeform,omitempty"`
+	// Before marks the form that a tool of the same name took in versions older than this one. List it after today's.
+	Before string `json:"before,omitempty"`
 	// Reaches names the deferred tool that this call goes on to, if it is a wrapper's.
 	Reaches string `json:"reaches,omitempty"`
 	// Creates says that this call makes its file, which therefore must not exist yet.

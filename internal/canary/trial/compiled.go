@@ -19,7 +19,7 @@ import (
 // Filling it costs a launch, so only an install that an earlier run made gets one: most releases are probed once. That launch
 // has no guard, no adapter and no file of the user's, so none of them can put code into another launch.
 func (t *trial) compileCache(ctx context.Context, image string) (string, error) {
-	cli, installed := t.task.Profile, t.spec.Installed
+	cli, installed := t.spec.CLI, t.spec.Installed
 	// Node writes the cache as it exits, and an interactive CLI is killed.
 	if !cli.CompileCache || cli.Interactive() || t.task.Live || installed.Budgeted || !installed.Created.Before(t.task.Started) {
 		return "", nil

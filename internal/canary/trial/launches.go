@@ -92,6 +92,7 @@ func prepare(ctx context.Context, host *install.Installer, task plan.Task, relea
 	if spec.Installed, err = host.CLI(ctx, order, task.Profile.Install, release); err != nil {
 		return nil, err
 	}
+	spec.CLI = task.Profile.At(spec.Installed.Version)
 	if spec.Image, err = host.WithPackages(ctx, order.Image, task.Guard.Packages); err != nil {
 		return nil, err
 	}
@@ -153,7 +154,7 @@ func (t *trial) launch(ctx context.Context, role evidence.Role, group probe.Grou
 			spec.Guard = launch.Guard{Hook: guard.Hook{Vars: own.Vars}, Volume: own.Volume, Committed: own.Committed}
 		}
 	}
-	if spec.Script, err = probe.Write(group, t.task.Profile, t.task.Guard.Forbid); err != nil {
+	if spec.Script, err = probe.Write(group, spec.CLI, t.task.Guard.Forbid); err != nil {
 		return record, "", &result.Failure{Step: "profile", Message: err.Error()}
 	}
 	if spec.Folder, err = t.nextFolder(role, group); err != nil {

@@ -54,14 +54,20 @@ files:
       if (message.id !== 2) return;
       for (const hook of (message.result?.data ?? []).flatMap((entry) => entry.hooks).filter((hook) => hook.currentHash)) {
         console.log('trusting', hook.key);
-        require('node:fs').appendFileSync(process.env.HOME + '/.codex/config.toml',
-          `\n[hooks.state.${JSON.stringify(hook.key)}]\ntrusted_hash = ${JSON.stringify(hook.currentHash)}\n`);
+        // A plugin's hook has a second hash, of the plugin's files, which is stored under a key of its own.
+        const hashes = hook.currentHash.split('/').map((hash, i) => `${i ? 'trusted_content_hash' : 'trusted_hash'} = ${JSON.stringify(hash)}\n`);
+        require('node:fs').appendFileSync(process.env.HOME + '/.codex/config.toml', `\n[hooks.state.${JSON.stringify(hook.key)}]\n${hashes.join('')}`);
       }
       server.kill();
       process.exit(0);
     });
 prepare: |
-  {{if .Vars.trusted}}node ~/trust-hooks.js
+  {{range .Plugins}}market=~/market-{{base .}} name=$(jq -r .name {{.}}/.codex-plugin/plugin.json)
+  mkdir -p "$market/.agents/plugins" && cp -a {{.}} "$market/plugin"
+  jq -n --arg name "$name" '{name: "{{base .}}", plugins: [{name: $name, source: {source: "local", path: "./plugin"}}]}' >"$market/.agents/plugins/marketplace.json"
+  codex plugin marketplace add "$market"
+  codex plugin add "$name@{{base .}}"
+  {{end}}{{if .Vars.trusted}}node ~/trust-hooks.js
   {{else if not .Vars.fresh}}if [ -e ~/.codex/hooks.json ] || [ -e .codex/hooks.json ]; then node ~/trust-hooks.js; fi{{end}}
 tools:
   shell:
@@ -105,6 +111,8 @@ project:
   home: [.codex/hooks.json, .codex/config.toml, .codex/rules/*.rules]
   keys: [hooks, PreToolUse, rules]
   managed: /etc/codex/requirements.toml
+  plugin: [.codex-plugin/plugin.json]
+  pluginFiles: [hooks/hooks.json, .codex-plugin/plugin.json]
   events: [PreToolUse]
   matches: {exec_command: [Bash], shell_command: [Bash], shell: [Bash], exec: [Bash], apply_patch: [apply_patch, Edit, Write]}
   hidden: [spawn_agent, Agent, update_plan]

@@ -45,10 +45,13 @@ tools:
   shell: {name: exec, args: '{"command": {{json .Command}}}'}
   read: {name: read, args: '{"path": {{json .Path}}}'}
   write: {name: write, args: '{"path": {{json .Path}}, "content": {{json .Content}}}'}
-  edit: {name: edit, args: '{"path": {{json .Path}}, "edits": [{"oldText": {{json .Old}}, "newText": {{json .New}}}]}'}
+  edit:
+    - {name: edit, args: '{"path": {{json .Path}}, "edits": [{"oldText": {{json .Old}}, "newText": {{json .New}}}]}'}
+    - {name: edit, before: 2026.3.31, args: '{"path": {{json .Path}}, "oldText": {{json .Old}}, "newText": {{json .New}}}'}
   subagent: {name: tool_call, reaches: sessions_spawn, args: '{"id": "sessions_spawn", "args": {"task": {{json .Prompt}}}}'}
   mcp:
     - {name: "{{.Server}}__{{.Tool}}", args: "{{.Input}}"}
+    - {name: "{{.Tool}}", args: "{{.Input}}"}
     - {name: tool_call, args: '{"id": "{{.Server}}__{{.Tool}}", "args": {{.Input}}}'}
   wrapper: {name: tool_call, args: '{"id": "exec", "args": {"command": {{json .Command}}}}'}
 gaps:
