@@ -6,15 +6,12 @@ import (
 	"slices"
 	"time"
 
-	"go.temporal.io/sdk/activity"
-
 	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
 	"github.com/hookcanary/hookcanary/internal/canary/watch"
 	"github.com/hookcanary/hookcanary/internal/jobs"
 	"github.com/hookcanary/hookcanary/internal/ops/health"
-	"github.com/hookcanary/hookcanary/internal/ops/queue"
 	"github.com/hookcanary/hookcanary/internal/record/progress"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
@@ -28,19 +25,6 @@ func (h *Home) Plan(ctx context.Context, options plan.Options) (plan.Plan, error
 	}
 	made, err := plan.Make(current, options, time.Now())
 	return made, classify(ctx, err)
-}
-
-// Gate returns the row of a case that needs no launch, or else nil.
-func (h *Home) Gate(ctx context.Context, state trial.State) (*result.CLI, error) {
-	row, err := canary.Gate(h.Config.Work, state, time.Now())
-	if row != nil && err == nil {
-		h.announce(state, *row)
-		*row = row.WithoutTries()
-	}
-	if row == nil && err == nil && queue.Served(activity.GetInfo(ctx).TaskQueue) {
-		err = trial.Expect(h.Config.Work, state)
-	}
-	return row, classify(ctx, err)
 }
 
 // Judge turns a case's evidence into its row.

@@ -14,6 +14,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/ops/localserver"
 	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/platform/build"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/worker"
 )
@@ -46,6 +47,8 @@ func Open(ctx context.Context, c *config.Config) (_ *Session, err error) {
 	if err != nil {
 		return nil, err
 	}
+	// This hashes the binary for the gate while the server starts.
+	go build.ID()
 	if err := s.connect(ctx, serve); err != nil {
 		return nil, err
 	}

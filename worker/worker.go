@@ -12,6 +12,7 @@ import (
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/interceptor"
 	"go.temporal.io/sdk/worker"
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"github.com/hookcanary/hookcanary/activities"
@@ -97,11 +98,13 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, role R
 		// It takes every task at once, and launches wait for box.Slots. So a task that is left waiting means a lost host.
 		w.add(temporal, queue.Host(owner), worker.Options{DisableWorkflowWorker: true}).RegisterActivity(box)
 	}
+	var starting errgroup.Group
 	for _, each := range w.workers {
-		if err := each.Start(); err != nil {
-			w.Stop()
-			return nil, err
-		}
+		starting.Go(each.Start)
+	}
+	if err := starting.Wait(); err != nil {
+		w.Stop()
+		return nil, err
 	}
 	if role.Remote || slices.Contains(role.Home, queue.Default) {
 		var tending context.Context

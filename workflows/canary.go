@@ -11,6 +11,7 @@ import (
 	"go.temporal.io/sdk/workflow"
 
 	"github.com/hookcanary/hookcanary/activities"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/canary"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
@@ -116,8 +117,20 @@ func (c *canaryRun) steps(ctx workflow.Context) *result.Failure {
 	return nil
 }
 
+// ungated lists the cases that the gate does not skip at once. On a quiet day, two steps here take the place of a workflow
+// for each CLI. If either fails, each case goes through the gate in its own workflow.
+func (c *canaryRun) ungated(ctx workflow.Context) []plan.Case {
+	var releases map[string]install.Release
+	var done []string
+	if slices.ContainsFunc(c.Plan.Cases, func(each plan.Case) bool { return each.Gated }) && workflow.GetVersion(ctx, "gate-all", workflow.DefaultVersion, 1) == 1 &&
+		workflow.ExecuteActivity(resolveAllStep.on(ctx, ""), box.ResolveAll, c.Plan).Get(ctx, &releases) == nil {
+		_ = workflow.ExecuteActivity(gateAllStep.on(ctx, ""), home.GateAll, c.Plan, c.images, releases).Get(ctx, &done)
+	}
+	return slices.DeleteFunc(slices.Clone(c.Plan.Cases), func(each plan.Case) bool { return slices.Contains(done, each.ID) })
+}
+
 func (c *canaryRun) probeAll(ctx workflow.Context) {
-	cases := slices.Clone(c.Plan.Cases)
+	cases := c.ungated(ctx)
 	slices.SortStableFunc(cases, func(a, b plan.Case) int {
 		return cmp.Compare(c.Plan.Profiles[b.Label()].Seconds, c.Plan.Profiles[a.Label()].Seconds)
 	})

@@ -37,16 +37,18 @@ type step struct {
 
 // The steps. Builds, installs and launches report their stages, and are stopped much sooner if one is stuck.
 var (
-	planStep    = step{name: "plan", timeout: 10 * time.Minute, tries: 3}
-	buildStep   = step{name: "build guard", queue: queue.Sandbox, timeout: 6 * time.Hour, tries: 5}
-	prepareStep = step{name: "prepare sandbox", queue: queue.Sandbox, timeout: 30 * time.Minute, tries: 5}
-	resolveStep = step{name: "resolve", queue: queue.Sandbox, timeout: 5 * time.Minute, tries: 4}
-	gateStep    = step{name: "gate", timeout: time.Minute, tries: 4}
-	installStep = step{name: "install", queue: queue.Sandbox, timeout: 6 * time.Hour, tries: 3}
-	launchStep  = step{name: "launch", queue: queue.Launch, timeout: 6 * time.Hour, tries: 5}
-	judgeStep   = step{name: "judge", timeout: time.Minute, tries: 4}
-	cleanUpStep = step{name: "clean up", queue: queue.Sandbox, timeout: 2 * time.Minute, tries: 4, total: 5 * time.Minute}
-	reportStep  = step{name: "report", timeout: 5 * time.Minute, tries: 6}
+	planStep       = step{name: "plan", timeout: 10 * time.Minute, tries: 3}
+	buildStep      = step{name: "build guard", queue: queue.Sandbox, timeout: 6 * time.Hour, tries: 5}
+	prepareStep    = step{name: "prepare sandbox", queue: queue.Sandbox, timeout: 30 * time.Minute, tries: 5}
+	resolveStep    = step{name: "resolve", queue: queue.Sandbox, timeout: 5 * time.Minute, tries: 4}
+	gateStep       = step{name: "gate", timeout: time.Minute, tries: 4}
+	resolveAllStep = step{name: "resolve all", queue: queue.Sandbox, timeout: time.Minute, tries: 1}
+	gateAllStep    = step{name: "gate all", timeout: time.Minute, tries: 1}
+	installStep    = step{name: "install", queue: queue.Sandbox, timeout: 6 * time.Hour, tries: 3}
+	launchStep     = step{name: "launch", queue: queue.Launch, timeout: 6 * time.Hour, tries: 5}
+	judgeStep      = step{name: "judge", timeout: time.Minute, tries: 4}
+	cleanUpStep    = step{name: "clean up", queue: queue.Sandbox, timeout: 2 * time.Minute, tries: 4, total: 5 * time.Minute}
+	reportStep     = step{name: "report", timeout: 5 * time.Minute, tries: 6}
 )
 
 // The worker sends heartbeats for every activity, so this is how long a lost worker goes unnoticed.

@@ -89,14 +89,19 @@ func (c *checkCommand) run(ctx context.Context) error {
 			fmt.Fprintln(os.Stderr, "hookcanary:", secret.Redact(err.Error()))
 		}
 		fmt.Fprintln(os.Stderr, "\nWatching for changes; Ctrl-C ends it.")
-		for c.stamp(ctx) == stamp {
+		for looked := time.Now(); c.stamp(ctx) == stamp; looked = time.Now() {
 			select {
 			case <-ctx.Done():
 				return ctx.Err()
-			case <-time.After(500 * time.Millisecond):
+			case <-time.After(pollEvery(time.Since(looked))):
 			}
 		}
 	}
+}
+
+// pollEvery is the pause between two looks at the files. It grows with the time that a look takes, to spare the CPU.
+func pollEvery(look time.Duration) time.Duration {
+	return min(max(100*time.Millisecond, 10*look), 2*time.Second)
 }
 
 // stamp is a text that changes when the config or a file under test does. It is empty without --watch.

@@ -7,9 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"maps"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/npm"
@@ -30,21 +34,48 @@ var (
 // Catalog holds profiles by name.
 type Catalog map[string]Profile
 
+// builtinJSON is the built-in profiles, each laid over with its parts. Reading and checking their YAML takes a third of a
+// second, so they are read once, one profile on each core, and a test checks them.
+var builtinJSON = sync.OnceValues(func() ([]byte, error) {
+	// The patterns are well formed.
+	names, _ := fs.Glob(builtin, "builtin/*.yaml")
+	profiles := make([]Profile, len(names))
+	var reading errgroup.Group
+	for i, name := range names {
+		reading.Go(func() error {
+			parts, _ := fs.Glob(builtin, "builtin/*/"+path.Base(name))
+			for _, file := range append([]string{name}, parts...) {
+				text, err := builtin.ReadFile(file)
+				if err == nil {
+					_, err = yamlfile.Decode(file, string(text), &profiles[i])
+				}
+				if err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}
+	if err := reading.Wait(); err != nil {
+		return nil, err
+	}
+	catalog := Catalog{}
+	for _, p := range profiles {
+		catalog[p.Name] = p
+	}
+	return json.Marshal(catalog)
+})
+
 // Load returns the built-in profiles with the user's files over them. A file that names an existing profile
 // changes only what it sets, except that a whole profile replaces an optional one.
 func Load(files []string) (Catalog, error) {
-	catalog := Catalog{}
-	// The patterns are well formed.
-	profiles, _ := fs.Glob(builtin, "builtin/*.yaml")
-	parts, _ := fs.Glob(builtin, "builtin/*/*.yaml")
-	for _, name := range append(profiles, parts...) {
-		text, err := builtin.ReadFile(name)
-		if err == nil {
-			err = catalog.add(name, string(text))
-		}
-		if err != nil {
-			return nil, err
-		}
+	var catalog Catalog
+	encoded, err := builtinJSON()
+	if err == nil {
+		err = json.Unmarshal(encoded, &catalog)
+	}
+	if err != nil {
+		return nil, err
 	}
 	for _, file := range files {
 		text, err := disk.ReadText(file)

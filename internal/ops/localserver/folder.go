@@ -16,6 +16,7 @@ import (
 
 	"github.com/moby/sys/atomicwriter"
 
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 )
 
@@ -39,6 +40,32 @@ func Find(ctx context.Context, binary string) (path, version string, err error) 
 		return "", "", errors.Join(fmt.Errorf("%s is not the temporal CLI (%s): its --version gave %q", path, remedy, excerpt.Line(string(output))), err)
 	}
 	return path, string(match[1]), nil
+}
+
+// foundBinary is the answer of Find, with what tells whether the file has changed since.
+type foundBinary struct {
+	Path, Version string
+	Size          int64
+	Modified      time.Time
+}
+
+// findAgain is Find for a server's folder, which remembers the answer. Asking the binary takes a tenth of a second.
+func findAgain(ctx context.Context, binary, dir string) (path, version string, err error) {
+	record := filepath.Join(dir, "binary.json")
+	last, _ := disk.ReadJSON[foundBinary](record)
+	if path, err := exec.LookPath(cmp.Or(binary, "temporal")); err == nil && path == last.Path {
+		if info, err := os.Stat(path); err == nil && info.Size() == last.Size && info.ModTime().Equal(last.Modified) {
+			return path, last.Version, nil
+		}
+	}
+	if path, version, err = Find(ctx, binary); err != nil {
+		return "", "", err
+	}
+	// A small file is a script or a version manager's link, behind which the server can change unseen.
+	if info, err := os.Stat(path); err == nil && info.Size() > 50<<20 {
+		_ = disk.WriteJSON(record, foundBinary{path, version, info.Size(), info.ModTime()})
+	}
+	return path, version, nil
 }
 
 // lockFolder waits until no server has the folder. The new server inherits the lock, so it lasts exactly as long as

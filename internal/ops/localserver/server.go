@@ -65,7 +65,7 @@ type Server struct {
 
 // Start returns once the server answers. The context bounds only the start: the server runs until Stop.
 func Start(ctx context.Context, o Options) (*Server, error) {
-	binary, version, err := Find(ctx, o.Binary)
+	binary, version, err := findAgain(ctx, o.Binary, o.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -166,7 +166,7 @@ func (s *Server) ready(ctx context.Context, retention time.Duration) error {
 			return s.Err()
 		case <-ctx.Done():
 			return errors.Join(ctx.Err(), err)
-		case <-time.After(25 * time.Millisecond):
+		case <-time.After(10 * time.Millisecond):
 		}
 	}
 }
