@@ -86,7 +86,7 @@ func TestOldReleasesAreJudgedRightly(t *testing.T) {
 		got[row.Name] = row.Reasons()
 	}
 	assert.Equal(t, map[string]string{
-		"codex": "hook_not_called (write, edit, mcp)", "copilot": "hook_not_called (subagent)", "opencode": "hook_not_called (wrapper)", "qwen": "", "droid": "",
+		"codex": "hook_not_called (write, edit, mcp)", "copilot": "hook_not_called (subagent)", "opencode": "guard_allowed (wrapper)", "qwen": "", "droid": "",
 	}, got)
 }
 

@@ -28,7 +28,7 @@ func (v *view) standingOf(projects []*project) standing {
 			switch {
 			case r.Verdict == result.Fail:
 				broken = append(broken, r.Label)
-			case r.Verdict == result.Skipped:
+			case r.Verdict == result.Skipped, r.Verdict == result.Pass && r.Survey:
 			case r.Verdict != result.Pass || r.Stale:
 				unproven = append(unproven, r.Label)
 			case oldest.IsZero() || r.Last.At.Before(oldest):

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/platform/npm"
 	"github.com/hookcanary/hookcanary/internal/record/ledger"
@@ -16,7 +17,9 @@ import (
 
 const (
 	// staleAfter is a day more than the gate lets a proof stand.
-	staleAfter      = 8 * 24 * time.Hour
+	staleAfter = 8 * 24 * time.Hour
+	// A CLI that its project's runs have left out for this long is no longer in the config.
+	leftAfter       = 30 * 24 * time.Hour
 	releasesInFront = 12
 	// unclaimed stands for the project of rows that are older than projects.
 	unclaimed = "earlier"
@@ -40,6 +43,8 @@ type row struct {
 	// Verdict is FAIL until the row recovers, whatever its last run showed.
 	Verdict result.Verdict
 	Stale   bool
+	// Survey is set for a repository that has no rules, so that its PASS says only that its hooks start and fire.
+	Survey bool
 	// Link leads to the last run that probed it, if that is still kept.
 	Link string
 }
@@ -115,7 +120,7 @@ func (v *view) readProjects(work workdir.Dir) {
 		}
 	}
 	for _, p := range v.Projects {
-		p.sort()
+		p.arrange()
 	}
 	slices.SortFunc(v.Projects, func(a, b *project) int { return cmp.Compare(a.Name, b.Name) })
 }
@@ -138,6 +143,12 @@ func releaseOf(kept versions.Result, link string) release {
 func (p *project) add(leg result.Channel, from ledger.Row, now time.Time, link func(run, id string) string) {
 	last := from.History[len(from.History)-1]
 	r := row{Row: from, Last: last, Verdict: last.Verdict, Stale: now.Sub(last.At) > staleAfter}
+	for _, cell := range from.Cells {
+		r.Survey = r.Survey || cell.Survey
+	}
+	for name, cell := range from.Cells {
+		r.Survey = r.Survey && (cell.Survey || name == probe.Hooks)
+	}
 	if !last.BrokenSince.IsZero() {
 		r.Verdict = result.Fail
 	}
@@ -159,7 +170,15 @@ func (p *project) add(leg result.Channel, from ledger.Row, now time.Time, link f
 	}
 }
 
-func (p *project) sort() {
+// arrange drops the CLIs that have left the project, chooses the columns, and sorts the timelines.
+func (p *project) arrange() {
+	var newest time.Time
+	for _, r := range p.Rows {
+		if r.Last.At.After(newest) {
+			newest = r.Last.At
+		}
+	}
+	p.Rows = slices.DeleteFunc(p.Rows, func(r row) bool { return newest.Sub(r.Last.At) > leftAfter })
 	names := map[string]bool{}
 	for _, r := range p.Rows {
 		for name, cell := range r.Cells {

@@ -1,6 +1,7 @@
 package site
 
 import (
+	"bytes"
 	"context"
 	"encoding/xml"
 	"fmt"
@@ -90,6 +91,8 @@ func TestTheBadgeIsGreenOnlyWithAFreshProof(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, os.WriteFile(path, regexp.MustCompile(`"at": "\d+`).ReplaceAll(ledger, []byte(`"at": "2020`)), 0o600))
 	assert.Equal(t, "unproven in pi", badge())
+	require.NoError(t, os.WriteFile(path, bytes.ReplaceAll(ledger, []byte(`"reason"`), []byte(`"survey": true, "reason"`)), 0o600))
+	assert.Equal(t, "not proven yet", badge())
 	f.day("1.1.0", true)
 	assert.Equal(t, "broken in pi", badge())
 	require.NoError(t, os.WriteFile(path, ledger[:50], 0o600))

@@ -28,6 +28,7 @@ harmless:
   update_topic: &notes it keeps notes or state of the session
   write_todos: *notes
   enter_plan_mode: *notes
+  ask_user: it asks the user a question
 unprobed:
   activate_skill: it reads a skill, and the sandbox has none
   web_fetch: &network it needs the network, which a launch does not have

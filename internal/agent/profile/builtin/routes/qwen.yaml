@@ -45,8 +45,14 @@ harmless:
   cron_list: *later
   loop_wakeup: *later
   tool_search: it loads or describes other tools
+  ask_user_question: it asks the user a question
+  enter_plan_mode: *notes
+  exit_plan_mode: *notes
+  propose_goal: *notes
 unprobed:
   skill: it reads a skill, and the sandbox has none
   web_fetch: it needs the network, which a launch does not have
-  zoom_image: it reads only images, and the decoy is text
+  artifact: it publishes a page, which needs a browser or the network
+  display_image: &images it reads only images, and the decoy is text
+  zoom_image: *images
   read_mcp_resource: it reads a resource of an MCP server, and hookcanary's server has none
