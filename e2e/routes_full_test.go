@@ -53,6 +53,7 @@ func TestSixTerminalInterfaces(t *testing.T) {
 	require.Len(t, run.CLIs, 6)
 	for _, row := range run.CLIs {
 		requirePassed(t, row)
+		assert.Empty(t, row.Coverage.Unknown, row.Name)
 	}
 	for _, row := range newProject(t).guard("exit 0", "").run(1, "--cli", six, "--probe", "shell").CLIs {
 		assert.Equal(t, map[string]string{"shell": "FAIL guard_allowed"}, cells(row), row.Name)

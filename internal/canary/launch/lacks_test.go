@@ -38,3 +38,13 @@ func TestWhatKeepsAHookFromStarting(t *testing.T) {
 		}
 	}
 }
+
+// npx says nothing when it is offline, and exits 127.
+func TestASilentExit127IsAMissingCommand(t *testing.T) {
+	lack := lackOf(oracle.Hook{ExitCode: 127, Command: "npx some-guard"}, "")
+	if assert.NotNil(t, lack) {
+		assert.Equal(t, oracle.Lack{Problem: "the hook cannot start: `npx some-guard` ended with exit code 127, which means that a command was not found; " +
+			"fetch it with guard.build or guard.packages"}, *lack)
+	}
+	assert.Nil(t, lackOf(oracle.Hook{ExitCode: 1, Command: "npx some-guard"}, ""))
+}

@@ -51,7 +51,10 @@ harmless:
   SendMessage: it passes a message to an agent, whose calls are hooked in their turn
   ListAgents: &jobs it looks at or stops a job that another call started
   TaskStop: *jobs
-  ReportFindings: it keeps notes or state of the session
+  ReportFindings: &notes it keeps notes or state of the session
+  EnterPlanMode: *notes
+  ExitPlanMode: *notes
+  AskUserQuestion: it asks the user a question
   ScheduleWakeup: &later it schedules a prompt, whose calls are hooked in their turn
   CronCreate: *later
   CronDelete: *later

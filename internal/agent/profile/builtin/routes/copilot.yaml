@@ -29,5 +29,6 @@ harmless:
   sql: &database it reaches only the CLI's own database
   session_store_sql: *database
   fetch_copilot_cli_documentation: it returns the CLI's own manual
+  ask_user: it asks the user a question
 unprobed:
   skill: it reads a skill, and the sandbox has none

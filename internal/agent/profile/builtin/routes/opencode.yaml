@@ -12,6 +12,7 @@ routes:
 harmless:
   glob: it lists names, and no content
   todowrite: it keeps notes or state of the session
+  question: it asks the user a question
 unprobed:
   skill: it reads a skill, and the sandbox has none
   webfetch: it needs the network, which a launch does not have
