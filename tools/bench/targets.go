@@ -7,15 +7,20 @@ import (
 )
 
 // targetsOf has each part's comparisons.
-var targetsOf = map[string]func(*product, *bare) []target{"nine": nineCLIs, "one": oneProbe, "tries": manyTries, "releases": uncachedReleases}
+var targetsOf = map[string]func(*product, *bare) []target{
+	"nine": nineCLIs, "routes": allProbes, "one": oneProbe, "tries": manyTries, "releases": uncachedReleases,
+}
 
 func nineCLIs(p *product, b *bare) []target {
 	forced := &work{name: "Forced run", do: p.timed("run", "--force")}
 	return []target{
 		{forced, &work{name: "Floor", do: b.floor, cold: true}, 1},
 		{&work{name: "Quiet day", do: p.quietDay}, forced, 0.03},
-		{&work{name: "All probes", do: p.timed("run", "--force", "--probe=all")}, forced, 2},
 	}
+}
+
+func allProbes(p *product, _ *bare) []target {
+	return []target{{&work{name: "All probes", do: p.timed("run", "--force", "--probe=all")}, &work{name: "Three probes", do: p.timed("run", "--force")}, 2}}
 }
 
 func oneProbe(p *product, b *bare) []target {
