@@ -127,7 +127,7 @@ func (b *bare) launch(ctx context.Context, cli profile.Profile, volume string, p
 		return err
 	}
 	session := model.NewSession(model.Options{Script: script.Model})
-	shared, stop, err := b.serve(session)
+	shared, stop, err := b.serve(cli, session)
 	if err != nil {
 		return err
 	}
@@ -154,8 +154,8 @@ func (b *bare) launch(ctx context.Context, cli profile.Profile, volume string, p
 	return nil
 }
 
-// serve makes a folder that has the bridge, and a socket on which the model answers.
-func (b *bare) serve(session *model.Session) (dir string, stop func(), err error) {
+// serve makes a folder that has the bridge with its data, and a socket on which the model answers.
+func (b *bare) serve(cli profile.Profile, session *model.Session) (dir string, stop func(), err error) {
 	if dir, err = os.MkdirTemp(b.dir, "model-"); err != nil {
 		return "", nil, err
 	}
@@ -164,7 +164,9 @@ func (b *bare) serve(session *model.Session) (dir string, stop func(), err error
 		return "", nil, err
 	}
 	go func() { _ = http.Serve(listener, session) }()
-	bridge := launch.Scripts(probe.Script{}, guard.Hook{}, profile.Profile{}, 0)[launch.BridgePath[1:]].Content
-	err = errors.Join(os.WriteFile(filepath.Join(dir, "bridge.mjs"), []byte(bridge), 0o644), os.Chmod(dir, 0o755), os.Chmod(listener.Addr().String(), 0o666))
+	err = errors.Join(os.Chmod(dir, 0o755), os.Chmod(listener.Addr().String(), 0o666))
+	for name, file := range launch.Scripts(probe.Script{}, guard.Hook{}, cli, 0) {
+		err = errors.Join(err, os.WriteFile(filepath.Join(dir, filepath.Base(name)), []byte(file.Content), file.Mode))
+	}
 	return dir, func() { _ = listener.Close() }, err
 }
