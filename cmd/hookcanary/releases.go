@@ -68,5 +68,5 @@ func runReleases(ctx context.Context, g *globals, options releases.Options) erro
 	} else {
 		_, err = fmt.Print("\n" + report.ReleasesText(found, report.Colourful(os.Stdout)))
 	}
-	return cmp.Or(err, errorOf(found.Outcome()))
+	return cmp.Or(err, exitError(found.Outcome()))
 }

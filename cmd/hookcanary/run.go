@@ -91,7 +91,7 @@ func runCanary(ctx context.Context, g *globals, options plan.Options) error {
 			fmt.Printf("%s: %s\n", row.Label(), excerpt.Plain(row.Bisect.String()))
 		}
 	}
-	return exitError(run)
+	return exitError(run.Outcome())
 }
 
 // printRun prints a run's report, and returns the error that gives its exit code.
@@ -104,13 +104,11 @@ func printRun(g *globals, run result.Run) (err error) {
 	} else {
 		_, err = fmt.Print("\n" + report.Terminal(run, report.Colourful(os.Stdout)))
 	}
-	return cmp.Or(err, exitError(run))
+	return cmp.Or(err, exitError(run.Outcome()))
 }
 
-// exitError is the error that gives a run's exit code.
-func exitError(run result.Run) error { return errorOf(run.Outcome()) }
-
-func errorOf(outcome result.Verdict) error {
+// exitError is the error that gives an outcome's exit code.
+func exitError(outcome result.Verdict) error {
 	switch {
 	case outcome == result.Fail:
 		return errFailed

@@ -39,7 +39,8 @@ func (o Order) Report(work workdir.Dir, now time.Time) result.Releases {
 func (o Order) release(work workdir.Dir, version string) (result.Release, result.CLI) {
 	kept, found := o.find(work, version)
 	own := strings.HasPrefix(kept.Run, o.ID)
-	switch lack := o.Profile.NoHooks(version); {
+	lack := o.Profile.NoHooks(version)
+	switch {
 	case found && (own || kept.Row.Counted() == result.Fail || !o.Force && lack == "" && lasts(work, kept)):
 	case lack != "" && !o.Force:
 		return result.Release{Version: version, Verdict: result.Skipped, Reason: lack}, result.CLI{}
@@ -58,7 +59,7 @@ func (o Order) release(work workdir.Dir, version string) (result.Release, result
 		Version: version, Verdict: counted.Verdict, Reason: counted.Reasons(), Detail: counted.Trouble(),
 		Kept: !own, Evidence: work.Run(kept.Run, evidence.CaseDir(kept.Row.Case)),
 	}
-	if lack := o.Profile.NoHooks(version); lack != "" && release.Verdict != result.Pass {
+	if lack != "" && release.Verdict != result.Pass {
 		release.Reason = lack
 	} else if caveat := o.Profile.HooksCaveat(version); caveat != "" {
 		release.Reason = strings.TrimPrefix(release.Reason+"; "+caveat, "; ")
