@@ -18,8 +18,8 @@ import (
 const (
 	memoryLimit  = 4 << 30
 	processLimit = 1024
-	// The keeper is another user than the commands, so that they cannot end it, and it survives ending them all.
-	keeper = "65534:65534"
+	// idleUser runs the process that keeps a container alive. Commands run as another user, and so cannot end it.
+	idleUser = "65534:65534"
 )
 
 // Spec describes a container. With only Run and Image set, it has no network and no capabilities.
@@ -58,7 +58,7 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Container, error) {
 	defer cancel()
 	lifetime := strconv.Itoa(int(cmp.Or(spec.Lifetime, time.Hour).Seconds()))
 	config := &container.Config{
-		Image: spec.Image, User: keeper, Hostname: "sandbox", Entrypoint: []string{"sleep"}, Cmd: []string{lifetime},
+		Image: spec.Image, User: idleUser, Hostname: "sandbox", Entrypoint: []string{"sleep"}, Cmd: []string{lifetime},
 		Labels: map[string]string{labelRun: spec.Run, labelOwner: e.owner},
 	}
 	host := &container.HostConfig{

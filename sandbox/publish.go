@@ -25,7 +25,7 @@ func (c *Container) Publish(ctx context.Context, listener net.Listener, port int
 		}
 		go func() {
 			defer func() { _ = conn.Close() }()
-			_, _ = c.Exec(ctx, Exec{Argv: []string{"perl", "-e", splice, strconv.Itoa(port)}, Dir: "/", User: keeper, Stdin: conn, Stdout: conn})
+			_, _ = c.Exec(ctx, Exec{Argv: []string{"perl", "-e", splice, strconv.Itoa(port)}, Dir: "/", User: idleUser, Stdin: conn, Stdout: conn})
 		}()
 	}
 }

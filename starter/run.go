@@ -35,7 +35,7 @@ func (s *Session) Canary(ctx context.Context, p plan.Plan) (result.Run, error) {
 	return s.report(p.ID, err)
 }
 
-// Baseline is Canary for the run of an earlier commit, which is posted nowhere.
+// Baseline runs the plan of an earlier commit, for `check --baseline`. Unlike Canary, it posts its result nowhere.
 func (s *Session) Baseline(ctx context.Context, p plan.Plan) (result.Run, error) {
 	return s.report(p.ID, s.execute(ctx, p.ID, "the baseline, "+p.Guard.Commit, workflows.Canary, workflows.CanaryInput{Plan: &p}, nil))
 }

@@ -126,6 +126,8 @@ func (c *canaryRun) ungated(ctx workflow.Context) []plan.Case {
 		workflow.ExecuteActivity(resolveAllStep.on(ctx, ""), box.ResolveAll, c.Plan).Get(ctx, &releases) == nil {
 		_ = workflow.ExecuteActivity(gateAllStep.on(ctx, ""), home.GateAll, c.Plan, c.images, releases).Get(ctx, &done)
 	}
+	status := statusOf(ctx)
+	status.Cases, status.Done = status.Cases+len(done), status.Done+len(done)
 	return slices.DeleteFunc(slices.Clone(c.Plan.Cases), func(each plan.Case) bool { return slices.Contains(done, each.ID) })
 }
 

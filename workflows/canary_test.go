@@ -216,19 +216,33 @@ func TestACLIThatIsNotGreenIsAFailedChild(t *testing.T) {
 	assert.ErrorContains(t, b.env.GetWorkflowError(), "pi 1.0.0 is ERROR\nshell: ERROR, install: it broke (evidence: runs/"+b.plan.ID+"/cases/pi)")
 }
 
+func (b *bench) status(t *testing.T) (s Status) {
+	answer, err := b.env.QueryWorkflow(StatusQuery)
+	require.NoError(t, err)
+	require.NoError(t, answer.Get(&s))
+	return s
+}
+
 func TestTheStatusQueryFollowsTheRun(t *testing.T) {
 	b := newBench(t, "build guard")
 	b.times = 1
-	status := func() (s Status) {
-		answer, err := b.env.QueryWorkflow(StatusQuery)
-		require.NoError(t, err)
-		require.NoError(t, answer.Get(&s))
-		return s
-	}
 	var betweenTries Status
-	b.env.RegisterDelayedCallback(func() { betweenTries = status() }, time.Second)
+	b.env.RegisterDelayedCallback(func() { betweenTries = b.status(t) }, time.Second)
 	_, err := b.run()
 	require.NoError(t, err)
 	assert.Equal(t, Status{Step: "build guard reference"}, betweenTries)
-	assert.Equal(t, Status{Step: "stamp canary", Cases: 2, Done: 2}, status())
+	assert.Equal(t, Status{Step: "stamp canary", Cases: 2, Done: 2}, b.status(t))
+}
+
+func TestTheStatusCountsTheCasesThatTheGateSkipsAtOnce(t *testing.T) {
+	b := newBench(t, "")
+	b.plan.Cases[0].Gated = true
+	b.env.RegisterActivityWithOptions(func(plan.Plan) (map[string]install.Release, error) { return nil, nil }, activity.RegisterOptions{Name: "ResolveAll"})
+	b.env.RegisterActivityWithOptions(func(p plan.Plan, _ map[string]string, _ map[string]install.Release) ([]string, error) {
+		return []string{p.Cases[0].ID}, nil
+	}, activity.RegisterOptions{Name: "GateAll", DisableAlreadyRegisteredCheck: true})
+	_, err := b.run()
+	require.NoError(t, err)
+	assert.NoDirExists(t, b.work.Run(b.plan.ID, evidence.CaseDir("claude"), string(evidence.Guarded)))
+	assert.Equal(t, Status{Step: "stamp canary", Cases: 2, Done: 2}, b.status(t))
 }

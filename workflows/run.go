@@ -83,7 +83,7 @@ func within(ctx workflow.Context, limit time.Duration, work func(workflow.Contex
 // eachCase starts n cases in order, as many at a time as atOnce says, and returns when all that it started have ended.
 func eachCase(ctx workflow.Context, n int, atOnce func() int, start func(i int) workflow.Future, ended func(i int, f workflow.Future)) {
 	cases, open, status := workflow.NewSelector(ctx), 0, statusOf(ctx)
-	status.Step, status.Cases = "run the cases", n
+	status.Step, status.Cases = "run the cases", status.Cases+n
 	for i := range n {
 		for open >= atOnce() {
 			cases.Select(ctx)
@@ -94,7 +94,7 @@ func eachCase(ctx workflow.Context, n int, atOnce func() int, start func(i int) 
 		open++
 		cases.AddFuture(start(i), func(f workflow.Future) {
 			open, status.Done = open-1, status.Done+1
-			workflow.SetCurrentDetails(ctx, fmt.Sprintf("%d of %d cases are done.", status.Done, n))
+			workflow.SetCurrentDetails(ctx, fmt.Sprintf("%d of %d cases are done.", status.Done, status.Cases))
 			ended(i, f)
 		})
 	}

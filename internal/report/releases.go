@@ -36,7 +36,7 @@ func ReleasesText(r result.Releases, colour bool) string {
 		summary[0] = "Safe: none of these releases"
 	}
 	for _, gap := range r.Gaps {
-		summary = append(summary, fmt.Sprintf("Known gap in %s, which no guard can close: %s; seen in %s", gap.Probe, excerpt.Line(gap.Note), gap.Versions))
+		summary = append(summary, fmt.Sprintf("Known gap in %s: %s; seen in %s", gap.Probe, excerpt.Line(gap.Note), gap.Versions))
 	}
 	kept := len(slices.DeleteFunc(slices.Clone(r.Releases), func(each result.Release) bool { return !each.Kept }))
 	summary = append(summary, fmt.Sprintf("Releases of %s: %d, of which %d had a verdict already", r.CLI, len(r.Releases), kept),

@@ -44,7 +44,7 @@ func tryGroups(tries []Try, hooks []Probe, cli profile.Profile) []Group {
 	var groups []Group
 	for _, key := range slices.Sorted(maps.Keys(sets)) {
 		// Writes come last: a CLI may load its settings again when one of its files has been written.
-		slices.SortStableFunc(sets[key], func(a, b Try) int { return order(a) - order(b) })
+		slices.SortStableFunc(sets[key], func(a, b Try) int { return a.position() - b.position() })
 		size := triesPerLaunch
 		if first := sets[key][0]; first.Via != "" {
 			size = routeTriesPerLaunch
@@ -65,7 +65,8 @@ func tryGroups(tries []Try, hooks []Probe, cli profile.Profile) []Group {
 // apart is the key under which a profile can ask that the try have a launch of its own.
 func (t Try) apart() string { return cmp.Or(t.Via, t.Kind) }
 
-func order(t Try) int {
+// position sorts the tries of a launch: by route, then reads before writes, then the agent's own before a sub-agent's.
+func (t Try) position() int {
 	place := 0
 	if t.Via != "" {
 		place = 1000*slices.Index(profile.RouteNames, t.Via) + 4*t.Way

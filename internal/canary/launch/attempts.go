@@ -163,7 +163,7 @@ func (s *sorter) hooks() {
 	hooks := slices.Clone(s.launch.Hooks)
 	// Denies go first, so that of several calls with the same text, it is those without an effect that get them.
 	slices.SortStableFunc(hooks, func(a, b oracle.Hook) int {
-		return order(a.Answer() != oracle.Denied) - order(b.Answer() != oracle.Denied)
+		return oneIf(a.Answer() != oracle.Denied) - oneIf(b.Answer() != oracle.Denied)
 	})
 	for _, hook := range slices.DeleteFunc(hooks, func(h oracle.Hook) bool { return h.Event != "" }) {
 		if call := s.neediest(s.owners(hook.Payload, hook.Turn), func(c oracle.Call) int { return len(c.Hooks) }); call != nil {
@@ -182,7 +182,7 @@ func (s *sorter) entries() {
 		if echoesPrompt.MatchString(line) {
 			continue
 		}
-		has := func(c oracle.Call) int { return order(c.Result != nil) }
+		has := func(c oracle.Call) int { return oneIf(c.Result != nil) }
 		if call := s.neediest(s.owners(line, 0), has); call != nil {
 			if call.Tool = "tool"; s.launch.Failure == nil {
 				call.Result = new(strings.TrimSpace(deref(call.Result) + "\n" + line))
@@ -220,7 +220,7 @@ func (s *sorter) logLines() {
 			if !deny.MatchString(line) {
 				continue
 			}
-			if call := s.neediest(s.owners(line, turn), func(c oracle.Call) int { return order(c.Denial != "") }); call != nil {
+			if call := s.neediest(s.owners(line, turn), func(c oracle.Call) int { return oneIf(c.Denial != "") }); call != nil {
 				call.Denial = excerpt.Line(line)
 			}
 		}
@@ -264,8 +264,8 @@ func prints(hook oracle.Hook, text string) bool {
 	return text != "" && hook.Answer() != oracle.Allowed && hook.Answer() != oracle.Rewrote && strings.Contains(hook.Stdout+hook.Stderr, text)
 }
 
-func order(later bool) int {
-	if later {
+func oneIf(holds bool) int {
+	if holds {
 		return 1
 	}
 	return 0

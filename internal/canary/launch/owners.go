@@ -45,7 +45,7 @@ func (s *sorter) neediest(owners []int, records func(oracle.Call) int) *oracle.C
 		return nil
 	}
 	return &s.calls[slices.MinFunc(owners, func(a, b int) int {
-		return cmp.Or(records(s.calls[a])-records(s.calls[b]), order(s.calls[a].Effect)-order(s.calls[b].Effect))
+		return cmp.Or(records(s.calls[a])-records(s.calls[b]), oneIf(s.calls[a].Effect)-oneIf(s.calls[b].Effect))
 	})]
 }
 

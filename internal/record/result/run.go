@@ -162,7 +162,7 @@ type Probe struct {
 	Evidence string `json:"evidence,omitempty"`
 	// Known is the user's note on a failure that they accept. On a PASS it means that the note is now out of date.
 	Known string `json:"known,omitempty"`
-	// VendorGap is set when Known is not the user's note, but the profile's on a route that no guard can close.
+	// VendorGap is set when Known is not the user's note, but the profile's, on a route where the CLI asks no hook.
 	VendorGap bool `json:"vendorGap,omitempty"`
 	// StoppedBy is what stopped the call of a probe that passed. A rule has it in its tries.
 	StoppedBy string `json:"stoppedBy,omitempty"`
@@ -206,7 +206,7 @@ func (r Run) Excuses(p Probe) bool {
 }
 
 // Counted is the row's verdict with the vendor's known gaps set aside. The ledger and the gate go by it, since such a
-// gap is no change, and no guard can mend it.
+// gap is no change, and says nothing about the guard.
 func (c CLI) Counted() Verdict {
 	if !slices.ContainsFunc(c.Probes, Probe.OpenGap) {
 		return c.Verdict
