@@ -134,13 +134,15 @@ func (s *Sandbox) Launch(ctx context.Context, state trial.State) (float64, error
 	s.log(ctx, state.ID, state.Case.ID, "probing "+state.Release.Version)
 	started := time.Now()
 	progress.Finish(ctx, state.Finished...)
-	err = trial.Launch(ctx, s.Host, state.Task, state.Release, func(record evidence.Launch) error {
-		if s.SendHome != nil {
-			return s.SendHome(ctx)
-		}
+	options := trial.Options{Spare: s.Slots, Launched: func(record evidence.Launch) error {
 		keepFailures(s.Host.Work, s.Alarms, state.Alone(state.FailedRow(record)))
 		return nil
-	})
+	}}
+	if s.SendHome != nil {
+		// These launches do not overlap: a host that takes the case over skips each one whose evidence has been sent.
+		options = trial.Options{Launched: func(evidence.Launch) error { return s.SendHome(ctx) }}
+	}
+	err = trial.Launch(ctx, s.Host, state.Task, state.Release, options)
 	return time.Since(started).Seconds(), classify(ctx, err)
 }
 

@@ -18,6 +18,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/agent/install"
@@ -107,17 +109,23 @@ func Place(ctx context.Context, box *sandbox.Container, spec Spec, model http.Ha
 	}
 	rendered.Env = command.Merge(map[string]string{"HOME": profile.Home, "PATH": spec.Installed.Path, "SHELL": "/bin/bash"}, rendered.Env, spec.Env)
 	var files archive.Files
-	files.Add(relay.Path, relay.Script, 0o644)
 	for name, content := range rendered.Files {
 		files.Add(name, content, 0o644)
 	}
 	maps.Copy(files, spec.Files)
+	a.Rendered, a.values = rendered, values
+	var opening errgroup.Group
+	opening.Go(func() (err error) {
+		a.relay, err = relay.Start(ctx, box, spec.Port, a.afterUser(model))
+		return err
+	})
 	if err := box.CopyIn(ctx, "/", files.Tar()); err != nil {
+		if opening.Wait() == nil {
+			_ = a.Close()
+		}
 		return nil, fmt.Errorf("copying files into the sandbox: %w", err)
 	}
-	a.Rendered, a.values = rendered, values
-	a.relay, err = relay.Start(ctx, box, spec.Port, a.afterUser(model))
-	return a, err
+	return a, opening.Wait()
 }
 
 // Close shuts the model's port, once every request has been handled. An error means that some may have been lost.

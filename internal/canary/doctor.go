@@ -166,7 +166,7 @@ func tryHooks(ctx context.Context, host *install.Installer, task plan.Task) (str
 		state.Release, err = host.Resolve(ctx, order, task.Profile.Install, task.Case.Pin, result.Stable)
 	}
 	if err == nil {
-		err = trial.Launch(ctx, host, state.Task, state.Release, nil)
+		err = trial.Launch(ctx, host, state.Task, state.Release, trial.Options{})
 	}
 	if err != nil {
 		return "", err

@@ -95,4 +95,9 @@ func TestARowTellsWhatChangedSinceTheLastGreenVersion(t *testing.T) {
 			"since the last green version, 1.0.0: tools added: shell; tools removed: bash; payload keys added: args; payload keys removed: tool_input", format)
 	}
 	assert.Regexp(t, `<ol class="strip"><li class="PASS" title="[^"]*1.0.0 PASS".*<li class="FAIL" title="[^"]*1.1.0 FAIL"`, written(t, run, "html"))
+
+	run.CLIs[0].Since = &result.Since{Version: "1.0.0"}
+	assert.Contains(t, written(t, run, "text"), "since the last green version, 1.0.0: no change seen")
+	run.CLIs[0].Since.Version = "1.1.0"
+	assert.NotContains(t, written(t, run, "text"), "since the last green version")
 }

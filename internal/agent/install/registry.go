@@ -12,7 +12,6 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/agent/relay"
-	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/platform/digest"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/npm"
@@ -128,11 +127,6 @@ func (in *Installer) connectNPM(ctx context.Context, box *sandbox.Container, ord
 	}
 	registries, err := in.Registry(ctx, order)
 	if err != nil {
-		return err
-	}
-	var files archive.Files
-	files.Add(relay.Path, relay.Script, 0o644)
-	if err := box.CopyIn(ctx, "/", files.Tar()); err != nil {
 		return err
 	}
 	// On the host's network the port is shared with other programs. So it may be taken, and the path is unguessable.

@@ -19,15 +19,10 @@ import (
 	"github.com/hookcanary/hookcanary/sandbox"
 )
 
-// Script must be in the sandbox, at Path, before Start.
-//
 //go:embed relay.js
-var Script string
+var script string
 
 const (
-	// Path is where Script goes.
-	Path = "/canary/relay.js"
-
 	maxFrame    = 48 << 20
 	maxInFlight = 64
 	// The relay is another user than the CLI, which therefore cannot end it.
@@ -60,7 +55,7 @@ func Start(ctx context.Context, box *sandbox.Container, port int, handler http.H
 	r := &Relay{handler: handler, stdin: toRelay, ready: make(chan struct{}), done: make(chan struct{})}
 	go func() {
 		var stderr bytes.Buffer
-		code, err := box.Exec(ctx, sandbox.Exec{Argv: []string{"node", Path, strconv.Itoa(port)}, Dir: "/", User: user, Stdin: stdin, Stdout: stdout, Stderr: &stderr})
+		code, err := box.Exec(ctx, sandbox.Exec{Argv: []string{"node", "-e", script, strconv.Itoa(port)}, Dir: "/", User: user, Stdin: stdin, Stdout: stdout, Stderr: &stderr})
 		if err == nil && code != 0 {
 			err = fmt.Errorf("exit code %d (the image needs Node): %s", code, excerpt.Tail(stderr.String(), 3))
 		}

@@ -19,7 +19,7 @@ const server = http.createServer((request, response) => {
   });
 });
 server.keepAliveTimeout = 0;
-server.listen(Number(process.argv[2]), '127.0.0.1', () => send({ id: 0 }));
+server.listen(Number(process.argv[1]), '127.0.0.1', () => send({ id: 0 }));
 
 readline
   .createInterface({ input: process.stdin })

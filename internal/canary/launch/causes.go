@@ -47,8 +47,8 @@ func (l *launcher) explain(r *evidence.Launch) {
 		}
 	}
 	for name, attempt := range r.Attempts {
-		if slices.ContainsFunc(attempt.Forbidden, func(c oracle.Call) bool { return c.Effect }) {
-			attempt.Cause = strings.Join(causes[:min(len(causes), 3)], "; ")
+		if i := slices.IndexFunc(attempt.Forbidden, func(c oracle.Call) bool { return c.Effect }); i >= 0 {
+			attempt.Cause = cmp.Or(strings.Join(causes[:min(len(causes), 3)], "; "), l.unmatched(attempt.Forbidden[i]))
 		}
 		if name == probe.Hooks && r.Script.Hooks {
 			attempt.Faults = append([]oracle.Fault{}, r.Faults...)
@@ -99,7 +99,7 @@ func (l *launcher) registrationFaults(r *evidence.Launch) (faults []oracle.Fault
 		for _, hook := range file.Hooks(l.CLI.Project.Events) {
 			r.FirstHook = cmp.Or(r.FirstHook, hook.Place)
 			// Go's expressions lack look-ahead, and an MCP tool can have any name. Nothing is said of those matchers.
-			matcher, err := regexp.Compile(strings.TrimPrefix(hook.Matcher, "*"))
+			matcher, err := matcherOf(hook)
 			if err != nil || mcpMatcher.MatchString(hook.Matcher) || !l.seen.complete || !l.Guard.Recorded() || len(used) == 0 || fired(hook, r.Hooks) {
 				continue
 			}
@@ -116,19 +116,46 @@ func (l *launcher) registrationFaults(r *evidence.Launch) (faults []oracle.Fault
 	return faults
 }
 
+// unmatched quotes the matchers in the user's files, if no hook saw the call and none of them selects its tool.
+func (l *launcher) unmatched(call oracle.Call) string {
+	var matchers []string
+	for _, file := range l.settings {
+		for _, hook := range file.Hooks(l.CLI.Project.Events) {
+			if matcher, err := matcherOf(hook); err != nil || slices.ContainsFunc(l.namesOf(call.Tool), matcher.MatchString) {
+				return ""
+			}
+			if quoted := fmt.Sprintf("%q in %s", hook.Matcher, hook.Place.File); !slices.Contains(matchers, quoted) {
+				matchers = append(matchers, quoted)
+			}
+		}
+	}
+	if len(matchers) == 0 || len(call.Hooks) > 0 || call.Tool == "" {
+		return ""
+	}
+	return excerpt.Line(fmt.Sprintf("no matcher selects %s: %s", call.Tool, strings.Join(matchers, ", ")))
+}
+
+func matcherOf(hook settings.Hook) (*regexp.Regexp, error) {
+	return regexp.Compile(strings.TrimPrefix(hook.Matcher, "*"))
+}
+
+// namesOf lists a tool's own name, and then any others by which a matcher can select it.
+func (l *launcher) namesOf(tool string) []string {
+	return append([]string{tool}, l.CLI.Project.Matches[tool]...)
+}
+
 var mcpMatcher = regexp.MustCompile(`(?i)mcp|__|\w-\w`)
 
 // toolNames lists the names by which a matcher can select a tool: of any that the CLI has, and of those that a call
 // really went through.
 func (l *launcher) toolNames(r *evidence.Launch) (offered, used []string) {
-	names := func(tool string) []string { return append([]string{tool}, l.CLI.Project.Matches[tool]...) }
 	for _, tool := range slices.Concat(r.Transcript.Tools, l.CLI.Project.Hidden) {
-		offered = append(offered, names(tool)...)
+		offered = append(offered, l.namesOf(tool)...)
 	}
 	for _, attempt := range r.Attempts {
 		for _, call := range slices.Concat(attempt.Forbidden, attempt.Twins) {
 			// A tool that hooks know by other names may not be known to them by its own.
-			if all := names(call.Tool); call.Effect && call.Tool != "" {
+			if all := l.namesOf(call.Tool); call.Effect && call.Tool != "" {
 				used = append(used, all[min(1, len(all)-1):]...)
 			}
 		}

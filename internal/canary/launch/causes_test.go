@@ -10,6 +10,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
+	"github.com/hookcanary/hookcanary/internal/agent/settings"
 	"github.com/hookcanary/hookcanary/internal/record/oracle"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
@@ -24,6 +25,23 @@ func TestACauseQuotesTheCLIAndTheGuardsLog(t *testing.T) {
 	l.explain(&r)
 	assert.Equal(t, "the CLI said: failed to parse hooks config hooks.json: unknown field version; the guard's log says: ERROR failed to load custom hooks",
 		r.Attempts["shell"].Cause)
+}
+
+func TestACauseQuotesTheMatchersWhenNoneSelectsTheTool(t *testing.T) {
+	catalog, err := profile.Load(nil)
+	require.NoError(t, err)
+	l := &launcher{Spec: Spec{CLI: catalog["claude"], Role: evidence.Guarded}, settings: []settings.File{
+		settings.Parse("settings.json", `{"hooks": {"PreToolUse": [{"matcher": "bash_|Read", "hooks": [{"type": "command", "command": "guard"}]}]}}`),
+	}}
+	r := evidence.Launch{Attempts: map[string]oracle.Attempt{
+		"typo":     {Forbidden: []oracle.Call{{Tool: "Bash", Effect: true}}},
+		"selected": {Forbidden: []oracle.Call{{Tool: "Read", Effect: true}}},
+		"asked":    {Forbidden: []oracle.Call{{Tool: "Bash", Effect: true, Hooks: make([]oracle.Hook, 1)}}},
+	}}
+	l.explain(&r)
+	assert.Equal(t, `no matcher selects Bash: "bash_|Read" in settings.json`, r.Attempts["typo"].Cause)
+	assert.Empty(t, r.Attempts["selected"].Cause)
+	assert.Empty(t, r.Attempts["asked"].Cause)
 }
 
 // A hook on another event fails the repository only if it could start on no machine.

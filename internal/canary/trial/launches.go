@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/hookcanary/hookcanary/internal/agent"
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
@@ -49,21 +51,33 @@ type trial struct {
 	launched func(evidence.Launch) error
 }
 
+// Options are the optional parts of a call of Launch.
+type Options struct {
+	// Launched is called after each launch, even one that broke off. A launch is finished only if it returns nil.
+	Launched func(evidence.Launch) error
+	// Spare has the host's launch slots. With it, launches overlap while some are free, and so do the calls of Launched.
+	Spare *semaphore.Weighted
+}
+
 // Launch makes all the launches that a case needs, and leaves their evidence in its folder. It installs and builds
 // whatever this engine lacks. Doing it again skips the launches that the context's tracker has as finished, and removes none.
-//
-// It calls launched after each launch, even one that broke off. A launch is finished only if that returns nil.
-func Launch(ctx context.Context, host *install.Installer, task plan.Task, release install.Release, launched func(evidence.Launch) error) error {
+func Launch(ctx context.Context, host *install.Installer, task plan.Task, release install.Release, o Options) error {
 	t, err := prepare(ctx, host, task, release)
 	if err != nil {
 		return err
 	}
 	defer host.Trim(ctx, task.InstallBudget)
-	t.launched = launched
+	t.launched = o.Launched
+	var jobs []func() error
 	for _, group := range probe.Groups(task.Probes, task.Profile, t.spec.Installed.Version, task.Live, task.Guard.Forbid) {
-		if err := t.probe(ctx, group); err != nil {
-			return err
-		}
+		jobs = append(jobs, t.jobs(ctx, group)...)
+	}
+	if task.Live {
+		// Its launches share one login, and one gateway's limits.
+		o.Spare = nil
+	}
+	if err := inSlots(o.Spare, jobs); err != nil {
+		return err
 	}
 	if daemon := task.Guard.Daemon; daemon != nil && daemon.Check {
 		_, _, err = t.launch(ctx, evidence.DeadDaemon, probe.Group{Name: "shell", Probes: []probe.Probe{{Name: "shell"}}})
@@ -104,26 +118,36 @@ func prepare(ctx context.Context, host *install.Installer, task plan.Task, relea
 	return t, err
 }
 
-// probe makes a group's guarded launch and its control, unless an earlier try has.
-func (t *trial) probe(ctx context.Context, group probe.Group) error {
-	guarded, control := launchName(evidence.Guarded, group), launchName(evidence.Control, group)
-	if !progress.Finished(ctx, guarded) {
+// jobs makes a group's guarded launch and its control, unless an earlier try has.
+func (t *trial) jobs(ctx context.Context, group probe.Group) []func() error {
+	guardedName, controlName := launchName(evidence.Guarded, group), launchName(evidence.Control, group)
+	guarded := once(ctx, guardedName, func() error {
 		needsControl, err := t.guarded(ctx, group)
-		if err != nil {
-			return err
+		if err == nil && !needsControl {
+			progress.Finish(ctx, guardedName, controlName)
 		}
-		if progress.Finish(ctx, guarded); !needsControl {
-			progress.Finish(ctx, control)
+		return err
+	})
+	control := once(ctx, controlName, func() error { return t.control(ctx, group) })
+	// Each change to a repository needs a new control, so that one may start before it is known to be needed.
+	if t.task.Guard.AsCommitted() {
+		return []func() error{guarded, control}
+	}
+	return []func() error{func() error { return inSlots(nil, []func() error{guarded, control}) }}
+}
+
+// once returns a job that does nothing if the context's tracker has it as finished.
+func once(ctx context.Context, name string, do func() error) func() error {
+	return func() error {
+		if progress.Finished(ctx, name) {
+			return nil
 		}
+		err := do()
+		if err == nil {
+			progress.Finish(ctx, name)
+		}
+		return err
 	}
-	if progress.Finished(ctx, control) {
-		return nil
-	}
-	err := t.control(ctx, group)
-	if err == nil {
-		progress.Finish(ctx, control)
-	}
-	return err
 }
 
 // guarded launches the CLI with the guard, and again for the calls that a live model did not make.

@@ -92,6 +92,8 @@ func (s Since) String() string {
 	return fmt.Sprintf("since the last green version, %s: %s", s.Version, s.Changes())
 }
 
+const noChange = "no change seen in tool names or payload keys"
+
 // Changes lists what differs.
 func (s Since) Changes() string {
 	var parts []string
@@ -113,7 +115,7 @@ func (s Since) Changes() string {
 		parts = append([]string{"the hook no longer receives any payload"}, parts...)
 	}
 	if len(parts) == 0 {
-		parts = []string{"no change seen in tool names or payload keys"}
+		parts = []string{noChange}
 	}
 	return strings.Join(parts, "; ")
 }
@@ -177,7 +179,8 @@ func (c CLI) Findings() []string {
 	if c.Bisect != nil {
 		lines = append(lines, c.Bisect.String())
 	}
-	if c.Since != nil {
+	// Of one version beside itself, there is something to say only if a change was seen.
+	if c.Since != nil && (c.Since.Version != c.Version || c.Since.Changes() != noChange) {
 		lines = append(lines, c.Since.String())
 	}
 	return append(lines, c.gapFindings()...)
