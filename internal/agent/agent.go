@@ -108,7 +108,7 @@ func Place(ctx context.Context, box *sandbox.Container, spec Spec, model http.Ha
 		return nil, &result.Failure{Step: "profile", Message: err.Error()}
 	}
 	rendered.Env = command.Merge(map[string]string{"HOME": profile.Home, "PATH": spec.Installed.Path, "SHELL": "/bin/bash"}, rendered.Env, spec.Env)
-	var files archive.Files
+	files := archive.Files{}
 	for name, content := range rendered.Files {
 		files.Add(name, content, 0o644)
 	}

@@ -2,6 +2,8 @@ package trial
 
 import (
 	"errors"
+	"fmt"
+	"runtime/debug"
 	"sync"
 
 	"golang.org/x/sync/semaphore"
@@ -24,11 +26,18 @@ func (b *backlog) take() (job func() error) {
 	return job
 }
 
+// do makes a panic the job's error. In a goroutine of its own, one would end the worker and not only the step.
 func (b *backlog) do(job func() error) {
-	err := job()
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.err = errors.Join(b.err, err)
+	var err error
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+		b.mu.Lock()
+		defer b.mu.Unlock()
+		b.err = errors.Join(b.err, err)
+	}()
+	err = job()
 }
 
 // inSlots does the jobs in the slot that the caller holds, and in any spare one that no other case is waiting for.

@@ -56,3 +56,9 @@ func TestAFailedJobStartsNoMoreAndEndsNone(t *testing.T) {
 		assert.EqualValues(t, 1, done.Load())
 	})
 }
+
+func TestAPanicInASpareSlotIsAnError(t *testing.T) {
+	spare := semaphore.NewWeighted(1)
+	assert.ErrorContains(t, inSlots(spare, []func() error{func() error { return nil }, func() error { panic("a bug") }}), "panic: a bug")
+	assert.True(t, spare.TryAcquire(1))
+}
