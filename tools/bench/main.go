@@ -27,11 +27,13 @@ type work struct {
 	// cold work has nothing to cache, and so gets no rounds to warm up.
 	cold    bool
 	seconds []float64
+	// spent is of the last round.
+	spent spent
 }
 
 func (w *work) median() float64 { return slices.Sorted(slices.Values(w.seconds))[len(w.seconds)/2] }
 
-func (w *work) time(ctx context.Context) (seconds float64, err error) {
+func (w *work) time(ctx context.Context, p *product) (seconds float64, err error) {
 	if w.before != nil {
 		err = w.before(ctx)
 	}
@@ -42,8 +44,10 @@ func (w *work) time(ctx context.Context) (seconds float64, err error) {
 	if err != nil {
 		return 0, fmt.Errorf("%s: %w", w.name, err)
 	}
-	log.Printf("%s: %.2f s", w.name, time.Since(started).Seconds())
-	return time.Since(started).Seconds(), nil
+	seconds = time.Since(started).Seconds()
+	w.spent, err = p.spentSince(started)
+	log.Printf("%s: %.2f s %+v", w.name, seconds, w.spent)
+	return seconds, err
 }
 
 // target limits the ratio of two works' times.
@@ -89,7 +93,7 @@ func run(ctx context.Context, p *product, parts []string, rounds, repeats int) e
 		err = compare(ctx, p, all, max(1, rounds))
 	}
 	if slices.Contains(parts, "load") && (err == nil || errors.Is(err, errMissed)) {
-		err = errors.Join(err, p.repeatUnderLoad(ctx, repeats))
+		err = errors.Join(err, p.repeatUnderLoad(ctx, b.clis, repeats))
 	}
 	return err
 }
@@ -109,7 +113,7 @@ func compare(ctx context.Context, p *product, targets []target, rounds int) (mis
 			if round == 0 && w.cold {
 				continue
 			}
-			seconds, err := w.time(ctx)
+			seconds, err := w.time(ctx, p)
 			if err != nil {
 				return err
 			}
@@ -118,9 +122,10 @@ func compare(ctx context.Context, p *product, targets []target, rounds int) (mis
 			}
 		}
 	}
-	fmt.Printf("| Work | Median of %d on %d cores | Range |\n|---|---|---|\n", rounds, runtime.NumCPU())
+	fmt.Printf("| Work | Median of %d on %d cores | Range | Launches | Starts of a CLI | In launches | In the CLIs |\n|---|---|---|---|---|---|---|\n", rounds, runtime.NumCPU())
 	for _, w := range works {
-		fmt.Printf("| %s | %.2f s | %.2f to %.2f s |\n", w.name, w.median(), slices.Min(w.seconds), slices.Max(w.seconds))
+		fmt.Printf("| %s | %.2f s | %.2f to %.2f s | %d | %d | %.1f s | %.1f s |\n", w.name, w.median(), slices.Min(w.seconds), slices.Max(w.seconds),
+			w.spent.launches, w.spent.starts, w.spent.inLaunches, w.spent.inCLIs)
 	}
 	fmt.Print("\n| Measure | Result | Target |\n|---|---|---|\n")
 	atMost := func(name string, got, limit float64) {

@@ -6,12 +6,10 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"log"
 	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strings"
 	"time"
@@ -25,6 +23,8 @@ type product struct {
 	binary, dir string
 	pins        map[string]string
 	peakMB      float64
+	// forced is the work that two parts are measured beside.
+	forced *work
 	// open are the commands that run until the benchmark ends.
 	open []*exec.Cmd
 }
@@ -42,11 +42,16 @@ func newProduct(binary string) (p *product, err error) {
 		return p, err
 	}
 	p.pins = catalog.Pins()
+	p.forced = &work{name: "Forced run", do: p.timed("run", "--force")}
+	return p, p.write("hookcanary.yaml", p.config(slices.Sorted(maps.Keys(p.pins))))
+}
+
+func (p *product) config(clis []string) string {
 	config := "probes: [" + strings.Join(basicProbes, ", ") + "]\nclis:\n"
-	for _, name := range slices.Sorted(maps.Keys(p.pins)) {
+	for _, name := range clis {
 		config += "  - " + name + "@" + p.pins[name] + "\n"
 	}
-	return p, errors.Join(p.write("hookcanary.yaml", config), p.write("uncached.yaml", config+"sandbox: {compileCache: false}\n"))
+	return config
 }
 
 func (p *product) write(name, content string) error {
@@ -126,32 +131,4 @@ func (p *product) quietDay(ctx context.Context) error {
 		err = fmt.Errorf("containers were made:\n%s", events)
 	}
 	return err
-}
-
-// repeatUnderLoad shows that no verdict depends on speed, or on the compile cache.
-func (p *product) repeatUnderLoad(ctx context.Context, repeats int) error {
-	log.Printf("%d repeats, beside a busy loop on each core", repeats)
-	loaded, stop := context.WithCancel(ctx)
-	defer stop()
-	for range runtime.NumCPU() {
-		go func() {
-			for loaded.Err() == nil {
-				continue
-			}
-		}()
-	}
-	for _, each := range []struct{ config, words string }{{"hookcanary.yaml", "with"}, {"uncached.yaml", "without"}} {
-		run, err := p.run(ctx, fmt.Sprint("--repeat=", repeats), "--config="+each.config)
-		if err != nil {
-			return err
-		}
-		verdicts := map[result.Verdict]int{}
-		for _, row := range run.CLIs {
-			for _, cell := range row.Probes {
-				verdicts[cell.Verdict]++
-			}
-		}
-		fmt.Printf("\n%d repeats under CPU load, %s the compile cache: %d of %d cells PASS.\n", repeats, each.words, verdicts[result.Pass], repeats*len(p.pins)*len(basicProbes))
-	}
-	return nil
 }

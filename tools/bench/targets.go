@@ -12,15 +12,14 @@ var targetsOf = map[string]func(*product, *bare) []target{
 }
 
 func nineCLIs(p *product, b *bare) []target {
-	forced := &work{name: "Forced run", do: p.timed("run", "--force")}
 	return []target{
-		{forced, &work{name: "Floor", do: b.floor, cold: true}, 1},
-		{&work{name: "Quiet day", do: p.quietDay}, forced, 0.03},
+		{p.forced, &work{name: "Floor", do: b.floor, cold: true}, 1},
+		{&work{name: "Quiet day", do: p.quietDay}, p.forced, 0.03},
 	}
 }
 
 func allProbes(p *product, _ *bare) []target {
-	return []target{{&work{name: "All probes", do: p.timed("run", "--force", "--probe=all")}, &work{name: "Three probes", do: p.timed("run", "--force")}, 2}}
+	return []target{{&work{name: "All probes", do: p.timed("run", "--force", "--probe=all")}, p.forced, 2}}
 }
 
 func oneProbe(p *product, b *bare) []target {
