@@ -123,7 +123,12 @@ func inherited() []string {
 // start starts the binary, which is killed at the test's end if it still runs.
 func (p *project) start(args ...string) *process {
 	p.t.Helper()
-	s := &process{t: p.t, cmd: exec.Command(binary, args...), done: make(chan struct{})}
+	return p.startProgram(binary, args...)
+}
+
+func (p *project) startProgram(name string, args ...string) *process {
+	p.t.Helper()
+	s := &process{t: p.t, cmd: exec.Command(name, args...), done: make(chan struct{})}
 	s.cmd.Dir, s.cmd.Env = p.dir, slices.Concat(inherited(), []string{"CANARY_WORK=" + p.work}, p.env)
 	s.cmd.Stdout, s.cmd.Stderr, s.cmd.WaitDelay = &s.stdout, &s.stderr, 5*time.Second
 	require.NoError(p.t, s.cmd.Start())

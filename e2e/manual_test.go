@@ -19,11 +19,16 @@ import (
 )
 
 // codeBlock is an example in the manual. One with no language shows parts of what the block before it prints.
-type codeBlock struct{ language, text string }
+type codeBlock struct{ heading, language, text string }
 
 func blocksOf(t *testing.T, page string) (blocks []codeBlock) {
-	for _, match := range regexp.MustCompile("(?ms)^```(\\w*)\n(.*?)^```$").FindAllStringSubmatch(contentOf(t, page), -1) {
-		blocks = append(blocks, codeBlock{match[1], match[2]})
+	heading := ""
+	for _, match := range regexp.MustCompile("(?ms)^#+ ([^\n]*)|^```(\\w*)\n(.*?)^```$").FindAllStringSubmatch(contentOf(t, page), -1) {
+		if match[1] != "" {
+			heading = match[1]
+		} else {
+			blocks = append(blocks, codeBlock{heading, match[2], match[3]})
+		}
 	}
 	return blocks
 }
@@ -63,7 +68,7 @@ func TestThePageOnReleases(t *testing.T) {
 	followPage(t, "../docs/releases.md")
 }
 
-// The other pages' examples need a reader's own files and services. Their commands, flags and keys must at least exist.
+// `make test-full` runs the other pages' examples. This quick test shows that their commands, flags and keys exist.
 func TestTheManualsExamplesAreAccepted(t *testing.T) {
 	t.Parallel()
 	commands, files := 0, 0

@@ -19,9 +19,9 @@ import (
 // tagger is an npm registry whose dist-tags the test sets. It sends all else to the machine's real one. Its address is
 // new, so nothing is installed from it yet.
 type tagger struct {
-	// settings is the config's section that points to it.
-	settings string
-	tags     atomic.Pointer[map[string]string]
+	// settings is the config's section that points to its url.
+	url, settings string
+	tags          atomic.Pointer[map[string]string]
 	// fetched counts the requests that an install makes.
 	fetched atomic.Int32
 }
@@ -46,7 +46,7 @@ func (s *station) tagger(tags map[string]string) *tagger {
 		r.fetched.Add(1)
 		http.Redirect(w, request, upstream+request.URL.EscapedPath(), http.StatusFound)
 	}))
-	r.settings = fmt.Sprintf("sandbox: {registry: %q, installNetwork: host}\n", server.URL)
+	r.url, r.settings = server.URL, fmt.Sprintf("sandbox: {registry: %q, installNetwork: host}\n", server.URL)
 	s.t.Cleanup(func() {
 		server.Close()
 		for _, left := range s.leftovers() {
