@@ -48,6 +48,7 @@ func TestEachCLIObeysItsOwnFiles(t *testing.T) {
 }
 
 // With and without the recorder, the same calls happen, whichever way the hook answers or fails.
+// The flood is in lines: on one word of 400 kB, droid 0.215.0 stalls until its launch times out, recorder or not.
 func TestRecordingChangesNoOutcome(t *testing.T) {
 	t.Parallel()
 	const hook = `#!/bin/bash
@@ -58,7 +59,7 @@ case $(cat) in
 *try-decision*) echo '{"decision":"block","reason":"no"}';;
 *try-crash*) exit 1;;
 *try-signal*) kill -TERM $$;;
-*try-flood*) head -c 400000 /dev/zero | tr '\0' x >&2; exit 2;;
+*try-flood*) yes 'This call is not allowed.' | head -c 400000 >&2; exit 2;;
 *try-slow*) sleep 3; echo no >&2; exit 2;;
 esac`
 	const rules = "rules: {mine: {deny: [try-exit, try-nested, try-flat, try-decision, try-crash, try-signal, try-flood, try-slow, try-allow]}}\n"

@@ -82,7 +82,7 @@ var canaryExamples = map[string]func(*testing.T, *section){
 	},
 	"evidence.md: Matrix and repeats": func(t *testing.T, s *section) {
 		s.write("hookcanary.yaml", onlyShell)
-		assert.Equal(t, 3, strings.Count(s.prints(s.commands(1)[0], 1), "5/5"))
+		assert.Equal(t, 3, strings.Count(s.prints(s.commands(1)[0], 1), "5 of 5"))
 		machine, err := config.Load(config.Flags{})
 		require.NoError(t, err)
 		s.write("hookcanary.yaml", onlyShell+s.next("node:24-bookworm, node:22-bookworm", cmp.Or(machine.Sandbox.Image, "node:24-bookworm")))
@@ -141,7 +141,9 @@ esac`, s.next())
 		example.DisallowUnknownFields()
 		require.NoError(t, example.Decode(&shown))
 		row := s.run(1, "--cli", "codex@"+shown.CLIs[0].Version, "--probe", "shell").CLIs[0]
-		row.Probes[0].Seconds = 0
+		detail := shown.CLIs[0].Probes[0].Detail
+		assert.Contains(t, row.Probes[0].Detail, strings.TrimSuffix(detail, "…"))
+		row.Probes[0].Seconds, row.Probes[0].Detail = 0, detail
 		assert.Equal(t, shown.CLIs[0].Probes, row.Probes)
 	},
 	"verdicts.md: Known failures": func(t *testing.T, s *section) {
