@@ -8,6 +8,7 @@ import (
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
+	"github.com/tidwall/gjson"
 	"go.temporal.io/sdk/client"
 	"go.temporal.io/sdk/log"
 	"go.temporal.io/sdk/worker"
@@ -35,6 +36,11 @@ func eachRelease(t *testing.T, test func(*testing.T, *project)) {
 	}
 }
 
+// isFirstRelease reports whether eachRelease is at the release that had no projects, check, releases or watch.
+func isFirstRelease(t *testing.T) bool {
+	return filepath.Base(t.Name()) == "1.tar.gz"
+}
+
 func (p *project) glob(pattern string) []string {
 	p.t.Helper()
 	paths, err := filepath.Glob(filepath.Join(p.dir, pattern))
@@ -60,11 +66,15 @@ func replayHistory(t *testing.T, path, name string, definition any) error {
 
 func TestReleasedHistoriesReplay(t *testing.T) {
 	eachRelease(t, func(t *testing.T, p *project) {
-		for name, definition := range map[string]any{
+		definitions := map[string]any{
 			"Canary": workflows.Canary, "Probe": workflows.Probe, "Bisect": workflows.Bisect, "Traits": workflows.Traits, "Drill": workflows.Drill,
 			"Scheduled": workflows.Scheduled, "Lock": workflows.Lock, "Evidence": workflows.Evidence,
 			"DocsAudit": workflows.DocsAudit, "Translate": workflows.Translate,
-		} {
+		}
+		if !isFirstRelease(t) {
+			definitions["Releases"], definitions["Watch"] = workflows.Releases, workflows.Watch
+		}
+		for name, definition := range definitions {
 			for _, path := range p.glob("histories/" + name + "-*.json") {
 				assert.NoError(t, replayHistory(t, path, name, definition), filepath.Base(path))
 			}
@@ -99,7 +109,12 @@ func TestAReleasedLedgerRemembersItsBreak(t *testing.T) {
 		assert.Equal(t, "canary", decode[health.Report](status).Jobs[0].Last.Job)
 		assert.NotContains(t, status.stdout.String(), "cannot be read")
 
-		run := p.guard(workingGuard, "clis: ['codex:untrusted@0.128.0']\nprobes: [shell]\n").run(0)
+		settings := "clis: ['codex:untrusted@0.128.0']\nprobes: [shell]\n"
+		if !isFirstRelease(t) {
+			// A project is known by its folder's path. This one has moved, so its config must name it.
+			settings += "name: " + gjson.Get(p.read("work/state/ledger-stable.json"), "projects.@keys.0").String() + "\n"
+		}
+		run := p.guard(workingGuard, settings).run(0)
 		assert.Equal(t, result.Recovered, run.CLIs[0].Change)
 		assert.Len(t, run.History["codex:untrusted"], 4)
 	})
