@@ -124,7 +124,7 @@ func (l *launcher) unmatched(call oracle.Call) string {
 			if matcher, err := matcherOf(hook); err != nil || slices.ContainsFunc(l.namesOf(call.Tool), matcher.MatchString) {
 				return ""
 			}
-			if quoted := fmt.Sprintf("%q in %s", hook.Matcher, hook.Place.File); !slices.Contains(matchers, quoted) {
+			if quoted := fmt.Sprintf("%q in %s", hook.Matcher, hook.File); !slices.Contains(matchers, quoted) {
 				matchers = append(matchers, quoted)
 			}
 		}
