@@ -67,7 +67,7 @@ type shop struct {
 
 func newShop(t *testing.T) shop {
 	p := newProject(t)
-	require.NoError(t, os.CopyFS(filepath.Join(p.dir, "app"), os.DirFS("../examples/repository")))
+	p.copyIn("../examples/repository", "app")
 	// Two of the example's rules, and a survey of one topic, keep the launches short.
 	p.remove("app/.codex", "app/.gemini", "app/.github").write("app/hookcanary.yaml", `probes: [no-recursive-delete, force-push]
 rules:

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"testing"
@@ -25,7 +24,7 @@ func verdicts(run result.Run) map[string]map[string]string {
 // example makes a project of a folder under examples/.
 func example(t *testing.T, name string) *project {
 	p := newProject(t)
-	require.NoError(t, os.CopyFS(p.dir, os.DirFS(filepath.Join("../examples", name))))
+	p.copyIn(filepath.Join("../examples", name), ".")
 	return p
 }
 

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -74,7 +73,7 @@ steps:
 func TestAScheduledDrill(t *testing.T) {
 	t.Parallel()
 	s := newStation(t)
-	ports := fmt.Sprintf("listen: %d\ntemporal: {port: %d, uiPort: %d}\n", s.listen, s.port, s.uiPort)
+	ports := s.ports()
 	s.write("hookcanary.yaml", ports+"schedules:\n  canary: off\n  drills:\n    Nightly: {file: drills/up, at: every 87600h}\n").
 		write("drills/up/ws/state", "up").write("drills/up/drill.yaml", "workspace: ws\nsteps: [{name: is up, run: cat state, expect: {stdout: {equals: up}}}]")
 	serving := s.serve("--delegate", "sandbox")

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -15,7 +14,7 @@ import (
 
 // selfguard gives the project the guard in testdata/selfguard, in the folder src, with this config.
 func (p *project) selfguard(config string) *project {
-	require.NoError(p.t, os.CopyFS(filepath.Join(p.dir, "src"), os.DirFS("testdata/selfguard")))
+	p.copyIn("testdata/selfguard", "src")
 	return p.write("hookcanary.yaml", "guard:\n  build: sh build.sh\n  install: selfguard install $CANARY_CLI\n"+config)
 }
 

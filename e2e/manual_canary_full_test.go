@@ -18,11 +18,6 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// copyIn lays a folder of this checkout into the project.
-func (s *section) copyIn(from, to string) {
-	require.NoError(s.t, os.CopyFS(filepath.Join(s.dir, to), os.DirFS(from)))
-}
-
 // probeShell runs the probe shell on claude, and requires this exit code.
 func (s *section) probeShell(code int) result.CLI {
 	s.t.Helper()

@@ -15,10 +15,6 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/stamp"
 )
 
-func (s *station) ports() string {
-	return fmt.Sprintf("listen: %d\ntemporal: {port: %d, uiPort: %d}\n", s.listen, s.port, s.uiPort)
-}
-
 // serveExamples run the manual's examples of serve, its workers, its schedules and the docs jobs.
 var serveExamples = map[string]func(*testing.T, *section){
 	"operations.md: Running unattended": func(t *testing.T, s *section) {

@@ -19,10 +19,15 @@ const quickRoutes = "routes: [shell, search, search-folder, copy, subagent]"
 func newRepository(t *testing.T, more ...string) *project {
 	p := newProject(t)
 	for _, folder := range append([]string{"../examples/repository"}, more...) {
-		require.NoError(t, os.CopyFS(p.dir, os.DirFS(folder)))
+		p.copyIn(folder, ".")
 	}
 	p.git("init", "-q", "-b", "main")
 	return p.replace("hookcanary.yaml", "routes: all", quickRoutes).commit()
+}
+
+// copyIn lays a folder of this checkout into the project.
+func (p *project) copyIn(from, to string) {
+	require.NoError(p.t, os.CopyFS(filepath.Join(p.dir, to), os.DirFS(from)))
 }
 
 func (p *project) git(args ...string) string {

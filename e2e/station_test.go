@@ -70,9 +70,13 @@ func (s *station) configure(script, more string) *station {
 	if !strings.Contains(more, "clis:") {
 		more += "clis: [" + pinned("claude") + "]\n"
 	}
-	s.guard(script, more+fmt.Sprintf("probes: [shell]\ngithub: {repo: %s, apiBase: %q}\nlisten: %d\ntemporal: {port: %d, uiPort: %d}\n",
-		notifytest.Repo, s.github.URL, s.listen, s.port, s.uiPort))
+	s.guard(script, more+fmt.Sprintf("probes: [shell]\ngithub: {repo: %s, apiBase: %q}\n", notifytest.Repo, s.github.URL)+s.ports())
 	return s
+}
+
+// ports is the part of a config that gives the station its own ports.
+func (s *station) ports() string {
+	return fmt.Sprintf("listen: %d\ntemporal: {port: %d, uiPort: %d}\n", s.listen, s.port, s.uiPort)
 }
 
 func (s *station) address() string { return fmt.Sprint("127.0.0.1:", s.port) }
