@@ -97,6 +97,8 @@ configs:
   dynamic:
     content: |
       frontend.enableServerVersionCheck: [{value: false}]
+      # Priorities, which start the slowest CLI first, order only the tasks of one partition.
+      matching.numTaskqueueWritePartitions: [{value: 1}]
 
 volumes:
   postgres:

@@ -9,14 +9,20 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
 	"time"
 
 	"github.com/stretchr/testify/require"
+	"go.temporal.io/api/enums/v1"
+	"go.temporal.io/api/taskqueue/v1"
 	"go.temporal.io/api/workflowservice/v1"
 	"go.temporal.io/sdk/client"
+	"go.temporal.io/sdk/temporal"
+	"go.temporal.io/sdk/worker"
+	"go.temporal.io/sdk/workflow"
 )
 
 func start(t *testing.T, o Options) (*Server, client.Client) {
@@ -72,6 +78,43 @@ func TestRunsSurviveARestartButNotAnotherVersion(t *testing.T) {
 	require.ErrorContains(t, err, "not found")
 	require.Contains(t, strings.Join(s.Warnings, ""), "was 1.20.0")
 	require.FileExists(t, filepath.Join(o.Dir, "previous-temporal.db"))
+}
+
+// Launches wait in such a queue, and the slowest CLI must get the next free slot.
+func TestWaitingTasksAreHandedOutByPriority(t *testing.T) {
+	const tasks, waiting = 20, "waiting"
+	_, c := start(t, Options{Dir: t.TempDir()})
+	schedule := func(ctx workflow.Context) error {
+		for i := range tasks {
+			options := workflow.ActivityOptions{TaskQueue: waiting, StartToCloseTimeout: time.Minute, Priority: temporal.Priority{PriorityKey: 5 - i%5}}
+			workflow.ExecuteActivity(workflow.WithActivityOptions(ctx, options), "Any")
+		}
+		return workflow.Sleep(ctx, time.Hour)
+	}
+	w := worker.New(c, "home", worker.Options{})
+	w.RegisterWorkflow(schedule)
+	require.NoError(t, w.Start())
+	defer w.Stop()
+	_, err := c.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: "home"}, schedule)
+	require.NoError(t, err)
+
+	queue := &taskqueue.TaskQueue{Name: waiting}
+	require.Eventually(t, func() bool {
+		described, err := c.WorkflowService().DescribeTaskQueue(t.Context(), &workflowservice.DescribeTaskQueueRequest{
+			Namespace: "default", TaskQueue: queue, TaskQueueType: enums.TASK_QUEUE_TYPE_ACTIVITY, ReportStats: true,
+		})
+		return err == nil && described.GetStats().GetApproximateBacklogCount() == tasks
+	}, time.Minute, 100*time.Millisecond)
+	polling, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	var order []int32
+	for range tasks {
+		task, err := c.WorkflowService().PollActivityTaskQueue(polling, &workflowservice.PollActivityTaskQueueRequest{Namespace: "default", TaskQueue: queue})
+		require.NoError(t, err)
+		order = append(order, task.GetPriority().GetPriorityKey())
+	}
+	require.IsNonDecreasing(t, order)
+	require.Equal(t, []int32{1, 2, 3, 4, 5}, slices.Compact(order))
 }
 
 func TestMistakesNameTheFix(t *testing.T) {
