@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -125,6 +126,10 @@ func openWithEngine(ctx context.Context, c *config.Config) (*starter.Session, er
 		if err := pingEngine(ctx); err != nil {
 			return nil, err
 		}
+	}
+	// Judging thousands of tries makes much garbage at once. Go's default would let it grow to the size of all that is in use.
+	if os.Getenv("GOGC") == "" {
+		debug.SetGCPercent(50)
 	}
 	return starter.Open(ctx, c)
 }
