@@ -20,6 +20,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/config"
 	"github.com/hookcanary/hookcanary/internal/ops/alarm"
 	"github.com/hookcanary/hookcanary/internal/ops/queue"
+	"github.com/hookcanary/hookcanary/internal/platform/build"
 	"github.com/hookcanary/hookcanary/internal/record/transfer"
 	"github.com/hookcanary/hookcanary/sandbox"
 	"github.com/hookcanary/hookcanary/workflows"
@@ -73,6 +74,8 @@ func Start(ctx context.Context, temporal client.Client, c *config.Config, role R
 	// An engine that is away now is reported by the jobs that need it, and swept later.
 	w.running.worked.Store(cleaner.clean(ctx) != nil)
 
+	// Otherwise the SDK hashes the binary a second time, which takes a sixth of a quiet day.
+	worker.SetBinaryChecksum(build.ID())
 	for _, name := range role.Home {
 		own := w.add(temporal, name, worker.Options{})
 		own.RegisterWorkflow(workflows.Canary)
