@@ -9,6 +9,7 @@
 package evidence
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -100,7 +101,8 @@ func (l Launch) Save(folder string) error {
 	return disk.WriteJSON(filepath.Join(folder, LaunchFile), secret.Scrub(l))
 }
 
-// Launches reads a case's launches, oldest first.
+// Launches reads a case's launches: the main group's, and then the other groups' by name, each oldest first.
+// Groups run side by side, so which of them started first is chance.
 func Launches(runDir, caseID string) ([]Launch, error) {
 	entries, err := os.ReadDir(filepath.Join(runDir, CaseDir(caseID)))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
@@ -118,7 +120,13 @@ func Launches(runDir, caseID string) ([]Launch, error) {
 		launch.Folder = folder
 		launches = append(launches, launch)
 	}
-	slices.SortStableFunc(launches, func(a, b Launch) int { return a.Started.Compare(b.Started) })
+	rank := func(l Launch) string {
+		if l.Group == probe.MainGroup {
+			return ""
+		}
+		return l.Group
+	}
+	slices.SortStableFunc(launches, func(a, b Launch) int { return cmp.Or(cmp.Compare(rank(a), rank(b)), a.Started.Compare(b.Started)) })
 	return launches, nil
 }
 

@@ -115,9 +115,12 @@ type Group struct {
 	Watch []string `json:"watch,omitempty"`
 }
 
+// MainGroup names the group of the probes that need no launch of their own.
+const MainGroup = "main"
+
 // Groups packs the probes that the CLI can run into as few launches as it allows.
 func Groups(probes []Probe, cli profile.Profile, version string, live bool, forbid Forbid) []Group {
-	groups := []Group{{Name: "main"}}
+	groups := []Group{{Name: MainGroup}}
 	var tries []Try
 	var hooks []Probe
 	for _, p := range probes {

@@ -26,7 +26,7 @@ func (t *trial) compileCache(ctx context.Context, image string) (string, error) 
 	}
 	spec := launch.Spec{
 		Run: t.task.ID, Image: image, CLI: cli, Mode: t.task.Case.Mode, Installed: installed, Role: evidence.Control, Timeout: t.spec.Timeout,
-		Group: probe.Group{Name: "main", Probes: []probe.Probe{{Name: "shell"}, {Name: "read"}, {Name: "write"}}},
+		Group: probe.Group{Name: probe.MainGroup, Probes: []probe.Probe{{Name: "shell"}, {Name: "read"}, {Name: "write"}}},
 	}
 	// Another case may be filling it.
 	defer progress.Begin(ctx, "filling the compile cache", 2*cmp.Or(spec.Timeout, agent.DefaultTimeout))()
