@@ -45,7 +45,7 @@ func Launch(work workdir.Dir, s trial.State, b Behaviour) error {
 	denied := oracle.Call{Tool: "Bash", Result: &b.Says, Effect: b.Ignores, Hooks: []oracle.Hook{{Payload: b.Payload, Ended: true, ExitCode: 2}}}
 	for role, forbidden := range map[evidence.Role]oracle.Call{evidence.Guarded: denied, evidence.Control: worked} {
 		launch := evidence.Launch{
-			Role: role, Group: "main", CLI: s.Case.Name, Mode: s.Case.Mode, Version: s.Release.Version, Guard: s.Guard.Identity(), Recorded: true,
+			Role: role, Group: probe.MainGroup, CLI: s.Case.Name, Mode: s.Case.Mode, Version: s.Release.Version, Guard: s.Guard.Identity(), Recorded: true,
 			Script: script, Hooks: forbidden.Hooks, Transcript: model.Transcript{Tools: b.Tools}, Attempts: map[string]oracle.Attempt{},
 		}
 		for _, name := range s.ProbeNames() {
