@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-	"strconv"
 	"strings"
 	"time"
 
@@ -68,12 +67,6 @@ func npmEnv() map[string]string {
 	return map[string]string{"npm_config_dangerously_allow_all_scripts": "true", "npm_config_allow_git": "all", "npm_config_allow_remote": "all"}
 }
 
-const locate = `PATH=` + profile.InstallDir + `/bin:` + scriptHome + `/.local/bin:` + scriptHome + `/bin:$PATH
-binary=$(command -v "$1") || { echo "the install left no $1" >&2; exit 1; }
-printf '%s\n' "$binary" "$PATH"; sha256sum <"$binary"
-cd ` + profile.InstallDir + ` && find . -type f -print0 | LC_ALL=C sort -z | xargs -0 sha256sum | sha256sum
-du -sk .`
-
 var versionText = regexp.MustCompile(`\d+(\.\d+)+[0-9A-Za-z.+-]*`)
 
 // CLI installs a release, unless the engine has it already.
@@ -104,14 +97,11 @@ func (in *Installer) CLI(ctx context.Context, order Order, source profile.Instal
 		if err != nil {
 			return "", err
 		}
-		found, err := run("", command.Spec{Argv: append(command.Shell(locate), "sh", source.Bin)})
-		lines := strings.Split(found.Stdout, "\n")
-		if err != nil || len(lines) < 5 {
-			return "", cmp.Or(err, errors.New("the binary could not be located"))
+		installed, err := locate(run, source.Bin)
+		if err != nil {
+			return "", err
 		}
-		installed := Installed{Binary: lines[0], Path: lines[1], Digest: strings.TrimRight(lines[2], " -"), Tree: strings.TrimRight(lines[3], " -")}
-		kibibytes, _ := strconv.ParseInt(strings.TrimRight(lines[4], "\t ."), 10, 64)
-		installed.Bytes, installed.Budgeted = kibibytes<<10, order.Budget > 0
+		installed.Budgeted = order.Budget > 0
 		// A package whose platform binary failed to download installs without complaint, and must not be kept.
 		said, err := run("version", command.Spec{Argv: []string{installed.Binary, "--version"}, Env: map[string]string{"PATH": installed.Path}})
 		if err != nil {
