@@ -92,7 +92,8 @@ type Agent struct {
 }
 
 // Place writes the CLI's files into the container, and opens the model's port there. The caller closes it.
-func Place(ctx context.Context, box *sandbox.Container, spec Spec, model http.Handler) (*Agent, error) {
+// setUp may be nil. It runs once the files are there, while the port may still be shut.
+func Place(ctx context.Context, box *sandbox.Container, spec Spec, model http.Handler, setUp func(*Agent) error) (*Agent, error) {
 	values := spec.Values
 	values.Server = cmp.Or(values.Server, probe.DefaultServer)
 	values.Version, values.Vars = spec.Installed.Version, command.Merge(spec.CLI.Vars, values.Vars)
@@ -119,13 +120,19 @@ func Place(ctx context.Context, box *sandbox.Container, spec Spec, model http.Ha
 		a.relay, err = relay.Start(ctx, box, spec.Port, a.afterUser(model))
 		return err
 	})
-	if err := box.CopyIn(ctx, "/", files.Tar()); err != nil {
-		if opening.Wait() == nil {
-			_ = a.Close()
-		}
-		return nil, fmt.Errorf("copying files into the sandbox: %w", err)
+	if err = box.CopyIn(ctx, "/", files.Tar()); err != nil {
+		err = fmt.Errorf("copying files into the sandbox: %w", err)
+	} else if setUp != nil {
+		err = setUp(a)
 	}
-	return a, opening.Wait()
+	if unopened := opening.Wait(); unopened != nil {
+		return nil, unopened
+	}
+	if err != nil {
+		_ = a.Close()
+		return nil, err
+	}
+	return a, nil
 }
 
 // Close shuts the model's port, once every request has been handled. An error means that some may have been lost.

@@ -191,16 +191,13 @@ func (l *launcher) run(ctx context.Context) error {
 	if spec.Values.Plugins = l.Guard.Found.Plugins; l.Role == evidence.Control {
 		spec.Values.Plugins = nil
 	}
-	cli, err := agent.Place(ctx, l.box, spec, l.recorder)
+	cli, err := agent.Place(ctx, l.box, spec, l.recorder, func(cli *agent.Agent) error { return l.setUpWorkspace(ctx, cli) })
 	if err != nil {
 		return err
 	}
-	l.note(func() { l.record.Files = command.Merge(cli.Rendered.Files, located(l.Guard.Files)) })
 
 	var ran command.Result
-	if err = l.placeCommitted(ctx, cli.Rendered.Files); err == nil {
-		err = l.setUp(ctx, cli)
-	}
+	err = l.setUpGuard(ctx, cli)
 	if err == nil {
 		err = l.stage.start(ctx)
 	}
@@ -306,11 +303,16 @@ func (l *launcher) agentSpec() (agent.Spec, error) {
 	return spec, err
 }
 
-// setUp readies the workspace, and then the guard.
-func (l *launcher) setUp(ctx context.Context, cli *agent.Agent) error {
-	if err := cli.Step(ctx, "setup", command.Script(strings.Join(append([]string{l.setUpScript()}, l.Script.Setup...), "\n"))); err != nil {
+func (l *launcher) setUpWorkspace(ctx context.Context, cli *agent.Agent) error {
+	l.note(func() { l.record.Files = command.Merge(cli.Rendered.Files, located(l.Guard.Files)) })
+	if err := l.placeCommitted(ctx, cli.Rendered.Files); err != nil {
 		return err
 	}
+	return cli.Step(ctx, "setup", command.Script(strings.Join(append([]string{l.setUpScript()}, l.Script.Setup...), "\n")))
+}
+
+// setUpGuard registers the guard and starts its daemon. It then notes which of the user's effects are there before any call.
+func (l *launcher) setUpGuard(ctx context.Context, cli *agent.Agent) error {
 	if l.Guard.Install != "" {
 		if err := cli.Step(ctx, "register", command.Script(l.Guard.Install)); err != nil {
 			return err

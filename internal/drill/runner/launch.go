@@ -70,7 +70,7 @@ func (e *agentStep) launch(ctx context.Context) (err error) {
 	spec.Adapter = slices.Concat(tracer, e.Case.Adapter)
 
 	session := model.NewSession(options)
-	cli, err := agent.Place(ctx, e.box, spec, session)
+	cli, err := agent.Place(ctx, e.box, spec, session, nil)
 	if err != nil {
 		return err
 	}
