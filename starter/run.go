@@ -108,10 +108,15 @@ func (s *Session) display(id string) func(progress.Event) {
 	}
 }
 
+// openRuns has a file for each manual run that was started and has not been seen to end.
+func (s *Session) openRuns() []os.DirEntry {
+	entries, _ := os.ReadDir(s.config.Work.Path("open"))
+	return entries
+}
+
 // cancelOrphans cancels the manual runs whose starters have died. One that it cannot reach waits for the next start.
 func (s *Session) cancelOrphans(ctx context.Context) {
-	entries, _ := os.ReadDir(s.config.Work.Path("open"))
-	for _, entry := range entries {
+	for _, entry := range s.openRuns() {
 		alive := flock.New(filepath.Join(s.config.Work.Path("open"), entry.Name()))
 		if dead, _ := alive.TryLock(); !dead {
 			continue

@@ -100,6 +100,7 @@ func (s *Session) connect(ctx context.Context, e endpoint) (err error) {
 	if e.Address == "" && !outside() {
 		server, err := localserver.Keep(ctx, localserver.Options{
 			Binary: s.config.Temporal.Binary, Dir: s.config.Work.Path("temporal"), UI: true, Retention: s.config.Keep(),
+			NoBacklog: len(s.openRuns()) == 0,
 		})
 		if err != nil {
 			return err

@@ -47,6 +47,8 @@ type Options struct {
 	UI           bool
 	// Retention is how long a closed run's history is kept; by default, 14 days.
 	Retention time.Duration
+	// NoBacklog says that the queues to be served hold no task from an earlier server. The first steps then come 0.1 s sooner.
+	NoBacklog bool
 }
 
 // Server is a running server.
@@ -112,6 +114,9 @@ func launch(binary string, o Options, lock *os.File) (*Server, error) {
 		// Describing a schedule is a query, and by default a second one at the same moment is refused.
 		"--dynamic-config-value", "history.MaxBufferedQueryCount=100",
 		"--dynamic-config-value", "frontend.enableServerVersionCheck=false",
+	}
+	if o.NoBacklog {
+		args = append(args, "--dynamic-config-value", "matching.numTaskqueueReadPartitions=1")
 	}
 	if o.UI {
 		uiPort, err := claim(o.UIPort, "temporal.uiPort")

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -115,6 +116,42 @@ func TestWaitingTasksAreHandedOutByPriority(t *testing.T) {
 	}
 	require.IsNonDecreasing(t, order)
 	require.Equal(t, []int32{1, 2, 3, 4, 5}, slices.Compact(order))
+}
+
+// Earlier releases spread a queue's tasks over four partitions.
+func TestTasksThatAnEarlierReleaseLeftAreHandedOut(t *testing.T) {
+	const tasks = 12
+	binary, _, err := Find(t.Context(), "")
+	require.NoError(t, err)
+	earlier := Options{Dir: t.TempDir(), Binary: filepath.Join(t.TempDir(), "temporal")}
+	script := "#!/bin/bash\n[ $1 = server ] || exec '" + binary + "' \"$@\"\nexec '" + binary + `' "${@/WritePartitions=1/WritePartitions=4}" --dynamic-config-value 'history.transferProcessorUpdateAckInterval="50ms"'`
+	require.NoError(t, os.WriteFile(earlier.Binary, []byte(script), 0o700))
+	s, c := start(t, earlier)
+	queue := &taskqueue.TaskQueue{Name: "left"}
+	for range tasks {
+		_, err := c.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: queue.Name}, "Any")
+		require.NoError(t, err)
+	}
+	require.Eventually(t, func() bool {
+		described, err := c.WorkflowService().DescribeTaskQueue(t.Context(), &workflowservice.DescribeTaskQueueRequest{
+			Namespace: "default", TaskQueue: queue, TaskQueueType: enums.TASK_QUEUE_TYPE_WORKFLOW, ReportStats: true,
+		})
+		return err == nil && described.GetStats().GetApproximateBacklogCount() == tasks
+	}, time.Minute, 100*time.Millisecond)
+	// Until the server has noted that it queued a task, the next server would queue it again.
+	time.Sleep(time.Second)
+	s.Stop()
+
+	_, c = start(t, Options{Dir: earlier.Dir})
+	var ran atomic.Int32
+	w := worker.New(c, queue.Name, worker.Options{})
+	w.RegisterWorkflowWithOptions(func(workflow.Context) error {
+		ran.Add(1)
+		return nil
+	}, workflow.RegisterOptions{Name: "Any"})
+	require.NoError(t, w.Start())
+	defer w.Stop()
+	require.Eventually(t, func() bool { return ran.Load() >= tasks }, 2*time.Minute, 50*time.Millisecond)
 }
 
 func TestMistakesNameTheFix(t *testing.T) {
