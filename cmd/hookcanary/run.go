@@ -127,9 +127,14 @@ func openWithEngine(ctx context.Context, c *config.Config) (*starter.Session, er
 			return nil, err
 		}
 	}
-	// Judging thousands of tries makes much garbage at once. Go's default would let it grow to the size of all that is in use.
+	collectGarbageSooner()
+	return starter.Open(ctx, c)
+}
+
+// collectGarbageSooner is for a process that may judge thousands of tries, which makes much garbage at once. Go's default
+// would let that grow to the size of all that is in use.
+func collectGarbageSooner() {
 	if os.Getenv("GOGC") == "" {
 		debug.SetGCPercent(50)
 	}
-	return starter.Open(ctx, c)
 }

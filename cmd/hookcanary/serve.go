@@ -106,6 +106,7 @@ type listenAddress struct {
 }
 
 func serveUntilError(ctx context.Context, c *config.Config, at listenAddress, delegated []string, checks doctor.Options, watchdog *alarm.Watchdog) error {
+	collectGarbageSooner()
 	service, err := starter.Serve(ctx, c, delegated)
 	if err != nil {
 		return err

@@ -60,6 +60,7 @@ func newWorkerCommand(g *globals) *cobra.Command {
 			} else if scheduled, _ := jobs.All.Scheduled(c); slices.ContainsFunc(scheduled, func(job schedule.Job) bool { return job.Name == what }) {
 				checks.Jobs, checks.Scheduled = []string{what}, []string{what}
 			}
+			collectGarbageSooner()
 			return stopped(ctx, starter.Work(ctx, c, what, func() { logChecks(ctx, c, checks) }))
 		},
 	}
