@@ -22,6 +22,14 @@ files:
   ~/.copilot/config.json: '{{if .Vars.trusted}}{"trustedFolders": ["/workspace"]}{{end}}'
   ~/.copilot/mcp-config.json: |
     {{if .MCP}}{"mcpServers": { {{json .Server}}: {"type": "local", "command": "node", "args": [{{json .MCP}}], "tools": ["*"]}}}{{end}}
+# It unpacks 240 MB at its first start in a home. The launch that fills the compile cache unpacks them there. Later ones get a link
+# to each file, in folders of their own, so copilot can still write beside them or unpack again.
+prepare: |
+  if [ -d "${NODE_COMPILE_CACHE:-}" ] && [ ! -e ~/.cache/copilot/pkg ]; then
+    kept=$NODE_COMPILE_CACHE/pkg
+    mkdir -p ~/.cache/copilot
+    if mkdir "$kept" 2>/dev/null; then ln -s "$kept" ~/.cache/copilot/; elif [ -d "$kept" ]; then cp -rs "$kept" ~/.cache/copilot/; fi
+  fi
 tools:
   shell: {name: bash, args: '{"command": {{json .Command}}, "description": "run"}'}
   read: {name: view, args: '{"path": {{json .Path}}}'}
