@@ -81,6 +81,8 @@ func run(ctx context.Context, p *product, parts []string, rounds, repeats int) e
 	if err != nil {
 		return err
 	}
+	// The next benchmark would find the releases installed, by a work dir that is gone.
+	defer b.host.Trim(context.WithoutCancel(ctx), 1)
 	var all []target
 	for _, part := range parts {
 		if targets, known := targetsOf[part]; known {
