@@ -109,7 +109,8 @@ func launch(binary string, o Options, lock *os.File) (*Server, error) {
 		"-c", lifeline, "sh", binary, "server", "start-dev", "--ip", host, "--port", port, "--log-level", "error",
 		"--db-filename", filepath.Join(o.Dir, dbFile), "--sqlite-pragma", "journal_mode=WAL",
 		"--dynamic-config-value", "history.transferProcessorMaxPollRPS=500",
-		// Priorities order only the tasks of one partition. The others are still read, for the tasks that an earlier release left there.
+		// Priorities order only the tasks of one partition. Without NoBacklog the others are still read, for the tasks that an
+		// earlier release left there.
 		"--dynamic-config-value", "matching.numTaskqueueWritePartitions=1",
 		// Describing a schedule is a query, and by default a second one at the same moment is refused.
 		"--dynamic-config-value", "history.MaxBufferedQueryCount=100",

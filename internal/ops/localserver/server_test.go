@@ -44,6 +44,17 @@ func listening(address string) bool {
 	return err == nil
 }
 
+// awaitBacklog returns once this many tasks wait in the queue.
+func awaitBacklog(t *testing.T, c client.Client, queue *taskqueue.TaskQueue, kind enums.TaskQueueType, tasks int64) {
+	t.Helper()
+	require.Eventually(t, func() bool {
+		described, err := c.WorkflowService().DescribeTaskQueue(t.Context(), &workflowservice.DescribeTaskQueueRequest{
+			Namespace: "default", TaskQueue: queue, TaskQueueType: kind, ReportStats: true,
+		})
+		return err == nil && described.GetStats().GetApproximateBacklogCount() == tasks
+	}, time.Minute, 100*time.Millisecond)
+}
+
 func TestRunsSurviveARestartButNotAnotherVersion(t *testing.T) {
 	o := Options{Dir: filepath.Join(t.TempDir(), "temporal"), UI: true}
 	s, c := start(t, o)
@@ -100,12 +111,7 @@ func TestWaitingTasksAreHandedOutByPriority(t *testing.T) {
 	require.NoError(t, err)
 
 	queue := &taskqueue.TaskQueue{Name: waiting}
-	require.Eventually(t, func() bool {
-		described, err := c.WorkflowService().DescribeTaskQueue(t.Context(), &workflowservice.DescribeTaskQueueRequest{
-			Namespace: "default", TaskQueue: queue, TaskQueueType: enums.TASK_QUEUE_TYPE_ACTIVITY, ReportStats: true,
-		})
-		return err == nil && described.GetStats().GetApproximateBacklogCount() == tasks
-	}, time.Minute, 100*time.Millisecond)
+	awaitBacklog(t, c, queue, enums.TASK_QUEUE_TYPE_ACTIVITY, tasks)
 	polling, cancel := context.WithTimeout(t.Context(), time.Minute)
 	defer cancel()
 	var order []int32
@@ -132,12 +138,7 @@ func TestTasksThatAnEarlierReleaseLeftAreHandedOut(t *testing.T) {
 		_, err := c.ExecuteWorkflow(t.Context(), client.StartWorkflowOptions{TaskQueue: queue.Name}, "Any")
 		require.NoError(t, err)
 	}
-	require.Eventually(t, func() bool {
-		described, err := c.WorkflowService().DescribeTaskQueue(t.Context(), &workflowservice.DescribeTaskQueueRequest{
-			Namespace: "default", TaskQueue: queue, TaskQueueType: enums.TASK_QUEUE_TYPE_WORKFLOW, ReportStats: true,
-		})
-		return err == nil && described.GetStats().GetApproximateBacklogCount() == tasks
-	}, time.Minute, 100*time.Millisecond)
+	awaitBacklog(t, c, queue, enums.TASK_QUEUE_TYPE_WORKFLOW, tasks)
 	// Until the server has noted that it queued a task, the next server would queue it again.
 	time.Sleep(time.Second)
 	s.Stop()
