@@ -34,7 +34,7 @@ func TestEventsOnAllNine(t *testing.T) {
 		names = append(names, promise[0])
 	}
 	run := newEventRepository(t).check(1, "--cli", nineCLIs)
-	requireInManual(t, "events.md", "events", byCLI(run, "Promise", names, func(row result.CLI, name string) string {
+	requireInManual(t, "rules.md", "events", byCLI(run, "Promise", names, func(row result.CLI, name string) string {
 		working, broken := row.Cell("working-"+name), row.Cell("broken-"+name)
 		if working.Verdict == result.Skipped {
 			return "-"

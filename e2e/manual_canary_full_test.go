@@ -140,7 +140,7 @@ var canaryExamples = map[string]func(*testing.T, *section){
 		s.copyIn("../examples/profiles", ".")
 		assert.Equal(t, "hook_not_called", s.write("hookcanary.yaml", s.next()).run(1, "--cli", pinned("claude:bare"), "--probe", "shell").CLIs[0].Probes[0].Reason)
 	},
-	"routes.md: Describing a route": func(t *testing.T, s *section) {
+	"profiles.md: Describing a route": func(t *testing.T, s *section) {
 		s.write("mine.yaml", "name: codex\n"+s.next()).write("hookcanary.yaml", "profiles: [mine.yaml]\n")
 		assert.Equal(t, map[string]string{"stdin": "FAIL hook_not_called"}, cells(s.run(1, "--cli", pinned("codex"), "--probe", "stdin", "--strict").CLIs[0]))
 	},

@@ -25,7 +25,7 @@ var examplesNotRunHere = map[string]string{
 	"deployment.md: The image":                    "it needs a published image",
 	"deployment.md: Temporal on PostgreSQL":       "it needs the images of PostgreSQL and Temporal",
 	"deployment.md: systemd":                      "it changes the machine's users and services",
-	"events.md":                                   "TestEachPromiseIsSeenKeptAndBroken runs rules of each of its kinds",
+	"rules.md: Feedback and stop hooks":           "TestEachPromiseIsSeenKeptAndBroken runs rules of each of its kinds",
 	"rules.md: Situations":                        "TestAnotherPlaceOrState and TestPromptsOn run rules with its keys",
 	"install.md: Removal":                         "it removes what the other tests use",
 	"performance.md: Docs audit":                  "they are benchmarks",
