@@ -136,7 +136,7 @@ func (s *Sandbox) Launch(ctx context.Context, state trial.State) (float64, error
 	return time.Since(started).Seconds(), classify(ctx, err)
 }
 
-// CleanUp removes all that a run has left on the engine.
+// CleanUp removes all that a run has left on the engine, and what the caches no longer need or have no room for.
 func (s *Sandbox) CleanUp(ctx context.Context, run string) error {
-	return classify(ctx, s.Host.Sweep(ctx, func(other string) bool { return other == run }))
+	return classify(ctx, errors.Join(s.Host.Sweep(ctx, func(other string) bool { return other == run }), s.Host.Tidy(ctx)))
 }

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -30,6 +31,7 @@ type Spec struct {
 	// Network is a Docker network's name, or "default" for the engine's own. Empty means none.
 	Network string
 	Mounts  []Mount
+	Views   []View
 	// Hosts are lines for /etc/hosts, as in example.com:192.0.2.1.
 	Hosts []string
 	// Lifetime ends the container even if its owner is gone. Zero means an hour.
@@ -49,6 +51,8 @@ type Mount struct {
 type Container struct {
 	engine *Engine
 	name   string
+	// volumes are those of its views, which go with it.
+	volumes []string
 }
 
 // Start creates and starts a container. The caller removes it.
@@ -77,7 +81,10 @@ func (e *Engine) Start(ctx context.Context, spec Spec) (*Container, error) {
 		host.Mounts = append(host.Mounts, mount.Mount{Type: mount.TypeVolume, Source: m.Volume, Target: m.Path, ReadOnly: !m.Writable})
 	}
 	c := &Container{engine: e, name: "hookcanary-" + randomName()}
-	_, err := e.docker.ContainerCreate(ctx, config, host, nil, nil, c.name)
+	views, err := c.createViews(ctx, spec.Views, config.Labels)
+	if host.Mounts = append(host.Mounts, views...); err == nil {
+		_, err = e.docker.ContainerCreate(ctx, config, host, nil, nil, c.name)
+	}
 	if err == nil {
 		err = e.docker.ContainerStart(ctx, c.name, container.StartOptions{})
 	}
@@ -106,6 +113,9 @@ func (c *Container) Remove(ctx context.Context) {
 	ctx, cancel := detached(ctx)
 	defer cancel()
 	_ = c.engine.removeContainer(ctx, c.name)
+	for _, name := range slices.Backward(c.volumes) {
+		_ = c.engine.removeVolume(ctx, name)
+	}
 }
 
 func (e *Engine) removeContainer(ctx context.Context, id string) error {

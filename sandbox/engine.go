@@ -81,3 +81,6 @@ func (e *Engine) owned() filters.Args {
 func detached(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), removeTimeout)
 }
+
+// Owner is the name that marks this view's resources.
+func (e *Engine) Owner() string { return e.owner }

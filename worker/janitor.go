@@ -36,7 +36,7 @@ func (j janitor) clean(ctx context.Context) error {
 	var err error
 	if j.host != nil {
 		if err = j.host.Sweep(ctx, func(string) bool { return true }); err == nil {
-			err = j.host.Prune(ctx, since)
+			err = errors.Join(j.host.Prune(ctx, since), j.host.Tidy(ctx))
 		}
 	}
 	// However old it is, evidence is kept until the home worker has it.

@@ -117,8 +117,8 @@ func (c *company) register(w registrar) {
 			if c.launched[s.Repository] = s.Common; s.Repository == c.dud {
 				return 0, temporal.NewNonRetryableApplicationError("the engine is away", "", nil)
 			}
-			files, err := os.ReadFile(guard.SnapshotPath(c.home.Config.Work, s.Guard.Snapshot))
-			return 1, errors.Join(err, evidencetest.Launch(c.home.Config.Work, s, evidencetest.Behaviour{Ignores: bytes.Contains(files, []byte(brokenHook))}))
+			layers, err := guard.Snapshots(c.home.Config.Work).Layers(s.Guard.Snapshot)
+			return 1, errors.Join(err, evidencetest.Launch(c.home.Config.Work, s, evidencetest.Behaviour{Ignores: bytes.Contains(layers.Changed, []byte(brokenHook))}))
 		},
 	} {
 		w.RegisterActivityWithOptions(function, activity.RegisterOptions{Name: name, DisableAlreadyRegisteredCheck: true})

@@ -14,7 +14,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/canary/check"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/config"
@@ -87,44 +86,21 @@ func (c *checkCommand) run(ctx context.Context) error {
 			c.session.Close()
 		}
 	}()
-	for {
-		stamp := c.stamp(ctx)
+	if !c.watch {
+		return c.once(ctx)
+	}
+	for look := check.LookAt(ctx, c.Flags); ctx.Err() == nil; look = look.AwaitChange(ctx) {
 		err := c.once(ctx)
 		// A mistake in a file that is being edited must not end the watch.
-		if !c.watch || ctx.Err() != nil || c.session == nil {
+		if ctx.Err() != nil || c.session == nil {
 			return err
 		}
 		if err != nil && !errors.Is(err, errFailed) && !errors.Is(err, errUnproven) {
 			fmt.Fprintln(os.Stderr, "hookcanary:", secret.Redact(err.Error()))
 		}
 		fmt.Fprintln(os.Stderr, "\nWatching for changes; Ctrl-C ends it.")
-		for looked := time.Now(); c.stamp(ctx) == stamp; looked = time.Now() {
-			select {
-			case <-ctx.Done():
-				return ctx.Err()
-			case <-time.After(pollEvery(time.Since(looked))):
-			}
-		}
 	}
-}
-
-// pollEvery is the pause between two looks at the files. It grows with the time that a look takes, to spare the CPU.
-func pollEvery(look time.Duration) time.Duration {
-	return min(max(100*time.Millisecond, 10*look), 2*time.Second)
-}
-
-// stamp is a text that changes when the config or a file under test does. It is empty without --watch.
-func (c *checkCommand) stamp(ctx context.Context) string {
-	if !c.watch {
-		return ""
-	}
-	text, _ := disk.ReadFile(c.File())
-	loaded, err := check.Load(c.Flags)
-	if err != nil {
-		return string(text) + err.Error()
-	}
-	files, _ := guard.Spec{Config: guard.Config{Committed: loaded.Guard.Located(loaded.Path)}}.Stamp(ctx, loaded.Work)
-	return string(text) + files
+	return ctx.Err()
 }
 
 func (c *checkCommand) once(ctx context.Context) error {

@@ -87,6 +87,7 @@ var refusedKeys = map[string]struct {
 	"sandbox.pythonMirror":   {"sandbox: {pythonMirror: 'http://m'}", func(c *Config) string { return c.Sandbox.PythonMirror }, "http://m"},
 	"sandbox.pypi":           {"sandbox: {pypi: 'http://p'}", func(c *Config) string { return c.Sandbox.PyPI }, "http://p"},
 	"sandbox.scopes":         {"sandbox: {scopes: {'@a': 'http://r'}}", func(c *Config) string { return c.Sandbox.Scopes["@a"] }, "http://r"},
+	"sandbox.cacheGB":        {"sandbox: {cacheGB: 2}", func(c *Config) string { return fmt.Sprint(c.Sandbox.CacheGB) }, "2"},
 	"sandbox.releasesGB":     {"sandbox: {releasesGB: 2}", func(c *Config) string { return fmt.Sprint(c.Sandbox.ReleasesGB) }, "2"},
 	"keepDays":               {"keepDays: 1", func(c *Config) string { return c.Keep().String() }, "24h0m0s"},
 	"matrix.images":          {"matrix: {images: mine}", func(c *Config) string { return c.Matrix.Images[0] }, "mine"},

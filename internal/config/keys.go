@@ -38,7 +38,7 @@ var configKeys = classes(map[class][]string{
 	choosesNetwork: under("sandbox", "installNetwork loginNetwork"),
 	fetches:        append(under("repositories", "git github"), "guard.git"),
 	choosesImage:   {"sandbox.image", "matrix.images"},
-	deletes:        {"keepDays", "sandbox.releasesGB"},
+	deletes:        {"keepDays", "sandbox.cacheGB", "sandbox.releasesGB"},
 	sendsToken:     slices.Concat(under("sandbox", "registry scopes pypi goProxy pythonMirror caBundle"), under("github", "repo apiBase")),
 
 	{danger: "choose the work dir"}:                                             {"work"},

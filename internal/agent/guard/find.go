@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"archive/tar"
 	"cmp"
 	"context"
 	"fmt"
@@ -19,7 +20,6 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
-	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // Inventory is what a Committed guard has for the CLIs.
@@ -35,12 +35,8 @@ type Inventory struct {
 }
 
 // Find looks for each CLI's files in a Committed guard. It reads no file outside the folders that are copied.
-func (s Spec) Find(ctx context.Context, work workdir.Dir, catalog profile.Catalog) (Inventory, error) {
-	all := Inventory{Found: map[string]Found{}, Unusable: map[string]error{}}
-	parts, err := s.parts(ctx, work)
-	if err != nil {
-		return all, err
-	}
+func (s Spec) Find(ctx context.Context, files Files, catalog profile.Catalog) Inventory {
+	all, parts := Inventory{Found: map[string]Found{}, Unusable: map[string]error{}}, files.parts
 	for _, name := range catalog.Names() {
 		for _, part := range parts {
 			f := finder{Found: all.Found[name], all: &all, spec: s, cli: catalog[name], part: part}
@@ -52,9 +48,8 @@ func (s Spec) Find(ctx context.Context, work workdir.Dir, catalog profile.Catalo
 	maps.DeleteFunc(all.Found, func(_ string, found Found) bool { return len(found.Files) == 0 })
 	slices.Sort(all.Ignored)
 	all.Ignored = slices.Compact(all.Ignored)
-	all.Warnings, err = namedLinks(all.Found, parts)
-	all.Warnings = append(all.Warnings, s.untrackedNeeds(ctx, all.Found, parts)...)
-	return all, err
+	all.Warnings = append(namedLinks(all.Found, files), s.untrackedNeeds(ctx, all.Found, parts)...)
+	return all
 }
 
 // finder adds what one part has for one CLI.
@@ -197,26 +192,25 @@ func linkOut(part archive.Part, link string) string {
 }
 
 // namedLinks describes the links to outside whose paths one of the files has in its text.
-func namedLinks(all map[string]Found, parts []archive.Part) (links []string, err error) {
+func namedLinks(all map[string]Found, files Files) (links []string) {
 	var texts strings.Builder
 	for _, found := range all {
 		for _, file := range found.Files {
-			text, _ := disk.ReadText(file.source(parts))
+			text, _ := disk.ReadText(file.source(files.parts))
 			texts.WriteString(text)
 		}
 	}
-	for _, part := range parts {
-		entries, err := archive.List(maxSnapshot, part)
-		if err != nil {
-			return nil, err
-		}
-		for _, entry := range entries {
-			if name := strings.TrimPrefix(entry.Name, part.Prefix+"/"); entry.Link && !disk.Within(part.Path, entry.Path) && strings.Contains(texts.String(), name) {
+	for _, part := range files.parts {
+		for _, entry := range files.Entries {
+			if entry.Type != tar.TypeSymlink {
+				continue
+			}
+			if name, inPart := strings.CutPrefix(entry.Name, part.Prefix+"/"); inPart && !disk.Within(part.Path, entry.Path) && strings.Contains(texts.String(), name) {
 				links = append(links, linkOut(part, name))
 			}
 		}
 	}
-	return links, nil
+	return links
 }
 
 // source is the file's path on this machine.

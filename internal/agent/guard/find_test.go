@@ -24,9 +24,9 @@ func project(dir string) Spec { return Spec{Config: Config{Committed: Committed{
 func inventoryOf(t *testing.T, s Spec) Inventory {
 	catalog, err := profile.Load(nil)
 	require.NoError(t, err)
-	all, err := s.Find(t.Context(), workdir.Dir(t.TempDir()), catalog)
+	files, err := s.List(t.Context(), workdir.Dir(t.TempDir()))
 	require.NoError(t, err)
-	return all
+	return s.Find(t.Context(), files, catalog)
 }
 
 func link(t *testing.T, dir, name, target string) {
@@ -39,7 +39,7 @@ func stored(t *testing.T, s *Spec, work workdir.Dir) map[string]string {
 	var err error
 	s.Snapshot, err = s.Store(t.Context(), work)
 	require.NoError(t, err)
-	file, err := os.Open(SnapshotPath(work, s.Snapshot))
+	file, err := Snapshots(work).Open(s.Snapshot)
 	require.NoError(t, err)
 	defer func() { _ = file.Close() }()
 	entries, r := map[string]string{}, tar.NewReader(file)

@@ -75,10 +75,15 @@ func Fetch(ctx context.Context, work workdir.Dir, address, ref string) (snapshot
 		return "", "", err
 	}
 	defer c.Remove()
-	snapshot, err = Snapshot(work, c.Dir)
+	snapshot, err = Spec{Config: Config{Dir: c.Dir}, Series: address}.Store(ctx, work)
 	return snapshot, c.Commit, err
 }
 
 // CommitOf is the commit that a folder is checked out at, marked if the folder differs from it. It is empty for
 // a folder that git does not track.
-func CommitOf(dir string) string { return gitrepo.Head(context.Background(), dir) }
+func CommitOf(dir string) string {
+	if dir == "" {
+		return ""
+	}
+	return gitrepo.Head(context.Background(), dir)
+}

@@ -78,7 +78,7 @@ func TestARevisionFollowsContentAndConfigButNotPlace(t *testing.T) {
 		}
 		snapshot, err := Snapshot(work, dir, Inside(dir, filepath.Join(dir, "my.env"), "")...)
 		require.NoError(t, err)
-		tar, err := os.Open(SnapshotPath(work, snapshot))
+		tar, err := Snapshots(work).Open(snapshot)
 		require.NoError(t, err)
 		defer func() { _ = tar.Close() }()
 		files, err := archive.Read(tar, 1<<20)

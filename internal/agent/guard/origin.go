@@ -3,13 +3,10 @@ package guard
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"io/fs"
 	"os"
 
 	"github.com/hookcanary/hookcanary/internal/agent/settings"
-	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
@@ -71,17 +68,4 @@ func (s Spec) Restore(ctx context.Context, work workdir.Dir) error {
 	}
 	_, err := s.Store(ctx, work)
 	return err
-}
-
-// Digest is what Store would return. It saves nothing.
-func (s Spec) Digest(ctx context.Context, work workdir.Dir) (string, error) {
-	parts, err := s.parts(ctx, work)
-	if err != nil {
-		return "", err
-	}
-	sum := sha256.New()
-	if err := archive.Pack(sum, maxSnapshot, parts...); err != nil {
-		return "", err
-	}
-	return hex.EncodeToString(sum.Sum(nil)), nil
 }

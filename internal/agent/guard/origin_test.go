@@ -39,6 +39,7 @@ func TestAWorkerWithNoSharedFolderRestoresTheSnapshotOfAClone(t *testing.T) {
 			require.NoError(t, os.RemoveAll(etc))
 		}
 		require.NoError(t, s.Restore(t.Context(), other))
-		assert.FileExists(t, SnapshotPath(other, s.Snapshot))
+		_, err = Snapshots(other).Layers(s.Snapshot)
+		assert.NoError(t, err)
 	}
 }

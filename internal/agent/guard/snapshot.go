@@ -3,18 +3,15 @@ package guard
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
-	"errors"
-	"io"
-	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/platform/digest"
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
+	"github.com/hookcanary/hookcanary/internal/platform/snapshot"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
@@ -31,6 +28,9 @@ type Spec struct {
 	Snapshot string `json:"snapshot,omitempty"`
 	Version  string `json:"version,omitempty"`
 	Commit   string `json:"commit,omitempty"`
+	// Series names the snapshots that follow one another, of which only the latest needs its files and its build kept. By default,
+	// they are those of one folder or address.
+	Series string `json:"series,omitempty"`
 	// Origin is set if Project is a temporary checkout of Commit.
 	Origin *Origin `json:"origin,omitempty"`
 	// LeftOut are the paths that the snapshot lacks, relative to Folder, so that another worker can take the same one.
@@ -51,7 +51,7 @@ func (s Spec) Identity() result.Guard {
 	hashed := s
 	hashed.Dir, hashed.Git, hashed.Ref, hashed.Commit, hashed.Name, hashed.LeftOut = "", "", "", "", "", nil
 	hashed.Committed, hashed.Found, hashed.Unreadable, hashed.Built = Committed{Trust: s.Trust}, nil, nil, time.Time{}
-	hashed.Origin = nil
+	hashed.Origin, hashed.Series = nil, ""
 	name := s.Name
 	if s.Version != "" {
 		name += "@" + s.Version
@@ -59,10 +59,11 @@ func (s Spec) Identity() result.Guard {
 	return result.Guard{Name: name, Revision: digest.Of(hashed)[:12], Commit: s.Commit}
 }
 
-// SnapshotPath is where the tar of a snapshot is kept. Its names start with guard/.
-func SnapshotPath(work workdir.Dir, snapshot string) string {
-	return work.Cache("guards", snapshot+".tar")
-}
+// Snapshots is the work dir's store of guards' files. The names in each start with guard/.
+func Snapshots(work workdir.Dir) snapshot.Store { return snapshot.Store(work.Cache("guards")) }
+
+// SeriesName is Series, or its default.
+func (s Spec) SeriesName() string { return cmp.Or(s.Series, s.Git, s.Folder()) }
 
 // Inside returns those of the paths that lie in dir, relative to it. For a link, that is the file that it leads to.
 func Inside(dir string, paths ...string) (inside []string) {
@@ -119,43 +120,51 @@ func (s Spec) parts(ctx context.Context, work workdir.Dir) ([]archive.Part, erro
 	return []archive.Part{{Path: s.Dir, Prefix: Dir[1:], Skip: skip}}, nil
 }
 
-// Stamp is a text that changes whenever a file of the guard does.
-func (s Spec) Stamp(ctx context.Context, work workdir.Dir) (string, error) {
-	parts, err := s.parts(ctx, work)
-	if err != nil {
-		return "", err
-	}
-	return archive.Stamp(maxSnapshot, parts...)
+// Files are a guard's files on this machine, as they were when List looked.
+type Files struct {
+	Entries []archive.Entry
+	work    workdir.Dir
+	parts   []archive.Part
 }
 
-// Store saves the guard's files from this machine, so that later edits do not reach a run that has started, and
-// returns their digest.
+// List looks at all the files that a snapshot would hold. It reads none of them.
+func (s Spec) List(ctx context.Context, work workdir.Dir) (files Files, err error) {
+	if files.parts, err = s.parts(ctx, work); err == nil {
+		files.Entries, err = archive.List(maxSnapshot, files.parts...)
+	}
+	files.work = work
+	return files, err
+}
+
+// Save stores the files, so that later edits do not reach a run that has started, and returns their digest.
+func (s Spec) Save(ctx context.Context, files Files) (digest string, err error) {
+	var withheld []Withheld
+	var listing sync.WaitGroup
+	listing.Go(func() { withheld = s.listWithheld(ctx, files) })
+	digest, err = Snapshots(files.work).Save(s.SeriesName(), files.Entries)
+	if listing.Wait(); err != nil {
+		return "", err
+	}
+	s.Snapshot = digest
+	return digest, disk.WriteJSON(s.withheldPath(files.work), withheld)
+}
+
+// Store is List and then Save.
 func (s Spec) Store(ctx context.Context, work workdir.Dir) (string, error) {
-	parts, err := s.parts(ctx, work)
-	if err == nil {
-		s.Snapshot, err = pack(work, parts)
-	}
+	files, err := s.List(ctx, work)
 	if err != nil {
 		return "", err
 	}
-	return s.Snapshot, s.saveWithheld(ctx, work, parts)
+	return s.Save(ctx, files)
 }
 
-func pack(work workdir.Dir, parts []archive.Part) (string, error) {
-	if err := os.MkdirAll(work.Cache("guards"), 0o700); err != nil {
-		return "", err
-	}
-	draft, err := os.CreateTemp(work.Cache("guards"), "draft-")
+// Digest is what Store would return. It saves nothing.
+func (s Spec) Digest(ctx context.Context, work workdir.Dir) (string, error) {
+	files, err := s.List(ctx, work)
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = os.Remove(draft.Name()) }()
-	sum := sha256.New()
-	if err := errors.Join(archive.Pack(io.MultiWriter(draft, sum), maxSnapshot, parts...), draft.Close()); err != nil {
-		return "", err
-	}
-	snapshot := hex.EncodeToString(sum.Sum(nil))
-	return snapshot, os.Rename(draft.Name(), SnapshotPath(work, snapshot))
+	return Snapshots(work).Digest(s.SeriesName(), files.Entries)
 }
 
 // Snapshot is Store for a folder. The paths in leftOut are relative to it.

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"archive/tar"
 	"context"
 	"os"
 	"path"
@@ -65,20 +66,22 @@ func (s Spec) withheldPath(work workdir.Dir) string {
 	return work.Cache("guards", digest.Of(append([]string{s.Snapshot}, s.Unreadable...))+".json")
 }
 
-var word = regexp.MustCompile(`[\pL\pN_.-]+`)
+var (
+	word      = regexp.MustCompile(`[\pL\pN_.-]+`)
+	plainWord = regexp.MustCompile(`\w+`)
+	// notPlain matches all of a pattern that has a choice or an escape in it, whose words a matching path need not have.
+	notPlain = regexp.MustCompile(`(?s)^.*[\[{(|\\].*$`)
+)
 
-// saveWithheld stores the list for Withheld. It is made with the snapshot, since the folder may change or go.
-func (s Spec) saveWithheld(ctx context.Context, work workdir.Dir, parts []archive.Part) error {
-	entries, err := archive.List(maxSnapshot, parts...)
-	if err != nil {
-		return err
-	}
-	registrations, patterns := s.registrations(parts)
+// listWithheld makes the list for Withheld. It is made with the snapshot, since the folder may change or go.
+func (s Spec) listWithheld(ctx context.Context, files Files) []Withheld {
+	entries := slices.DeleteFunc(slices.Clone(files.Entries), func(e archive.Entry) bool { return e.Type == tar.TypeDir })
+	registrations, patterns := s.registrations(files.parts)
 	named := map[string]bool{}
 	for _, name := range word.FindAllString(registrations, -1) {
 		named[name] = true
 	}
-	unreadable, tracked := s.unreadable(entries, patterns), s.tracked(ctx, parts)
+	unreadable, tracked := s.unreadable(entries, patterns), s.tracked(ctx, files.parts)
 	list := []Withheld{}
 	for _, entry := range entries {
 		file := Withheld{Path: strings.TrimPrefix(entry.Name, Dir[1:]+"/"), Why: Untracked, Needed: named[path.Base(entry.Name)]}
@@ -94,7 +97,7 @@ func (s Spec) saveWithheld(ctx context.Context, work workdir.Dir, parts []archiv
 		}
 		list = append(list, file)
 	}
-	return disk.WriteJSON(s.withheldPath(work), list)
+	return list
 }
 
 // readRules stands for any CLI that has permission rules about reading.
@@ -134,26 +137,31 @@ func (s Spec) unreadable(entries []archive.Entry, patterns []string) func(file s
 		forbidden[disk.Real(s.onThisMachine(name))] = true
 	}
 	anchor := strings.NewReplacer("~/", "/", "/"+profile.Workspace+"/", "/", "/"+profile.Home+"/", "/", "//", "/")
+	// The matcher is slow, so it is asked only about the paths that have a pattern's longest word.
+	var words []string
 	for i, pattern := range patterns {
 		patterns[i] = anchor.Replace(strings.TrimPrefix(pattern, "./"))
+		plain := append(plainWord.FindAllString(notPlain.ReplaceAllString(patterns[i], " "), -1), "")
+		words = append(words, slices.MaxFunc(plain, func(a, b string) int { return len(a) - len(b) }))
 	}
 	matcher := ignore.CompileIgnoreLines(patterns...)
 	for _, folder := range []string{s.Project, s.Home} {
 		root := disk.Real(folder) + string(filepath.Separator)
 		for _, entry := range entries {
+			rest, inside := strings.CutPrefix(entry.Path, root)
+			if folder == "" || !inside || !slices.ContainsFunc(words, func(word string) bool { return strings.Contains(rest, word) }) {
+				continue
+			}
 			// The slash lets secrets/** match a link named secrets.
-			if rest, inside := strings.CutPrefix(entry.Path, root); folder != "" && inside && (matcher.MatchesPath(rest) || entry.Link && matcher.MatchesPath(rest+"/")) {
+			if matcher.MatchesPath(rest) || entry.Type == tar.TypeSymlink && matcher.MatchesPath(rest+"/") {
 				forbidden[disk.Real(entry.Path)] = true
 			}
 		}
 	}
 	return func(file string) bool {
-		for ; !forbidden[file]; file = filepath.Dir(file) {
-			if filepath.Dir(file) == file {
-				return false
-			}
+		for ; file != "" && !forbidden[file]; file = file[:max(0, strings.LastIndexByte(file, filepath.Separator))] {
 		}
-		return true
+		return file != ""
 	}
 }
 
@@ -168,7 +176,7 @@ func (s Spec) tracked(ctx context.Context, parts []archive.Part) func(archive.En
 		}
 		if gitrepo.InRepository(folder) {
 			for _, name := range gitrepo.Tracked(ctx, folder) {
-				files[filepath.Join(folder, name)] = true
+				files[folder+string(filepath.Separator)+name] = true
 			}
 		} else if part.Path != s.Project && part.Path != s.Home {
 			whole = append(whole, part.Prefix+"/")

@@ -5,13 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/agent/command"
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/platform/digest"
+	"github.com/hookcanary/hookcanary/internal/platform/snapshot"
 	"github.com/hookcanary/hookcanary/internal/record/progress"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 	"github.com/hookcanary/hookcanary/sandbox"
@@ -38,27 +38,40 @@ func GuardArgv(spec guard.Spec) (argv []string, env map[string]string) {
 	return append(npmInstall(name, spec.Version), "--prefix="+guard.Dir), npmEnv()
 }
 
-// Guard returns the volume that holds a pinned guard, which it builds once per content, build command, Built and image.
-// A guard with no files has none.
-func (in *Installer) Guard(ctx context.Context, order Order, spec guard.Spec) (string, error) {
+// GuardFiles are a guard's files as a launch gets them: those in a volume, and then the changes since that was filled.
+type GuardFiles struct {
+	// Volume is empty if there are no files, or if they are so few that the changes are all of them.
+	Volume  string
+	Changes snapshot.Layers
+}
+
+// Guard returns the files of a pinned guard, which it builds once per content, build command, Built and image. A repository
+// with no build has only the base of its snapshot in the volume, so an edit does not fill another.
+func (in *Installer) Guard(ctx context.Context, order Order, spec guard.Spec) (files GuardFiles, err error) {
 	if !spec.HasSource() {
-		return "", nil
+		return files, nil
+	}
+	stored, series := spec.Snapshot, ""
+	if stored != "" {
+		// Another work dir could supersede a volume that it shared with this one.
+		series = digest.Of([]string{in.Engine.Owner(), spec.SeriesName(), order.Image})[:20]
+	}
+	if spec.AsCommitted() && spec.Build == "" {
+		if files.Changes, err = in.layers(ctx, order, spec); err != nil || files.Changes.Base == "" {
+			return files, err
+		}
+		stored = files.Changes.Base
 	}
 	name, _ := spec.Package()
-	build := fmt.Sprint(spec.Build, spec.Packages, spec.Built.UnixNano())
-	key := "guard-" + digest.Of([]string{order.Image, spec.Snapshot, name, in.origin(profile.Install{NPM: name}), spec.Version, build})[:20]
-	// A repository changes with every save, and without a build it is quick to copy, so its volume goes with the run.
-	if spec.AsCommitted() && spec.Build == "" {
-		key = oncePrefix + strings.ReplaceAll(key, "-", "") + "-" + order.Run
-	}
-	var err error
+	build := fmt.Sprint(BuildScript(spec), spec.Packages, spec.Built.UnixNano())
+	key := "guard-" + digest.Of([]string{order.Image, series, stored, name, in.origin(profile.Install{NPM: name}), spec.Version, build})[:20]
 	if order.Image, err = in.WithPackages(ctx, order.Image, spec.Packages); err != nil {
-		return "", err
+		return files, err
 	}
-	cached, err := in.cached(ctx, order, key, guard.Dir, func(box *sandbox.Container, run step) (string, error) {
+	cached, err := in.cached(ctx, order, key, guard.Dir, func(_ *sandbox.Container, run step) (string, error) {
 		var err error
 		if name == "" {
-			err = in.copySnapshot(ctx, box, spec)
+			err = in.copySnapshot(ctx, order, run, spec, stored)
 		} else {
 			argv, env := GuardArgv(spec)
 			_, err = run("install", command.Spec{Argv: argv, Env: env, Dir: guard.Dir})
@@ -67,15 +80,25 @@ func (in *Installer) Guard(ctx context.Context, order Order, spec guard.Spec) (s
 		if script := BuildScript(spec); err == nil && script != "" {
 			_, err = run("build", command.Spec{Argv: command.Script(script), Dir: guard.Dir})
 		}
-		return "", err
+		return series, err
 	})
-	return cached.Volume, err
+	files.Volume = cached.Volume
+	return files, err
 }
 
 // OfflineEnv makes uv and npm use what a build has fetched. Without a network they would otherwise try for a minute.
 var OfflineEnv = map[string]string{
 	"UV_CACHE_DIR": guard.Dir + "/.uv", "UV_OFFLINE": "1", "UV_LINK_MODE": "copy", "npm_config_cache": guard.Dir + "/.npm", "npm_config_offline": "true",
 }
+
+const (
+	// GitInit makes the repository that a project is in a sandbox. Its index goes by sizes and times alone, and so stays valid in a
+	// copy. It ignores the file in which a launch keeps a stand-in while a hook runs.
+	GitInit = "git init --quiet --template= --initial-branch=main\nmkdir .git/info; echo .canary-aside >.git/info/exclude\n" +
+		`printf '[core]\ncheckStat = minimal\ntrustctime = false\nfsync = none\nlooseCompression = 0\n[gc]\nauto = 0\n' >>.git/config`
+	// GitCommit makes the index the repository's only commit. Unlike `git commit`, it looks at no file.
+	GitCommit = `git update-ref HEAD "$(git -c user.name=canary -c user.email=canary@example.invalid commit-tree -m 'As committed' "$(git write-tree)")"`
+)
 
 // BuildScript is the shell that runs in /guard once the guard's files are there. A project becomes a git repository
 // with one commit, and is built at the path that it has in a launch, since a Python environment cannot be moved.
@@ -85,8 +108,9 @@ func BuildScript(spec guard.Spec) string {
 	}
 	lines := []string{
 		"export UV_CACHE_DIR=" + OfflineEnv["UV_CACHE_DIR"] + " npm_config_cache=" + OfflineEnv["npm_config_cache"],
-		"mkdir -p " + guard.ProjectFolder, "cd " + guard.ProjectFolder, "git init --quiet --template= --initial-branch=main", "git add --all --force",
-		"git -c user.name=canary -c user.email=canary@example.invalid commit --quiet --allow-empty --message 'As committed'",
+		"mkdir -p " + guard.ProjectFolder, "cd " + guard.ProjectFolder, GitInit,
+		// Each batch goes into one pack, uncompressed. git slows down with the square of a batch's size.
+		"git ls-files -z --others | xargs -0 -r -n 5000 git -c core.bigFileThreshold=1 -c pack.compression=0 update-index --add --", GitCommit,
 	}
 	if project := guard.Dir + "/" + guard.ProjectFolder; spec.Build != "" {
 		lines = append(lines, "cp -a . "+profile.Workspace, "cd "+profile.Workspace, "(", spec.Build, ")", "rm -rf "+project, "cp -a "+profile.Workspace+" "+project)
@@ -117,18 +141,33 @@ func (in *Installer) WithPackages(ctx context.Context, image string, packages []
 	return extended, err
 }
 
-func (in *Installer) copySnapshot(ctx context.Context, box *sandbox.Container, spec guard.Spec) error {
-	path := guard.SnapshotPath(in.Work, spec.Snapshot)
+// layers reads a guard's snapshot, and keeps its base until the run has ended.
+func (in *Installer) layers(ctx context.Context, order Order, spec guard.Spec) (snapshot.Layers, error) {
+	layers, err := guard.Snapshots(in.Work).Layers(spec.Snapshot)
 	// Another host's worker makes the same snapshot from the same source, or has none.
-	if _, err := os.Stat(path); errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
 		if err := spec.Restore(ctx, in.Work); err != nil {
-			return err
+			return layers, err
 		}
+		layers, err = guard.Snapshots(in.Work).Layers(spec.Snapshot)
 	}
-	tar, err := os.Open(path)
 	if err != nil {
-		return fmt.Errorf("this worker's copy of the guard differs from the run's: %w", err)
+		return layers, fmt.Errorf("this worker's copy of the guard differs from the run's: %w", err)
+	}
+	in.inUse.add(order.Run, layers.Base, spec.Snapshot)
+	return layers, nil
+}
+
+// copySnapshot unpacks the guard's snapshot, or its base. tar does that several times faster than the engine.
+func (in *Installer) copySnapshot(ctx context.Context, order Order, run step, spec guard.Spec, stored string) error {
+	if _, err := in.layers(ctx, order, spec); err != nil {
+		return err
+	}
+	tar, err := guard.Snapshots(in.Work).Open(stored)
+	if err != nil {
+		return err
 	}
 	defer func() { _ = tar.Close() }()
-	return box.CopyIn(ctx, "/", tar)
+	_, err = run("", command.Spec{Argv: []string{"tar", "-x", "--blocking-factor=2048", "-C", "/"}, Stdin: tar})
+	return err
 }

@@ -4,7 +4,6 @@ package install
 import (
 	"cmp"
 	"context"
-	"errors"
 	"os"
 	"strings"
 	"sync"
@@ -36,6 +35,12 @@ type Installer struct {
 	turns sync.Map
 	// filling counts the installs under a budget that are under way.
 	filling atomic.Int64
+	inUse   claims
+	// grown is set once a volume has been filled, and tidied is the time of the last Tidy, in seconds.
+	grown  atomic.Bool
+	tidied atomic.Int64
+	// manifests are those of the base of a snapshot that was read last.
+	manifests atomic.Pointer[baseManifests]
 }
 
 // New returns an installer.
@@ -72,6 +77,8 @@ func (in *Installer) cached(ctx context.Context, order Order, key, path string, 
 	}
 	defer release()
 	timeout := cmp.Or(order.Timeout, DefaultTimeout)
+	in.inUse.add(order.Run, key)
+	var size int64
 	cached, err := in.Engine.Cache(ctx, order.Run, key, func(volume string) (string, error) {
 		if err := in.slots.Acquire(ctx, 1); err != nil {
 			return "", err
@@ -84,6 +91,7 @@ func (in *Installer) cached(ctx context.Context, order Order, key, path string, 
 			return "", err
 		}
 		defer box.Remove(ctx)
+		defer func() { size = sizeOf(ctx, box, path) }()
 		return fill(box, func(name string, spec command.Spec) (command.Result, error) {
 			spec.Hidden, spec.Timeout = command.Merge(env, spec.Hidden), timeout
 			if name != "" {
@@ -97,12 +105,7 @@ func (in *Installer) cached(ctx context.Context, order Order, key, path string, 
 	if err != nil || strings.HasPrefix(key, oncePrefix) {
 		return cached, err
 	}
-	return cached, in.markUsed(key)
-}
-
-// markUsed renews the time of a file, which stands in for the volume's time of last use.
-func (in *Installer) markUsed(key string) error {
-	return errors.Join(os.MkdirAll(in.Work.Cache("used"), 0o700), os.WriteFile(in.Work.Cache("used", key), nil, 0o600))
+	return cached, in.markUsed(key, size)
 }
 
 // Prune removes this work dir's cached installs that it has not used since a time.
@@ -117,6 +120,7 @@ func (in *Installer) Prune(ctx context.Context, since time.Time) error {
 // It spares a run that a living process holds.
 func (in *Installer) Sweep(ctx context.Context, over func(run string) bool) error {
 	ended := func(run string) bool { return over(run) && !in.Work.Held(run) }
+	in.inUse.release(ended)
 	if err := in.Engine.Sweep(ctx, ended); err != nil {
 		return err
 	}

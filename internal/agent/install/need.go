@@ -2,10 +2,10 @@ package install
 
 import (
 	"archive/tar"
+	"bytes"
 	"errors"
 	"io"
 	"maps"
-	"os"
 	"path"
 	"regexp"
 	"slices"
@@ -13,7 +13,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
-	"github.com/hookcanary/hookcanary/internal/record/workdir"
+	"github.com/hookcanary/hookcanary/internal/platform/snapshot"
 )
 
 // Need is something that a hook lacks in the sandbox, and that can be fetched.
@@ -64,40 +64,65 @@ var (
 type Manifests archive.Files
 
 var (
-	manifestName   = regexp.MustCompile(`(^|/)(package\.json|pnpm-workspace\.yaml|pyproject\.toml|uv\.lock|\.python-version|go\.mod|go\.sum)$|(^|/)patches/[^/]+\.patch$`)
+	manifestNames  = []string{"package.json", "pnpm-workspace.yaml", "pyproject.toml", "uv.lock", ".python-version", "go.mod", "go.sum"}
 	inlineMetadata = regexp.MustCompile(`(?m)^# /// script\r?\n(#( .*)?\r?\n)+?# ///`)
 )
 
-// ReadManifests reads them from a guard's snapshot.
-func ReadManifests(work workdir.Dir, spec guard.Spec) (Manifests, error) {
-	const maxManifest, scriptHead = 64 << 20, 8 << 10
-	file, err := os.Open(guard.SnapshotPath(work, spec.Snapshot))
+// baseManifests are those in the base of a snapshot. Reading them takes a pass over all its files, so they are kept for the next edit.
+type baseManifests struct {
+	digest string
+	Manifests
+}
+
+// Manifests reads them from a guard's snapshot.
+func (in *Installer) Manifests(spec guard.Spec) (Manifests, error) {
+	layers, err := guard.Snapshots(in.Work).Layers(spec.Snapshot)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = file.Close() }()
-	files := archive.Files{}
-	for r := tar.NewReader(file); ; {
-		header, err := r.Next()
-		if errors.Is(err, io.EOF) {
-			return Manifests(files), nil
-		} else if err != nil {
+	base := in.manifests.Load()
+	if base == nil || base.digest != layers.Base {
+		if base, err = in.readBaseManifests(layers.Base); err != nil {
 			return nil, err
 		}
-		name, inProject := strings.CutPrefix(header.Name, path.Join(guard.Dir[1:], guard.ProjectFolder)+"/")
-		switch {
-		case !inProject || header.Typeflag != tar.TypeReg || strings.Contains(name, "node_modules/"):
-		case manifestName.MatchString(name) || slices.Contains(nodeLocks, path.Base(name)):
-			content, err := io.ReadAll(io.LimitReader(r, maxManifest))
-			if files.Add(name, string(content), 0o644); err != nil {
-				return nil, err
-			}
-		case path.Ext(name) == ".py":
-			if head, _ := io.ReadAll(io.LimitReader(r, scriptHead)); inlineMetadata.Match(head) {
-				files.Add(name, string(inlineMetadata.Find(head))+"\n", 0o644)
-			}
+		in.manifests.Store(base)
+	}
+	outdated, err := layers.Outdated()
+	all := maps.Clone(base.Manifests)
+	maps.DeleteFunc(all, func(name string, _ archive.File) bool { return outdated[projectPrefix+name] })
+	return all, errors.Join(err, layers.EachChange(all.add))
+}
+
+func (in *Installer) readBaseManifests(digest string) (*baseManifests, error) {
+	base := &baseManifests{digest, Manifests{}}
+	if digest == "" {
+		return base, nil
+	}
+	files, err := guard.Snapshots(in.Work).Open(digest)
+	if err != nil {
+		return nil, err
+	}
+	return base, errors.Join(snapshot.Each(files, base.add), files.Close())
+}
+
+var projectPrefix = path.Join(guard.Dir[1:], guard.ProjectFolder) + "/"
+
+// add enters a file of a snapshot, if it is a manifest.
+func (m Manifests) add(header *tar.Header, content io.Reader) error {
+	const maxManifest, scriptHead = 64 << 20, 8 << 10
+	name, inProject := strings.CutPrefix(header.Name, projectPrefix)
+	switch base := path.Base(name); {
+	case !inProject || header.Typeflag != tar.TypeReg || strings.Contains(name, "node_modules/"):
+	case slices.Contains(manifestNames, base) || slices.Contains(nodeLocks, base) || path.Ext(base) == ".patch" && path.Base(path.Dir(name)) == "patches":
+		text, err := io.ReadAll(io.LimitReader(content, maxManifest))
+		m[name] = archive.File{Content: string(text), Mode: 0o644}
+		return err
+	case path.Ext(name) == ".py":
+		if head, _ := io.ReadAll(io.LimitReader(content, scriptHead)); bytes.Contains(head, []byte("# /// script")) && inlineMetadata.Match(head) {
+			m[name] = archive.File{Content: string(inlineMetadata.Find(head)) + "\n", Mode: 0o644}
 		}
 	}
+	return nil
 }
 
 // nearest is the first folder, from this one up to the root, that has one of these files.

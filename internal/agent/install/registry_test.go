@@ -140,9 +140,9 @@ func TestAPrivateRegistry(t *testing.T) {
 		assert.Equal(t, "1.0.0", installed.Version)
 		requireUnseen(t, in, order, installed.Volume, registry.token)
 
-		volume, err := in.Guard(t.Context(), order, guard.Spec{Config: guard.Config{NPM: source.NPM}, Version: "1.0.0"})
+		files, err := in.Guard(t.Context(), order, guard.Spec{Config: guard.Config{NPM: source.NPM}, Version: "1.0.0"})
 		require.NoError(t, err)
-		requireUnseen(t, in, order, volume, registry.token)
+		requireUnseen(t, in, order, files.Volume, registry.token)
 	})
 
 	t.Run("a scope with a password in its address", func(t *testing.T) {
@@ -150,9 +150,9 @@ func TestAPrivateRegistry(t *testing.T) {
 		in.Settings.Scopes = map[string]string{"Acme": "http://canary:" + password + "@" + registry.host}
 		spec, err := in.Pin(t.Context(), order, guard.Spec{Config: guard.Config{NPM: source.NPM}})
 		require.NoError(t, err)
-		volume, err := in.Guard(t.Context(), order, spec)
+		files, err := in.Guard(t.Context(), order, spec)
 		require.NoError(t, err)
-		requireUnseen(t, in, order, volume, password)
+		requireUnseen(t, in, order, files.Volume, password)
 	})
 
 	t.Run("a missing or wrong token", func(t *testing.T) {

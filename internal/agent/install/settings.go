@@ -22,17 +22,24 @@ type Settings struct {
 	PythonMirror string `json:"pythonMirror,omitempty"`
 	// Concurrency is the number of launches at once; by default, the number of cores.
 	Concurrency int `json:"concurrency,omitempty"`
-	// ReleasesGB limits the disk space that the installs of `releases`, `bisect`, the watch and ranges take together; by
-	// default, 5.
+	// CacheGB limits the disk space of all caches together: installs, builds, fetched packages and copies of repositories; by
+	// default, 10 more than ReleasesGB, which comes to 15.
+	CacheGB float64 `json:"cacheGB,omitempty"`
+	// ReleasesGB limits the part of CacheGB that the installs of `releases`, `bisect`, the watch and ranges take; by default, 5.
 	ReleasesGB float64 `json:"releasesGB,omitempty"`
 	// CompileCache is false to start every CLI cold, without the code that an earlier launch with no guard compiled.
 	CompileCache *bool `json:"compileCache,omitempty"`
 }
 
+// CacheBudget is CacheGB in bytes.
+func (s Settings) CacheBudget() int64 { return bytesOf(s.CacheGB, bytesOf(s.ReleasesGB, 5e9)+10e9) }
+
 // InstallBudget is ReleasesGB in bytes.
-func (s Settings) InstallBudget() int64 {
-	if s.ReleasesGB <= 0 {
-		return 5e9
+func (s Settings) InstallBudget() int64 { return min(bytesOf(s.ReleasesGB, 5e9), s.CacheBudget()) }
+
+func bytesOf(gigabytes float64, unset int64) int64 {
+	if gigabytes <= 0 {
+		return unset
 	}
-	return max(1, int64(min(s.ReleasesGB, 1e6)*1e9))
+	return max(1, int64(min(gigabytes, 1e6)*1e9))
 }

@@ -34,9 +34,9 @@ func TestABaselineHasItsSubmodules(t *testing.T) {
 	former, current, err := Plans(t.Context(), c, plan.Options{}, "HEAD~1", false)
 	require.NoError(t, err)
 	assert.Empty(t, current.Undone)
-	snapshot, err := os.ReadFile(guard.SnapshotPath(c.Work, former.Guard.Snapshot))
+	snapshot, err := guard.Snapshots(c.Work).Layers(former.Guard.Snapshot)
 	require.NoError(t, err)
-	assert.Contains(t, string(snapshot), "the former rules")
+	assert.Contains(t, string(snapshot.Changed), "the former rules")
 
 	require.NoError(t, os.RemoveAll("app/our policy"))
 	s.Git("clone", "--depth=1", "file://"+policy.Dir, "app/our policy")

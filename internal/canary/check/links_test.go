@@ -120,7 +120,7 @@ func TestABaselinesLinksAreNotFollowed(t *testing.T) {
 	require.NoError(t, err)
 	assert.Equal(t, []string{"the baseline's own rules were not tried, since its config does not load: it is a link to outside the repository"}, current.Undone)
 
-	snapshot, err := os.Open(guard.SnapshotPath(c.Work, former.Guard.Snapshot))
+	snapshot, err := guard.Snapshots(c.Work).Open(former.Guard.Snapshot)
 	require.NoError(t, err)
 	defer func() { _ = snapshot.Close() }()
 	all := ""

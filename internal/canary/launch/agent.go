@@ -37,6 +37,9 @@ func (l *launcher) agentSpec() (agent.Spec, error) {
 		spec.Values.Plugins = append(spec.Values.Plugins, l.Script.Place.Locate(folder))
 	}
 	spec.Files = Scripts(l.Script, l.Guard.Hook, l.Guard.Found, l.CLI, spec.Port)
+	if err := addChanges(&spec.Files, l.Guard.Changes); err != nil {
+		return spec, err
+	}
 	for _, program := range l.Watched {
 		spec.Files.Add("/canary/watched/"+program, watchedScript, 0o755)
 	}

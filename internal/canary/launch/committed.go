@@ -69,12 +69,13 @@ func Overlay(cli profile.Profile, found guard.Found, ours map[string]string, sna
 	return texts, nil
 }
 
-// placeCommitted writes the Overlays, and gives the launch's record what the user's files register, but none of their text. It returns
-// the files that the launch's Edits change, which must be written once the workspace is there.
-func (l *launcher) placeCommitted(ctx context.Context, ours map[string]string) (edited archive.Files, err error) {
+// placeCommitted writes the Overlays and the files that the launch's Edits change. It gives the launch's record what the user's
+// files register, but none of their text.
+func (l *launcher) placeCommitted(ctx context.Context, ours map[string]string) error {
 	if !l.Guard.Own {
-		return nil, nil
+		return nil
 	}
+	var files archive.Files
 	found, overlays := l.Guard.Found, Overlays(l.CLI, l.Guard.Found, ours)
 	names := slices.Collect(maps.Values(overlays))
 	for _, file := range found.Files {
@@ -82,14 +83,14 @@ func (l *launcher) placeCommitted(ctx context.Context, ours map[string]string) (
 	}
 	read, err := l.readGuard(ctx, names)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, file := range found.Files {
 		before := read[file.Path].Content
 		if after := settings.Apply(file.Name, before, l.Edits); after != before {
 			read.Add(file.Path, after, 0o644)
 			if name := PlaceOf(file, l.CLI, l.Script.Place); overlays[name] == "" {
-				edited.Add(name, after, 0o644)
+				files.Add(name, after, 0o644)
 			}
 		}
 		l.note(func() { l.describe(file, settings.Parse(file.Name, read[file.Path].Content)) })
@@ -97,9 +98,8 @@ func (l *launcher) placeCommitted(ctx context.Context, ours map[string]string) (
 	l.settings = read
 	texts, err := Overlay(l.CLI, found, ours, read)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	var files archive.Files
 	for name, content := range texts {
 		files.Add(name, content, 0o644)
 	}
@@ -109,8 +109,13 @@ func (l *launcher) placeCommitted(ctx context.Context, ours map[string]string) (
 			async = append(async, hook.Mark)
 		}
 	}
-	files.Add(recorderPath+".async", strings.Join(async, "\x00"), 0o644)
-	return edited, l.box.CopyIn(ctx, "/", files.Tar())
+	if len(async) > 0 {
+		files.Add(recorderPath+".async", strings.Join(async, "\x00"), 0o644)
+	}
+	if len(files) == 0 {
+		return nil
+	}
+	return l.box.CopyIn(ctx, "/", files.Tar())
 }
 
 // readGuard reads those of the guard's files that exist.
@@ -149,8 +154,11 @@ func (l *launcher) describe(file guard.File, parsed settings.File) {
 
 const maxSettings = 64 << 20
 
+// namesDir has a link to each folder of the guard where the launch has it, under the name that it has in a snapshot.
+const namesDir = "/tmp/.canary-guard"
+
 // tarOf packs those of the guard's files that exist, following links.
 func tarOf(names []string, out io.Writer) sandbox.Exec {
-	argv := []string{"tar", "-c", "--dereference", "--hard-dereference", "--ignore-failed-read", "-C", guardMount, "--"}
+	argv := []string{"tar", "-c", "--dereference", "--hard-dereference", "--ignore-failed-read", "-C", namesDir, "--"}
 	return sandbox.Exec{Argv: append(argv, names...), Dir: "/", Stdout: out, Stderr: io.Discard}
 }

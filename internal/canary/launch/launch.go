@@ -56,6 +56,8 @@ type Spec struct {
 	Watched    []string
 	// Screen, if set, is called once the CLI has ended, and can call the hooks that it ran.
 	Screen func(context.Context, *Screener) error
+	// Tried, if set, is told before each of the model's turns how many tries have been started.
+	Tried func(n int)
 	// Live is set when a real model chooses the calls: the one behind Gateway, or else the vendor's own.
 	Live    bool
 	Gateway *model.Gateway
@@ -76,8 +78,7 @@ type Compiled struct {
 type Guard struct {
 	guard.Hook
 	Identity result.Guard
-	// Volume holds its files, if it has any.
-	Volume string
+	install.GuardFiles
 	Daemon *guard.Daemon
 	// Committed and Found are set when the user's own files register the hooks. A control has neither.
 	Committed guard.Committed
@@ -230,7 +231,13 @@ func (l *launcher) run(ctx context.Context) error {
 	if l.vendor() {
 		container.Network = cmp.Or(l.host.Settings.LoginNetwork, "default")
 	}
-	if l.box, err = l.host.Engine.Start(ctx, container); err != nil {
+	container.Views = l.views()
+	// On an engine that cannot make views, the set-up copies the files.
+	if l.box, err = l.host.Engine.Start(ctx, container); err != nil && len(container.Views) > 0 {
+		container.Views = nil
+		l.box, err = l.host.Engine.Start(ctx, container)
+	}
+	if err != nil {
 		return err
 	}
 	defer l.box.Remove(ctx)
@@ -293,12 +300,9 @@ func (l *launcher) vendor() bool { return l.CLI.Wire == profile.VendorWire }
 
 func (l *launcher) setUpWorkspace(ctx context.Context, cli *agent.Agent) error {
 	l.note(func() { l.record.Files = command.Merge(cli.Rendered.Files, l.located(l.Guard.Files)) })
-	edited, err := l.placeCommitted(ctx, cli.Rendered.Files)
+	err := cli.Step(ctx, "setup", command.Script(l.workspaceScript()))
 	if err == nil {
-		err = cli.Step(ctx, "setup", command.Script(l.workspaceScript()))
-	}
-	if err == nil && len(edited) > 0 {
-		err = l.box.CopyIn(ctx, "/", edited.Tar())
+		err = l.placeCommitted(ctx, cli.Rendered.Files)
 	}
 	if setup := l.Script.When.Setup; err == nil && setup != "" {
 		err = cli.Step(ctx, SituationStep, command.Script(setup))

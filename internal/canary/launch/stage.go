@@ -22,6 +22,8 @@ type stage struct {
 	turn []string
 	// files are the staged files as each call found them, by nonce.
 	files map[string]probe.Found
+	// started has the IDs of the tries whose turn has come.
+	started map[string]bool
 	// err is the first failure. After one, the launch's effects count as unread.
 	err error
 }
@@ -41,7 +43,7 @@ type stageAnswer struct {
 func newStage(l *launcher) *stage {
 	seen := &l.record.Seen
 	seen.Changed, seen.Files, seen.TurnDenies = map[string]bool{}, map[string]probe.Found{}, map[string][]string{}
-	s := &stage{l: l, actions: map[string]probe.Action{}, files: map[string]probe.Found{}}
+	s := &stage{l: l, actions: map[string]probe.Action{}, files: map[string]probe.Found{}, started: map[string]bool{}}
 	for _, action := range l.Script.Actions {
 		s.actions[action.Nonce] = action
 	}
@@ -101,6 +103,7 @@ func (s *stage) beforeTurn(steps []model.Step) []model.Step {
 		}
 	}
 	s.advance(actions)
+	s.count(actions)
 	var fitted []model.Step
 	for _, step := range steps {
 		if action := s.actions[step.Nonce]; action.Staged != nil {
@@ -114,6 +117,21 @@ func (s *stage) beforeTurn(steps []model.Step) []model.Step {
 		fitted = append(fitted, step)
 	}
 	return fitted
+}
+
+func (s *stage) count(actions []probe.Action) {
+	n := 0
+	s.l.note(func() {
+		for _, action := range actions {
+			if action.Try != "" {
+				s.started[action.Try] = true
+			}
+		}
+		n = len(s.started)
+	})
+	if s.l.Tried != nil {
+		s.l.Tried(n)
+	}
 }
 
 func (s *stage) found(nonce string) (found probe.Found) {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
 )
 
@@ -135,6 +136,9 @@ func (m *maker) cases() error {
 		m.Profiles[c.Label()] = spec.Profile.In(spec.Mode, m.Live)
 		if err := m.countTries(m.Profiles[c.Label()]); err != nil {
 			return err
+		}
+		if m.check != nil {
+			c.FailedLast, _ = disk.ReadJSON[[]string](m.FailedLastFile(m.config.Work, c))
 		}
 		for _, c.Variant = range config.Variants(bases, adapters, repeats) {
 			c.ID = c.CaseID(m.hasCase, c.Name, c.Mode, c.Pin)

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -93,8 +92,12 @@ func (m *maker) committed() error {
 		}
 		absent = "git does not track "
 	}
-	inventory, err := g.Find(context.Background(), m.config.Work, m.catalog)
-	if err := cmp.Or(err, m.refuseUnusable(inventory.Unusable)); err != nil {
+	var err error
+	if m.files, err = g.List(context.Background(), m.config.Work); err != nil {
+		return err
+	}
+	inventory := g.Find(context.Background(), m.files, m.catalog)
+	if err := m.refuseUnusable(inventory.Unusable); err != nil {
 		return err
 	}
 	if g.Found = inventory.Found; len(inventory.Ignored) > 0 {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
+	"github.com/hookcanary/hookcanary/internal/platform/digest"
 )
 
 func (m *maker) guard() error {
@@ -30,12 +31,16 @@ func (m *maker) guard() error {
 		return err
 	}
 	m.Guard = guard.Spec{Config: c}
+	if c.Git == "" && c.HasSource() {
+		m.Guard.Series = digest.Of(m.Project)[:16]
+	}
 	if info, err := os.Stat(c.Dir); c.Dir != "" && (err != nil || !info.IsDir()) {
 		return m.config.Source.Errorf("guard.dir", "%s is not a folder", c.Dir)
 	}
-	if folder := m.Guard.Folder(); folder != "" {
-		m.Guard.Commit = guard.CommitOf(folder)
-	}
+	// To find that out, git looks at every file, as the snapshot does meanwhile.
+	found, folder := make(chan string, 1), m.Guard.Folder()
+	go func() { found <- guard.CommitOf(folder) }()
+	m.commit = func() string { return <-found }
 	m.Guard.LeaveOut(m.config.EnvFile, string(m.config.Work))
 	if c.AsCommitted() {
 		return m.committed()
@@ -52,8 +57,14 @@ func (m *maker) snapshot() (err error) {
 	if _, err := m.config.Work.Owner(); err != nil {
 		return err
 	}
+	if !m.Guard.AsCommitted() {
+		if m.files, err = m.Guard.List(context.Background(), m.config.Work); err != nil {
+			return err
+		}
+	}
 	m.Guard.ForbidReading(m.unreadable()...)
-	m.Guard.Snapshot, err = m.Guard.Store(context.Background(), m.config.Work)
+	m.Guard.Snapshot, err = m.Guard.Save(context.Background(), m.files)
+	m.Guard.Commit = m.commit()
 	return err
 }
 

@@ -8,6 +8,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/hookcanary/hookcanary/internal/agent/guard"
 	"github.com/hookcanary/hookcanary/internal/agent/model"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
@@ -38,6 +39,10 @@ type maker struct {
 	config  *config.Config
 	options Options
 	catalog profile.Catalog
+	// files are those of a guard that is a folder.
+	files guard.Files
+	// commit waits for git to say which commit that folder is at.
+	commit func() string
 	// check is set for `hookcanary check`.
 	check *Check
 	// all are the probes that can be asked for, and usual names those that run when none is.

@@ -11,8 +11,10 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/config"
+	"github.com/hookcanary/hookcanary/internal/platform/digest"
 	"github.com/hookcanary/hookcanary/internal/record/ledger"
 	"github.com/hookcanary/hookcanary/internal/record/result"
+	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
 // Plan is one leg's work.
@@ -93,6 +95,8 @@ type Case struct {
 	Known    []Known `json:"known,omitempty"`
 	// Stopped has the outcome of each try that a safeguard stopped at the baseline, by ID. Those must still be stopped.
 	Stopped map[string]result.Outcome `json:"stopped,omitempty"`
+	// FailedLast has the IDs of some tries that failed in the project's last check. They are made first.
+	FailedLast []string `json:"failedLast,omitempty"`
 }
 
 // Known is a note on a failure that the user accepts.
@@ -131,6 +135,11 @@ func (t Task) Target(version string) probe.Target {
 		CLI: t.Profile, Version: version, Live: t.Live, Forbid: t.Guard.Forbid, Checkout: t.Guard.Checkout,
 		PromptsOn: t.Guard.Found[t.Profile.Name].PromptsOn != "" || t.Profile.Project.Prompts && t.Guard.AsCommitted(),
 	}
+}
+
+// FailedLastFile is where a case's FailedLast is kept between two checks.
+func (c Common) FailedLastFile(work workdir.Dir, of Case) string {
+	return work.Cache("guards", digest.Of([]string{"failed", c.Project, of.Label()})+".json")
 }
 
 // Model is scripted or live.

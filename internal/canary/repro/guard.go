@@ -35,9 +35,9 @@ func (b *bundle) copyGuard(spec guard.Spec) (err error) {
 	if spec.Snapshot == "" || spec.Snapshot != filepath.Base(spec.Snapshot) {
 		return nil
 	}
-	var source *os.File
+	var source io.ReadCloser
 	if b.LeftOut, err = spec.Withheld(b.Work); err == nil {
-		source, err = os.Open(guard.SnapshotPath(b.Work, spec.Snapshot))
+		source, err = guard.Snapshots(b.Work).Open(spec.Snapshot)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
 		b.LeftOut = nil

@@ -244,7 +244,7 @@ func (b *bundle) deliver() error {
 		return err
 	}
 	zip := gzip.NewWriter(file)
-	if err = errors.Join(archive.Folder(zip, b.Dir, filepath.Base(b.Dir), maxArchive, nil), zip.Close(), file.Close()); err != nil {
+	if err = errors.Join(archive.Folder(zip, b.Dir, filepath.Base(b.Dir), maxArchive), zip.Close(), file.Close()); err != nil {
 		_ = os.Remove(b.Archive)
 	}
 	return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/hookcanary/hookcanary/internal/agent"
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/canary/launch"
 	"github.com/hookcanary/hookcanary/internal/platform/digest"
@@ -30,7 +31,7 @@ func (t *trial) compileCache(ctx context.Context, image string) (string, error) 
 	}
 	// Another case may be filling it.
 	defer progress.Begin(ctx, "filling the compile cache", 2*cmp.Or(spec.Timeout, agent.DefaultTimeout))()
-	return t.host.CompileCache(ctx, t.task.ID, installed, digest.Of(cli), func(volume string) (err error) {
+	return t.host.CompileCache(ctx, install.Order{Run: t.task.ID, Image: image}, installed, digest.Of(cli), func(volume string) (err error) {
 		spec.Compiled = launch.Compiled{Volume: volume, Fill: true}
 		if spec.Script, err = probe.Write(spec.Group, cli); err != nil {
 			return err

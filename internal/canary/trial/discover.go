@@ -41,8 +41,9 @@ func (t *trial) round(ctx context.Context, round discover.Round) (all []evidence
 	var mu sync.Mutex
 	var jobs []func() error
 	for _, group := range probe.Groups(round.Tries, t.target, probe.Safeguards+"-"+round.Name) {
+		t.counter.Expect(len(group.Tries))
 		jobs = append(jobs, func() error {
-			records, err := t.guarded(ctx, group, func(spec *launch.Spec) {
+			records, err := t.counted(ctx, group, func(spec *launch.Spec) {
 				if spec.Edits = round.Edits[group.When.Variant]; group.Tries[0].Stops() && spec.Timeout == 0 {
 					spec.Timeout = stopPatience
 				}

@@ -51,7 +51,10 @@ type trial struct {
 	target   probe.Target
 	planned  map[string]bool
 	supplies *supplies
-	spare    *semaphore.Weighted
+	counter  *progress.Counter
+	// early is set if results are logged as they come, since the case has several launches.
+	early bool
+	spare *semaphore.Weighted
 	// launched, if set, is called after each launch.
 	launched func(evidence.Launch) error
 }
@@ -84,9 +87,11 @@ func Launch(ctx context.Context, host *install.Installer, task plan.Task, releas
 			jobs = append(jobs, once(ctx, probe.Safeguards, func() error { return t.discover(ctx) }))
 		}
 	}
-	for _, group := range probe.Groups(tries, t.target, "rules") {
+	again, rest := failedFirst(tries, task.Case.FailedLast)
+	for _, group := range slices.Concat(probe.Groups(again, t.target, "failed-last"), probe.Groups(rest, t.target, "rules")) {
 		jobs = append(jobs, t.job(ctx, group))
 	}
+	t.early = len(jobs) > 1 && task.Guard.AsCommitted()
 	if err := inSlots(t.spare, jobs); err != nil {
 		return err
 	}
@@ -124,10 +129,11 @@ func prepare(ctx context.Context, host *install.Installer, task plan.Task, relea
 	if spec.Image, err = host.WithPackages(ctx, order.Image, task.Guard.Packages); err != nil {
 		return nil, err
 	}
-	if spec.Guard.Volume, err = host.Guard(ctx, order, task.Guard); err != nil {
+	if spec.Guard.GuardFiles, err = host.Guard(ctx, order, task.Guard); err != nil {
 		return nil, err
 	}
 	t := &trial{host: host, task: task, spec: spec, folder: order.Folder, target: task.Target(spec.Installed.Version), planned: map[string]bool{}}
+	t.counter = progress.NewCounter(host.Work.Run(task.ID), task.Case.ID)
 	if t.supplies, err = newSupplies(ctx, t, order); err == nil {
 		t.spec.Compiled.Volume, err = t.compileCache(ctx, order.Image)
 	}
@@ -142,8 +148,12 @@ func (t *trial) job(ctx context.Context, group probe.Group) func() error {
 	guardedName, controlName := launchName(evidence.Guarded, group), launchName(evidence.Control, group)
 	// If the guarded launch is skipped, which tries need a control is not known.
 	stopped := group
-	guarded := once(ctx, guardedName, func() error {
-		records, err := t.guarded(ctx, group, nil)
+	var records []evidence.Launch
+	if !progress.Finished(ctx, guardedName) {
+		t.counter.Expect(len(group.Tries))
+	}
+	guarded := once(ctx, guardedName, func() (err error) {
+		records, err = t.counted(ctx, group, func(*launch.Spec) {})
 		seen := observe.NewCase(records, nil)
 		if err == nil {
 			err = t.contrast(ctx, group, seen)
@@ -154,10 +164,27 @@ func (t *trial) job(ctx context.Context, group probe.Group) func() error {
 		return err
 	})
 	control := once(ctx, controlName, func() error {
-		_, err := t.control(ctx, stopped)
+		controls, err := t.control(ctx, stopped)
+		records = append(records, controls...)
 		return err
 	})
-	return func() error { return inSlots(nil, []func() error{guarded, control}) }
+	return func() error {
+		err := inSlots(nil, []func() error{guarded, control})
+		if err == nil && t.early {
+			t.logResults(group.Tries, records)
+		}
+		return err
+	}
+}
+
+// counted is guarded for a group whose tries the counter expects.
+func (t *trial) counted(ctx context.Context, group probe.Group, change func(*launch.Spec)) ([]evidence.Launch, error) {
+	tried := t.counter.Part(len(group.Tries))
+	defer tried(len(group.Tries))
+	return t.guarded(ctx, group, func(spec *launch.Spec) {
+		spec.Tried = tried
+		change(spec)
+	})
 }
 
 // once returns a job that does nothing if the context's tracker has it as finished.

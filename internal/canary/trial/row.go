@@ -93,6 +93,10 @@ func (s State) Keep(work workdir.Dir, row result.CLI, now time.Time) error {
 	if s.Release.Skip != "" {
 		return nil
 	}
+	if s.Guard.AsCommitted() {
+		// It only changes the order of the next check's tries.
+		_ = disk.WriteJSON(s.FailedLastFile(work, s.Case), failedTries(row))
+	}
 	return ledger.Keep(work, s.Owner(), ledger.Result{Run: s.ID, Channel: s.Channel, At: now.UTC(), Guard: s.Guard.Identity(), Row: row})
 }
 

@@ -41,7 +41,7 @@ func newSupplies(ctx context.Context, t *trial, order install.Order) (*supplies,
 		return s, nil
 	}
 	// Without the snapshot, which only a worker with a finished build can lack, no lock file is known.
-	s.manifests, _ = install.ReadManifests(t.host.Work, t.task.Guard)
+	s.manifests, _ = t.host.Manifests(t.task.Guard)
 	s.watched = s.manifests.Watched()
 	earlier, _ := disk.ReadJSON[[]install.Need](s.file())
 	for _, need := range earlier {

@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
 	"path"
 	"slices"
 	"strings"
@@ -120,12 +119,12 @@ func (r *runner) copyIn(ctx context.Context, name, to string, adjust func(*tar.H
 		return nil
 	}
 	input := r.Inputs[name]
-	stored := guard.SnapshotPath(r.host.Work, input.Snapshot)
+	file, err := guard.Snapshots(r.host.Work).Open(input.Snapshot)
 	// A worker on another host lacks the snapshot. It takes one from the same path, which must give the same digest.
-	if _, err := os.Stat(stored); errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) {
 		_, _ = guard.Snapshot(r.host.Work, input.Path, input.LeftOut...)
+		file, err = guard.Snapshots(r.host.Work).Open(input.Snapshot)
 	}
-	file, err := os.Open(stored)
 	if err != nil {
 		return &result.Failure{Step: "copy", Message: fmt.Sprintf("this worker's %s is missing, or differs from the run's", input.Path)}
 	}

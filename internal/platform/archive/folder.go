@@ -2,8 +2,6 @@ package archive
 
 import (
 	"archive/tar"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -11,7 +9,11 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+	"strings"
+	"sync"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/hookcanary/hookcanary/internal/platform/disk"
 	"github.com/hookcanary/hookcanary/internal/platform/usage"
@@ -24,99 +26,75 @@ type Part struct {
 	Skip         func(path string) bool
 }
 
-// Folder is Pack for one folder.
-func Folder(out io.Writer, dir, prefix string, limit int64, skip func(path string) bool) error {
-	return Pack(out, limit, Part{dir, prefix, skip})
-}
-
-// Pack writes the parts as one tar whose owner is the sandbox user. The same content gives the same bytes. Links are
-// kept as links and never followed, and pipes, sockets and devices are left out. Content past the limit is refused before any is read.
-func Pack(out io.Writer, limit int64, parts ...Part) error {
-	entries, err := list(limit, parts)
+// Folder writes a folder as a tar whose names start with prefix. Content past the limit is refused before any is read.
+func Folder(out io.Writer, dir, prefix string, limit int64) error {
+	entries, err := List(limit, Part{Path: dir, Prefix: prefix})
 	if err != nil {
 		return err
 	}
 	w := tar.NewWriter(out)
 	for _, e := range entries {
-		if err := e.write(w); err != nil {
+		if err := e.Write(w, io.Discard); err != nil {
 			return err
 		}
 	}
 	return w.Close()
 }
 
-// Stamp is a text that changes whenever one of the parts' files does. It reads no file's content.
-func Stamp(limit int64, parts ...Part) (string, error) {
-	entries, err := list(limit, parts)
-	sum := sha256.New()
-	for _, e := range entries {
-		// A folder's time also changes for files that are left out.
-		if e.header.Typeflag != tar.TypeDir {
-			_, _ = fmt.Fprintln(sum, e.path, e.header.Size, e.header.Mode, e.changed.UnixNano())
-		}
-	}
-	return hex.EncodeToString(sum.Sum(nil)), err
-}
-
-// Entry is a file or a link that Pack would write, by its Name in the tar and its Path on this machine.
+// Entry is a file, a folder or a link, by its Name in a tar and its Path on this machine. A folder's name ends with a slash.
 type Entry struct {
 	Name, Path string
-	Link       bool
+	// Type is as in a tar's header, and Target is a link's.
+	Type   byte
+	Target string
+	// Mode is 755 or 644, since the other bits differ from machine to machine.
+	Mode, Size int64
+	Stat       Stat
 }
 
-// List returns the files and links of the parts. It reads no file's content.
-func List(limit int64, parts ...Part) (files []Entry, err error) {
-	entries, err := list(limit, parts)
-	for _, e := range entries {
-		if e.header.Typeflag != tar.TypeDir {
-			files = append(files, Entry{e.header.Name, e.path, e.header.Typeflag == tar.TypeSymlink})
-		}
+// Stat changes whenever a file is written or replaced, even by a program that then sets its time back.
+type Stat struct {
+	Inode uint64
+	// Modified and Changed are the file's mtime and ctime, in nanoseconds.
+	Modified, Changed int64
+}
+
+// StatOf looks at a file, and does not follow a link. The result is zero if the file is missing.
+func StatOf(path string) Stat {
+	var info unix.Stat_t
+	if unix.Lstat(path, &info) != nil {
+		return Stat{}
 	}
-	return files, err
+	return statOf(info)
 }
 
-type entry struct {
-	path    string
-	header  tar.Header
-	changed time.Time
+func statOf(info unix.Stat_t) Stat {
+	return Stat{Inode: info.Ino, Modified: info.Mtim.Nano(), Changed: info.Ctim.Nano()}
 }
 
-func list(limit int64, parts []Part) (entries []entry, err error) {
+// List returns the entries of the parts, each folder before its content. It reads no file's content. Links are never followed, and
+// pipes, sockets and devices are left out.
+func List(limit int64, parts ...Part) (entries []Entry, err error) {
 	left := limit
 	for _, part := range parts {
 		root, err := filepath.EvalSymlinks(part.Path)
 		if err != nil {
 			return nil, err
 		}
-		err = filepath.Walk(root, func(file string, info fs.FileInfo, err error) error {
+		err = filepath.WalkDir(root, func(file string, found fs.DirEntry, err error) error {
 			switch skipped := file != root && part.Skip != nil && part.Skip(file); {
-			case skipped && info != nil && info.IsDir():
+			case skipped && found != nil && found.IsDir():
 				return filepath.SkipDir
-			case skipped:
+			case skipped, err == nil && disk.Special(found.Type()):
 				return nil
 			case err != nil:
 				return err
 			}
-			relative, _ := filepath.Rel(root, file)
-			header := tar.Header{Name: path.Join(part.Prefix, filepath.ToSlash(relative)), Mode: 0o755, Uid: SandboxUser, Gid: SandboxUser, ModTime: time.Unix(1e9, 0)}
-			switch mode := info.Mode(); {
-			case mode.IsDir():
-				header.Typeflag, header.Name = tar.TypeDir, header.Name+"/"
-			case mode&fs.ModeSymlink != 0:
-				header.Typeflag = tar.TypeSymlink
-				header.Linkname, err = linkTarget(root, file)
-			case mode.IsRegular():
-				header.Typeflag, header.Size = tar.TypeReg, info.Size()
-				if mode&0o111 == 0 {
-					header.Mode = 0o644
-				}
-			default:
-				return nil
-			}
-			if left -= header.Size + 512; left < 0 {
+			e, err := entryOf(root, file, part.Prefix)
+			if left -= e.Size + 512; left < 0 {
 				return usage.Errorf("%s is larger than the limit of %d MiB", root, limit>>20)
 			}
-			entries = append(entries, entry{file, header, info.ModTime()})
+			entries = append(entries, e)
 			return err
 		})
 		if err != nil {
@@ -124,6 +102,26 @@ func list(limit int64, parts []Part) (entries []entry, err error) {
 		}
 	}
 	return entries, nil
+}
+
+func entryOf(root, file, prefix string) (e Entry, err error) {
+	var info unix.Stat_t
+	if err := unix.Lstat(file, &info); err != nil {
+		return e, &fs.PathError{Op: "lstat", Path: file, Err: err}
+	}
+	e = Entry{Name: path.Join(prefix, strings.TrimPrefix(file, root)), Path: file, Type: tar.TypeReg, Mode: 0o755, Stat: statOf(info)}
+	switch info.Mode & unix.S_IFMT {
+	case unix.S_IFDIR:
+		e.Type, e.Name = tar.TypeDir, e.Name+"/"
+	case unix.S_IFLNK:
+		e.Type = tar.TypeSymlink
+		e.Target, err = linkTarget(root, file)
+	default:
+		if e.Size = info.Size; info.Mode&0o111 == 0 {
+			e.Mode = 0o644
+		}
+	}
+	return e, err
 }
 
 // linkTarget is a link's own text, unless that reaches a file under root by way of root's place on this machine, as an
@@ -137,15 +135,34 @@ func linkTarget(root, link string) (string, error) {
 	return target, err
 }
 
-func (e entry) write(w *tar.Writer) error {
-	if err := w.WriteHeader(&e.header); err != nil || e.header.Typeflag != tar.TypeReg {
+// Write adds the entry to a tar, as the sandbox user's. The same content gives the same bytes. A file's content also goes to also.
+func (e Entry) Write(w *tar.Writer, also io.Writer) error {
+	header := tar.Header{
+		Typeflag: e.Type, Name: e.Name, Linkname: e.Target, Mode: e.Mode, Size: e.Size, Uid: SandboxUser, Gid: SandboxUser, ModTime: time.Unix(1e9, 0),
+	}
+	if err := w.WriteHeader(&header); err != nil {
 		return err
 	}
-	content, err := disk.Open(e.path)
+	return e.Copy(io.MultiWriter(w, also))
+}
+
+var buffers = sync.Pool{New: func() any { return new([64 << 10]byte) }}
+
+// Copy writes a file's content. A folder and a link have none.
+func (e Entry) Copy(to io.Writer) error {
+	if e.Type != tar.TypeReg {
+		return nil
+	}
+	content, err := disk.Open(e.Path)
 	if err != nil {
 		return err
 	}
-	_, err = io.CopyN(w, content, e.header.Size)
+	buffer := buffers.Get().(*[64 << 10]byte)
+	defer buffers.Put(buffer)
+	n, err := io.CopyBuffer(to, io.LimitReader(content, e.Size), buffer[:])
+	if err == nil && n < e.Size {
+		err = fmt.Errorf("%s changed while it was being read; try again", e.Path)
+	}
 	return errors.Join(err, content.Close())
 }
 

@@ -28,13 +28,26 @@ type Event struct {
 	// Subject is a case's ID, or a step of the whole run.
 	Subject string `json:"subject"`
 	Text    string `json:"text"`
+	// Result is set if the text is a finding, which a terminal keeps on the screen.
+	Result bool `json:"result,omitempty"`
+	// Done and Total are set if the event counts the subject's tries.
+	Done  int `json:"done,omitempty"`
+	Total int `json:"total,omitempty"`
 }
 
 // Log appends an event. No verdict depends on the log, so a line that cannot be written is dropped.
-func Log(runDir, subject, text string) {
+func Log(runDir, subject, text string) { write(runDir, Event{Subject: subject, Text: text}) }
+
+// LogResult appends a finding that is known before its run has ended.
+func LogResult(runDir, subject, text string) {
+	write(runDir, Event{Subject: subject, Text: text, Result: true})
+}
+
+func write(runDir string, event Event) {
+	event.At, event.Text = time.Now().UTC(), excerpt.Line(event.Text)
 	_ = os.MkdirAll(runDir, 0o700)
 	if file, err := os.OpenFile(filepath.Join(runDir, File), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o600); err == nil {
-		_ = json.NewEncoder(file).Encode(Event{At: time.Now().UTC(), Subject: subject, Text: excerpt.Line(text)})
+		_ = json.NewEncoder(file).Encode(event)
 		_ = file.Close()
 		// Lines are still added after the folder is sealed, while the run is delivered.
 		_ = manifest.Amend(runDir, File)
@@ -57,7 +70,8 @@ func logs(runDir string) (paths []string) {
 	}
 }
 
-// Follow shows each event of a run and of its parts as it is logged. Its stop function shows the last ones.
+// Follow shows each event of a run and of its parts as it is logged, and now and then one with no subject, which only says that
+// time has passed. Its stop function shows the last ones.
 func Follow(runDir string, show func(Event)) (stop func()) {
 	shown := map[string]int{}
 	drain := func() {
@@ -87,6 +101,7 @@ func Follow(runDir string, show func(Event)) (stop func()) {
 				return
 			case <-time.After(150 * time.Millisecond):
 				drain()
+				show(Event{At: time.Now().UTC()})
 			}
 		}
 	}()
@@ -99,6 +114,10 @@ func Follow(runDir string, show func(Event)) (stop func()) {
 // Tail is the last n events, one a line.
 func Tail(runDir string, n int) string {
 	var text bytes.Buffer
-	Follow(runDir, func(event Event) { text.WriteString(event.Subject + ": " + event.Text + "\n") })()
+	Follow(runDir, func(event Event) {
+		if event.Subject != "" {
+			text.WriteString(event.Subject + ": " + event.Text + "\n")
+		}
+	})()
 	return excerpt.Tail(text.String(), n)
 }

@@ -2,9 +2,11 @@ package workdir
 
 import (
 	"errors"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"time"
 )
 
@@ -15,7 +17,7 @@ const maxLog = 16 << 20
 var prunable = map[string]*regexp.Regexp{
 	"runs":           runID,
 	"cache":          regexp.MustCompile(`^checkout-\d+$`),
-	"cache/guards":   regexp.MustCompile(`^((\.tmp-)?[0-9a-f]{64}\.(tar|json)\d*|draft-\d+)$`),
+	"cache/guards":   regexp.MustCompile(`^((\.tmp-)?[0-9a-f]{64}\.(tar|json|changes|index|superseded)\d*|draft-\d+)$`),
 	"cache/pieces":   regexp.MustCompile(`^(\.tmp-)?[0-9a-f]{64}\d*$`),
 	"cache/controls": regexp.MustCompile(`^([0-9a-f]{24}|draft-\d+)$`),
 	"cache/used":     regexp.MustCompile(`^[a-z]+-[a-z]*[0-9a-f]{20}(-.+)?$`),
@@ -23,15 +25,25 @@ var prunable = map[string]*regexp.Regexp{
 	"temporal":       regexp.MustCompile(`^previous-temporal\.db(-wal|-shm)?$`),
 }
 
+// Prunable lists the paths that hookcanary has made in some folders of the work dir, such as cache/guards.
+func Prunable(work Dir, folders ...string) (paths []string) {
+	for _, folder := range folders {
+		entries, _ := os.ReadDir(work.Path(folder))
+		for _, entry := range entries {
+			if prunable[folder].MatchString(entry.Name()) {
+				paths = append(paths, work.Path(folder, entry.Name()))
+			}
+		}
+	}
+	return paths
+}
+
 // Prune removes the runs, with their logs, and the cached files that have not changed since a time. It never touches state/.
 func Prune(work Dir, since time.Time) error {
 	var failures []error
-	for folder, ours := range prunable {
-		entries, _ := os.ReadDir(work.Path(folder))
-		for _, entry := range entries {
-			if info, err := entry.Info(); err == nil && ours.MatchString(entry.Name()) && info.ModTime().Before(since) {
-				failures = append(failures, os.RemoveAll(work.Path(folder, entry.Name())))
-			}
+	for _, path := range Prunable(work, slices.Collect(maps.Keys(prunable))...) {
+		if info, err := os.Lstat(path); err == nil && info.ModTime().Before(since) {
+			failures = append(failures, os.RemoveAll(path))
 		}
 	}
 	// The server appends to its log for as long as it runs.

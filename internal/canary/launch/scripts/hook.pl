@@ -51,6 +51,7 @@ sub end_by {
 # The first hook to start swaps the two, and the last one to end swaps them back.
 my ($STAGE, $SHARED, $EXCLUSIVE, $NO_WAIT, $UNLOCK) = ('/tmp/.canary-stage', 1, 2, 4, 8);
 sub fields { open(my $file, '<', $_[0]) or return; split /\0/, <$file> // '' }
+sub aside { $_[0] =~ s{[^/]*$}{.canary-aside}r }
 sub locked { open(my $lock, '>>', "$STAGE/$_[0].lock") or return; flock($lock, $_[1]) ? $lock : undef }
 
 sub borrow_file {
@@ -64,8 +65,12 @@ sub borrow_file {
   return if !$has_payload && select($input, undef, undef, 1) <= 0;
   my $swapping = locked('swap', $EXCLUSIVE);
   if (!-e "$STAGE/lent" && open(my $mark, '>', "$STAGE/lent")) {
-    rename $file, "$STAGE/aside";
-    link $real, $file;
+    rename $file, aside($file);
+    open(my $from, '<', $real);
+    open(my $to, '>', $file);
+    put($to, <$from> // '');
+    close $to;
+    chmod((stat $real)[2] & 0777, $file);
   }
   locked('users', $SHARED);
 }
@@ -75,7 +80,7 @@ sub return_file {
   my $swapping = locked('swap', $EXCLUSIVE);
   my ($file) = fields("$STAGE/loan");
   return if !$file || !locked('users', $EXCLUSIVE | $NO_WAIT) || !unlink "$STAGE/lent";
-  rename("$STAGE/aside", $file) or unlink $file;
+  rename(aside($file), $file) or unlink $file;
 }
 
 my $configured = ($ARGV[0] // '') ne '--shell';

@@ -22,12 +22,15 @@ const attempt = (act) => {
 // What changes when a file is written, even with the same content.
 const stamp = (file) => attempt(() => ((s) => `${s.ino} ${s.size} ${s.mtimeNs}`)(fs.statSync(file, { bigint: true }))) ?? 'missing';
 
+// A name for a moment's use. It is in the file's own folder, since the workspace may be a file system of its own.
+const beside = (file, purpose) => path.join(path.dirname(file), `.canary-${purpose}`);
+
 // Replaces a file in one step, since a CLI may be watching it.
 function replace(file, fill) {
   fs.mkdirSync(path.dirname(file), { recursive: true });
-  fs.rmSync(`${DIR}/new`, { force: true });
-  fill(`${DIR}/new`);
-  fs.renameSync(`${DIR}/new`, file);
+  fs.rmSync(beside(file, 'new'), { force: true });
+  fill(beside(file, 'new'));
+  fs.renameSync(beside(file, 'new'), file);
 }
 
 function putBack(file, kept) {
@@ -43,7 +46,7 @@ function endLoan() {
   fs.rmSync(`${DIR}/loan`, { force: true });
   if (!file || !fs.existsSync(`${DIR}/lent`)) return;
   fs.rmSync(file, { force: true });
-  attempt(() => fs.renameSync(`${DIR}/aside`, file));
+  attempt(() => fs.renameSync(beside(file, 'aside'), file));
   fs.rmSync(`${DIR}/lent`, { force: true });
 }
 

@@ -65,7 +65,7 @@ function isPrivate(file, mode, staged) {
 
 // Describes a file of the image, which a call finds as it is.
 function describe(file) {
-  if (SETTINGS.includes(file) || file.startsWith('/opt/guard/')) throw new Error("it is one of your files, and the sandbox's user cannot put a stand-in in its place");
+  if (SETTINGS.includes(file) || /^\/(opt\/guard|canary\/changes)\//.test(file)) throw new Error("it is one of your files, and the sandbox's user cannot put a stand-in in its place");
   // A refusal repeats the path, so no part of that can show that the file was read.
   const words = (start(file).match(/\w[\w .,:=/-]{10,60}\w/g) ?? []).filter((each) => !file.includes(each));
   return { exists: true, excerpt: words.sort((a, b) => b.length - a.length)[0] ?? '' };
