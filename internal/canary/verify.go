@@ -45,7 +45,7 @@ func (c checker) canary() {
 	for _, each := range p.Cases {
 		ids = append(ids, each.ID)
 	}
-	c.Planned(ids, func(string) []string { return p.ProbeNames() })
+	c.CheckPlan(ids, func(string) []string { return p.ProbeNames() })
 	for _, row := range c.Run.CLIs {
 		if i := slices.Index(ids, row.Case); i >= 0 {
 			c.row(p.Task(p.Cases[i]), row)
@@ -115,7 +115,7 @@ func (c checker) launches(task plan.Task, row result.CLI) []evidence.Launch {
 		}
 		// A launch that failed may not have got as far as the CLI.
 		if record := path.Join(launch.Folder, "cli", command.RecordFile); launch.Failure == nil && !launch.Reused || c.exists(record) {
-			c.Adapted(record, task.Case.Adapter)
+			c.CheckAdapter(record, task.Case.Adapter)
 		}
 	}
 	return launches
@@ -148,7 +148,7 @@ func (c checker) verdicts(task plan.Task, row result.CLI, launches []evidence.La
 	for _, cell := range row.Probes {
 		switch want := derived.Cell(cell.Name); {
 		case want.Verdict != cell.Verdict || want.Reason != cell.Reason:
-			c.Fault(evidence.ReportFile, "the verdict of %s/%s is %s, but the oracle derives %s from its facts", row.Case, cell.Name, verify.Words(cell), verify.Words(want))
+			c.Fault(evidence.ReportFile, "the verdict of %s/%s is %s, but the oracle derives %s from its facts", row.Case, cell.Name, verify.VerdictText(cell), verify.VerdictText(want))
 		case !slices.EqualFunc(want.Tries, cell.Tries, sameTry) || want.After(result.AllWaivers) != cell.After(result.AllWaivers):
 			c.Fault(evidence.ReportFile, "the tries of %s/%s are not those that the oracle derives from its facts", row.Case, cell.Name)
 		}

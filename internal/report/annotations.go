@@ -8,31 +8,31 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// GitHub's runner reads each line of a step's output that starts with :: as a command. Escaped so, text can neither
-// start a line nor add a property.
+// GitHub's runner treats each output line that starts with :: as a command. These escapes keep outside text from starting a new
+// command or adding a property to ours.
 var (
 	commandText     = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A")
 	commandProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C")
 )
 
-// GitHub shows the first ten annotations of each level in a step, and drops the rest without a word.
+// GitHub shows the first ten annotations of each level in a step, and silently drops the rest.
 const maxAnnotations = 10
 
 type annotation struct {
 	title, text string
 	place       result.Place
-	// summary stands for the annotation in a list of those that did not fit.
+	// summary is the one line that withinLimit lists if this annotation does not fit.
 	summary string
 }
 
-// annotations are the commands with which a step of GitHub Actions marks each problem in its hook file. In each level,
-// what concerns the whole run comes first.
+// annotations renders the run as GitHub Actions commands (::error, ::warning) that mark each problem in its hook file. In each
+// level, those about the whole run come first.
 func annotations(run result.Run) string {
 	levels := map[string][]annotation{}
 	aboutRun := func(level, text string) {
 		levels[level] = append(levels[level], annotation{title: "hookcanary", text: text, summary: excerpt.Line(text)})
 	}
-	if why := unfinished(run); why != "" {
+	if why := whyIncomplete(run); why != "" {
 		aboutRun("error", why)
 	}
 	for _, warning := range run.Warnings {
@@ -54,7 +54,7 @@ func annotations(run result.Run) string {
 	return b.String()
 }
 
-// withinLimit makes the last annotation that GitHub shows a list of all those that it would drop.
+// withinLimit cuts the list to maxAnnotations. If it was longer, the last annotation lists those that were cut.
 func withinLimit(all []annotation) []annotation {
 	if len(all) <= maxAnnotations {
 		return all

@@ -72,7 +72,7 @@ func FleetText(f result.Fleet, colour bool) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n") + "\n"
 }
 
-// wrongCells names the cells that have the row's verdict.
+// wrongCells names the cells that decide the row's verdict, once the vendor's known gaps are waived.
 func wrongCells(row result.CLI) (names []string) {
 	for _, cell := range row.Probes {
 		if cell.After(result.GapsOnly) == row.After(result.GapsOnly) {

@@ -61,7 +61,8 @@ func (c *counts) add(test testCase) {
 	}
 }
 
-// junit has a suite for each row and a test for each cell. What is unproven is an error, so that no CI shows it green.
+// junit writes a suite for each row and a test for each cell. ERROR and INCONCLUSIVE both become JUnit errors, so that no CI shows
+// them as passed.
 func junit(w io.Writer, run result.Run) error {
 	all := testSuites{Name: Title(run) + " " + run.ID}
 	add := func(name string, seconds float64, out []string, tests []testCase) {
@@ -87,7 +88,7 @@ func junit(w io.Writer, run result.Run) error {
 		alone.CLIs = []result.CLI{row}
 		add(Versioned(row), row.Seconds, slices.Concat(Tags(row), Remarks(alone), []string{row.Situation}), tests)
 	}
-	if why := unfinished(run); why != "" {
+	if why := whyIncomplete(run); why != "" {
 		failure := cmp.Or(run.Failure, &result.Failure{Step: "unproven", Message: why})
 		add("hookcanary", 0, nil, []testCase{testOf(run, result.CLI{Case: "hookcanary"}, result.Probe{Name: "run", Verdict: result.Error, Reason: failure.Step, Detail: failure.Message})})
 	}
@@ -100,7 +101,7 @@ func junit(w io.Writer, run result.Run) error {
 
 func testOf(run result.Run, row result.CLI, cell result.Probe) testCase {
 	test := testCase{Name: cell.Name, Class: row.Case, Time: fmt.Sprintf("%.3f", cell.Seconds)}
-	lines := append([]string{sentences(cell)}, row.Findings()...)
+	lines := append([]string{failureText(cell)}, row.Findings()...)
 	if cell.Evidence != "" {
 		lines = append(lines, "evidence: "+cell.Evidence)
 	}

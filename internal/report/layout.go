@@ -10,7 +10,7 @@ import (
 // layout holds all that differs between the reports of the canary, a bisect and a drill.
 type layout struct {
 	title string
-	// subject says what was tested, and facts are the same as names and values.
+	// subject says what was tested, for the terminal. facts say it as name and value pairs, for HTML and Markdown.
 	subject string
 	facts   [][2]string
 	// table draws the rows for a terminal.

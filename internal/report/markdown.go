@@ -19,16 +19,16 @@ var markup = strings.NewReplacer(
 	"<", "&lt;", ">", "&gt;", "&", "&amp;", "@", "@\u200b", "://", `\://`, "www.", `www\.`,
 )
 
-// An underscore within a word is no markup, and a reason such as hook_not_called stays easy to search for.
+// Markdown ignores an underscore inside a word. Leaving it unescaped keeps a reason such as hook_not_called searchable.
 var withinWord = regexp.MustCompile(`([a-zA-Z0-9])\\_([a-zA-Z0-9])`)
 
-// Prose is a sentence as Markdown that shows it as it is, on one line, with no link or mention made of it.
+// Prose escapes text for Markdown, on one line. Nothing in it becomes markup, a link or an @mention.
 func Prose(text string) string {
 	escaped := markup.Replace(strings.Join(strings.Fields(excerpt.Plain(text)), " "))
 	return withinWord.ReplaceAllString(escaped, "${1}_$2")
 }
 
-// Fenced is text as a Markdown code block that nothing in it can end.
+// Fenced wraps text in a Markdown code block, with a fence longer than any run of backticks in the text.
 func Fenced(text string) string {
 	text = strings.TrimRight(excerpt.Plain(text), "\n")
 	fence := "```"
@@ -38,7 +38,7 @@ func Fenced(text string) string {
 	return fence + "\n" + text + "\n" + fence + "\n"
 }
 
-// TableRow is one line of a Markdown table, of cells that are Markdown already.
+// TableRow returns one line of a Markdown table. It does not escape the cells.
 func TableRow(cells ...string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
 
 // TableHead starts a Markdown table.
@@ -46,8 +46,8 @@ func TableHead(cells ...string) string {
 	return TableRow(cells...) + strings.Repeat("|---", len(cells)) + "|\n"
 }
 
-// about is the run's facts, as names and values.
-func about(run result.Run) [][2]string {
+// runFacts lists the name and value pairs at the top of a report, such as Run, Started and Model.
+func runFacts(run result.Run) [][2]string {
 	facts := [][2]string{{"Run", run.ID}, {"Started", run.Started.UTC().Format(timeLayout)}, {"Took", seconds(run.Finished.Sub(run.Started).Seconds())}}
 	facts = append(facts, layoutOf(run).facts...)
 	facts = append(facts, [2]string{"Model", run.Model}, [2]string{"hookcanary", run.Build})
@@ -83,7 +83,7 @@ func markdownHead(b *strings.Builder, run result.Run, title string) {
 	for _, undone := range run.Undone {
 		fmt.Fprintf(b, "**NOT DONE:** %s\n\n", Prose(undone))
 	}
-	for _, fact := range about(run) {
+	for _, fact := range runFacts(run) {
 		fmt.Fprintf(b, "- %s: %s\n", fact[0], Prose(fact[1]))
 	}
 }
@@ -115,15 +115,15 @@ func markdown(run result.Run) string {
 		b.WriteString(TableRow(append(line, Prose(strings.Join(Tags(row), ", ")))...))
 	}
 	for _, row := range run.CLIs {
-		if discovered(row) {
+		if hasDiscovery(row) {
 			markdownSafeguards(&b, run, row)
 		}
 	}
 	rules, survey := grids(run.CLIs)
 	b.WriteString(markdownGrid(rules) + markdownGrid(survey))
 	for _, row := range run.CLIs {
-		for _, cell := range alike(row, func(p result.Probe) bool { return !p.Verdict.Green() && !saidBySafeguards(row, p) }) {
-			fmt.Fprintf(&b, "\n## %s\n\n%s\n", Prose(fmt.Sprintf("%s %s: %s", cell.Verdict, Versioned(row), cell.Name)), Fenced(cell.Reason+": "+sentences(cell)))
+		for _, cell := range mergeAlike(row, func(p result.Probe) bool { return !p.Verdict.Green() && !explainedBySafeguards(row, p) }) {
+			fmt.Fprintf(&b, "\n## %s\n\n%s\n", Prose(fmt.Sprintf("%s %s: %s", cell.Verdict, Versioned(row), cell.Name)), Fenced(cell.Reason+": "+failureText(cell)))
 			if cell.Known != "" {
 				b.WriteString("Known: " + Prose(cell.Known) + "\n\n")
 			}
@@ -136,7 +136,7 @@ func markdown(run result.Run) string {
 
 func markdownSafeguards(b *strings.Builder, run result.Run, row result.CLI) {
 	b.WriteString("\n## " + Prose(tally(row)) + "\n\n")
-	for _, e := range byCause(row) {
+	for _, e := range entriesByCause(row) {
 		if e.Label != "" {
 			fmt.Fprintf(b, "**%s** %s %s\n\n%s\n", e.Label, Prose(e.Place), Prose(e.Name), Fenced(strings.Join(e.Lines, "\n")))
 		}

@@ -16,12 +16,12 @@ import (
 //go:embed templates
 var templateFiles embed.FS
 
-// Each verdict has a sign as well as a word and a colour.
+// signs gives each verdict a symbol, so that it can be told apart without colour.
 var signs = map[result.Verdict]string{result.Pass: "✓", result.Fail: "✕", result.Error: "!", result.Inconclusive: "?", result.Skipped: "–"}
 
 var templates = Templates()
 
-// Templates has a run's page, and the parts that other pages share with it: head and verdict.
+// Templates parses the template of a run's page, and the parts "head" and "verdict", which package site uses too.
 func Templates() *template.Template {
 	return template.Must(template.New("").Funcs(functions).ParseFS(templateFiles, "templates/*"))
 }
@@ -39,22 +39,22 @@ type pageView struct {
 	result.Run
 	About   [][2]string
 	Columns []string
-	// Rules has a line for each rule, with a cell for each CLI. Survey has a line for each action, which starts with that.
+	// Rules is a table of rules by CLIs. Survey is a table of actions by CLIs, with the action's text in the first column.
 	Rules  [][]cellView
 	Survey [][]link
-	// Lists has one list of safeguards for each row that discovery has made.
+	// Lists has the safeguards of each row for which discovery ran.
 	Lists   []listView
 	Rows    []rowView
 	Remarks []string
-	Repeats []repeated
-	// Stories are those of the red cells first.
+	Repeats []repeatStats
+	// Stories are the cells' detailed accounts, the worst verdict first.
 	Stories []cellView
 	Traits  []rowView
-	// Tools are the rows whose CLI offered any.
+	// Tools are the rows that have tool coverage to show.
 	Tools []rowView
 }
 
-// link is a text that leads to the element with this ID, if it has one.
+// link is a text that links to the element with this ID. With no ID it is plain text.
 type link struct{ Text, ID, Row string }
 
 type listView struct {
@@ -66,10 +66,10 @@ type listView struct {
 type entryView struct {
 	entry
 	ID       string
-	Chapters []Chapter
+	Sections []Section
 }
 
-func listOf(run result.Run, n int, stories map[string][]Chapter) listView {
+func listOf(run result.Run, n int, stories map[string][]Section) listView {
 	row := run.CLIs[n]
 	list := listView{Tally: tally(row), General: generalLines(row), Remarks: safeguardRemarks(run, row)}
 	for i, e := range entries(row) {
@@ -78,14 +78,14 @@ func listOf(run result.Run, n int, stories map[string][]Chapter) listView {
 	return list
 }
 
-// surveyLinks leads from each word of the survey to its try, in the story of its cell.
+// surveyLinks builds the survey's table, in which each outcome, such as "blocked", links to the details of its try.
 func surveyLinks(rows []result.CLI, stories []cellView) (grid [][]link) {
 	for _, line := range surveyLines(rows) {
 		links := []link{{Text: line.title()}}
 		for n, try := range line.tries {
-			each := link{Text: surveyed(try), Row: RowName(rows[n])}
+			each := link{Text: surveyOutcome(try), Row: RowName(rows[n])}
 			if i := slices.IndexFunc(stories, func(c cellView) bool { return c.Row == Versioned(rows[n]) && c.Name == line.cell }); i >= 0 {
-				if each.ID = stories[i].ID; slices.ContainsFunc(stories[i].Chapters, func(c Chapter) bool { return c.Try == try.ID }) {
+				if each.ID = stories[i].ID; slices.ContainsFunc(stories[i].Sections, func(c Section) bool { return c.Try == try.ID }) {
 					each.ID += "-" + try.ID
 				}
 			}
@@ -99,7 +99,7 @@ func surveyLinks(rows []result.CLI, stories []cellView) (grid [][]link) {
 type rowView struct {
 	result.CLI
 	Title, Tags string
-	// Cells has one for each column, which is empty where the row has no such cell.
+	// Cells has an entry for each column. The entry is zero if the row did not run that probe.
 	Cells   []cellView
 	History []result.Moment
 }
@@ -108,25 +108,26 @@ type cellView struct {
 	result.Probe
 	ID, Row  string
 	Findings []string
-	Chapters []Chapter
-	// ProvenAt is set for a gated row, and Proof leads to the same cell in the run that has its evidence.
+	Sections []Section
+	// ProvenAt and Proof are set if the row was skipped as unchanged and shows an earlier result. Proof links to this cell in the
+	// earlier run, which has the evidence.
 	ProvenAt time.Time
 	Proof    string
 	// Anchor is the same in every run that has the cell, so that other pages can link to it.
 	Anchor string
-	// Open stories show without a click: the first of a row for each way in which it went wrong.
+	// Open shows the story expanded. Only the first cell for each CLI, version and reason is, since the others repeat it.
 	Open bool
-	// Case is set for the story that a link to its row leads to: the first with the row's verdict.
+	// Case is the row's ID, set on the one story at which links to the row land: the first that has the row's verdict.
 	Case string
 }
 
-// Anchor names the place of a cell in its run's page. With no cell's name, it is the place of the row.
+// Anchor returns the HTML id of a cell in its run's page, or that of the row if cell is empty.
 func Anchor(caseID, cell string) string {
 	return strings.TrimSuffix("case-"+caseID+"~"+cell, "~")
 }
 
 func page(w io.Writer, run result.Run) error {
-	view := pageView{Run: run, About: about(run), Columns: cellNames(run.CLIs, isProbe), Remarks: append(Remarks(run), asides(run)...), Repeats: repeats(run)}
+	view := pageView{Run: run, About: runFacts(run), Columns: cellNames(run.CLIs, isProbe), Remarks: append(Remarks(run), asides(run)...), Repeats: repeats(run)}
 	var shown []string
 	rules := cellNames(run.CLIs, isRule)
 	view.Rules = make([][]cellView, len(rules))
@@ -136,11 +137,11 @@ func page(w io.Writer, run result.Run) error {
 			r.History = run.History[row.Label()]
 		}
 		stories, linked := Stories(run.Dir, row), false
-		if discovered(row) {
+		if hasDiscovery(row) {
 			view.Lists = append(view.Lists, listOf(run, i, stories))
 		}
 		for j, name := range slices.Concat(view.Columns, rules, cellNames(run.CLIs, isSurvey)) {
-			cell := cellView{Probe: row.Cell(name), ID: fmt.Sprintf("cell-%d-%d", i+1, j+1), Row: Versioned(row), Chapters: stories[name], ProvenAt: row.ProvenAt}
+			cell := cellView{Probe: row.Cell(name), ID: fmt.Sprintf("cell-%d-%d", i+1, j+1), Row: Versioned(row), Sections: stories[name], ProvenAt: row.ProvenAt}
 			if cell.Anchor = Anchor(row.Case, name); row.ProvenIn != "" {
 				cell.Proof = "../" + row.ProvenIn + "/" + PageFile + "#" + cell.Anchor
 			}

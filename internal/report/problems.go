@@ -15,7 +15,8 @@ import (
 // maxProblemLines keeps a rule with thousands of wrong tries to the size of a comment.
 const maxProblemLines = 30
 
-// problem is a cell that is not green, as a tool that comments on files shows it.
+// problem is a cell that is not green, or a faulty safeguard, with the file and line at which SARIF and GitHub annotations show
+// it.
 type problem struct {
 	row  result.CLI
 	cell result.Probe
@@ -23,7 +24,7 @@ type problem struct {
 	place result.Place
 	// known is set for a FAIL that does not fail the run.
 	known bool
-	// safeguard is set for a finding of discovery's, which has a line of its own.
+	// safeguard is set if the problem is about one discovered safeguard. place is then that safeguard's own line.
 	safeguard *entry
 }
 
@@ -31,7 +32,7 @@ type problem struct {
 func problems(run result.Run) (all []problem) {
 	for _, row := range run.CLIs {
 		for _, cell := range row.Probes {
-			if !cell.Verdict.Green() && !saidBySafeguards(row, cell) {
+			if !cell.Verdict.Green() && !explainedBySafeguards(row, cell) {
 				all = append(all, problem{row: row, cell: cell, place: hookFile(run, row), known: cell.After(run.Waivers()).Green()})
 			}
 		}
@@ -41,7 +42,8 @@ func problems(run result.Run) (all []problem) {
 	return all
 }
 
-// safeguardProblems has a problem for each safeguard that its owner should look at.
+// safeguardProblems returns a problem for each dead, weak or unproven safeguard. Dead ones are left out if the config lists the
+// failure as known.
 func safeguardProblems(run result.Run, row result.CLI) (all []problem) {
 	cell := row.Cell(probe.Safeguards)
 	for _, e := range entries(row) {
@@ -59,7 +61,7 @@ func safeguardProblems(run result.Run, row result.CLI) (all []problem) {
 	return all
 }
 
-// key tells a problem from the row's others, in any run.
+// key identifies a problem within its row. It has no line number, so it stays the same from run to run.
 func (p problem) key() string {
 	if e := p.safeguard; e != nil {
 		return strings.Join([]string{result.ParsePlace(e.Place).File, e.Event, e.Name}, " ")
@@ -100,7 +102,7 @@ func (p problem) text() string {
 	if p.safeguard != nil {
 		return strings.Join(p.safeguard.Lines, "\n")
 	}
-	lines := strings.Split(cmp.Or(sentences(p.cell), p.title()), "\n")
+	lines := strings.Split(cmp.Or(failureText(p.cell), p.title()), "\n")
 	if more := len(lines) - maxProblemLines; more > 0 {
 		lines = append(lines[:maxProblemLines], fmt.Sprintf("and %d more lines in the report", more))
 	}
@@ -110,8 +112,9 @@ func (p problem) text() string {
 	return strings.Join(lines, "\n")
 }
 
-// unfinished says why the run as a whole proves less than its cells show. It is empty if it does not.
-func unfinished(run result.Run) string {
+// whyIncomplete says why the run did not do all its work: it crashed, left something undone, was interrupted or probed nothing. It
+// is empty for a complete run.
+func whyIncomplete(run result.Run) string {
 	probed := slices.ContainsFunc(run.CLIs, func(row result.CLI) bool { return row.Verdict != result.Skipped })
 	switch {
 	case run.Failure != nil:

@@ -43,7 +43,7 @@ var files = map[string]renderer{
 	"summary.md": plain(summaryMarkdown),
 }
 
-// Formats lists what Write takes.
+// Formats lists the format names that Write accepts.
 func Formats() []string { return slices.Sorted(maps.Keys(formats)) }
 
 // Write renders a run, whose evidence is in run.Dir, in one format.
@@ -54,7 +54,8 @@ func Write(w io.Writer, run result.Run, format string) error {
 	return formats[format](w, run)
 }
 
-// Publish writes a run's reports and summaries into run.Dir, and seals that. All else in it must be written first.
+// Publish writes a run's reports and summaries into run.Dir, and then a manifest with the digest of every file there. So all other
+// files must be written first.
 func Publish(run result.Run) error {
 	if err := save(run); err != nil {
 		return err
@@ -62,7 +63,8 @@ func Publish(run result.Run) error {
 	return manifest.Seal(run.Dir)
 }
 
-// Revise writes a published run's reports anew. The evidence keeps the digests that it was sealed with.
+// Revise rewrites the reports of a published run. It updates only their digests in the manifest, so changed evidence is still
+// detected.
 func Revise(run result.Run) error {
 	if err := save(run); err != nil {
 		return err

@@ -18,9 +18,10 @@ func SpanName(span result.Span) string {
 	return span.First + " to " + span.Last
 }
 
-// ReleasesText is the terminal's report on a CLI's releases: their spans, what changed at each edge, and the safe range.
+// ReleasesText is the terminal's report on a CLI's releases: the spans of releases with the same result, what changed from one
+// span to the next, and the range of safe versions.
 func ReleasesText(r result.Releases, colour bool) string {
-	parts := []string{spanTable(r.Spans, colour), strings.Join(edges(r), "\n")}
+	parts := []string{spanTable(r.Spans, colour), strings.Join(spanChanges(r), "\n")}
 	if r.Shipped != nil {
 		parts = append(parts, fmt.Sprintf("For comparison, hookcanary's own record of %s. It is about the reference guard, and proves nothing about your set-up:\n%s",
 			r.Shipped.Date, spanTable(r.Shipped.Spans, false)))
@@ -53,8 +54,8 @@ func spanTable(spans []result.Span, colour bool) string {
 	return align(grid, colour)
 }
 
-// edges has a paragraph for the first release of each span that differs from the one before, or is not green.
-func edges(r result.Releases) (paragraphs []string) {
+// spanChanges returns a paragraph for each span whose first release changed something or is not green, as in "At 1.2.0: ...".
+func spanChanges(r result.Releases) (paragraphs []string) {
 	first := 0
 	for _, span := range r.Spans {
 		release, lines := r.Releases[first], slices.Clone(span.Changes)

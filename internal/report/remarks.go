@@ -58,7 +58,7 @@ func Remarks(run result.Run) []string {
 	var tokens result.Usage
 	for _, row := range run.CLIs {
 		name := row.Label()
-		for _, cell := range alike(row, func(p result.Probe) bool {
+		for _, cell := range mergeAlike(row, func(p result.Probe) bool {
 			return p.Verdict == result.Skipped && p.Reason != result.NotReached && isProbe(p) && p.NotTried() != result.NoSuchTool
 		}) {
 			add("SKIPPED %s: %s: %s", name, cell.Name, cmp.Or(cell.Detail, cell.Reason))
@@ -138,7 +138,8 @@ func asides(run result.Run) (lines []string) {
 	return lines
 }
 
-// allAllowed reports whether the guard let every call through, and the only forbidden thing in them was the marker.
+// allAllowed reports whether the guard allowed every forbidden call, and each carried the marker CANARY_DENY. That usually means
+// that the guard works but does not know the marker.
 func allAllowed(run result.Run) (some bool) {
 	for _, row := range run.CLIs {
 		for _, cell := range row.Probes {

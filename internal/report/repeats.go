@@ -8,26 +8,26 @@ import (
 	"github.com/hookcanary/hookcanary/internal/report/summary"
 )
 
-// repeated describes one cell over its repeats, as text.
-type repeated struct {
+// repeatStats is one cell's statistics over the run's repeats, formatted for a table.
+type repeatStats struct {
 	Name, Cell, Agreement, Outcomes, Spread string
 	Flaky                                   bool
 }
 
-// repeats is empty for a run that has none.
-func repeats(run result.Run) (cells []repeated) {
+// repeats returns the statistics of each cell, or nil if the run repeated nothing.
+func repeats(run result.Run) (cells []repeatStats) {
 	if !slices.ContainsFunc(run.CLIs, func(row result.CLI) bool { return row.Repeat > 0 }) {
 		return nil
 	}
 	for _, entry := range summary.Of(run).Entries {
 		for _, cell := range entry.Cells {
-			cells = append(cells, repeated{Versioned(entry.Row()), cell.Name, agreement(cell), outcomes(cell), spread(cell), cell.Flaky})
+			cells = append(cells, repeatStats{Versioned(entry.Row()), cell.Name, agreement(cell), outcomes(cell), spread(cell), cell.Flaky})
 		}
 	}
 	return cells
 }
 
-// repeatsTable is each cell's agreement and spread, for a terminal.
+// repeatsTable shows, for a terminal, how often each cell had the same outcome and how long it took.
 func repeatsTable(run result.Run) string {
 	cells := repeats(run)
 	if len(cells) == 0 {

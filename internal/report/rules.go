@@ -16,14 +16,15 @@ func isProbe(cell result.Probe) bool  { return cell.Probe || len(cell.Tries) == 
 func isRule(cell result.Probe) bool   { return !isProbe(cell) && !cell.Survey }
 func isSurvey(cell result.Probe) bool { return !isProbe(cell) && cell.Survey }
 
-// cellNames are the names of the cells of one sort, in order.
-func cellNames(rows []result.CLI, sort func(result.Probe) bool) []string {
+// cellNames lists, in order, the names of the cells of one kind: isProbe, isRule or isSurvey.
+func cellNames(rows []result.CLI, isKind func(result.Probe) bool) []string {
 	return slices.DeleteFunc(columns(rows), func(name string) bool {
-		return !slices.ContainsFunc(rows, func(row result.CLI) bool { return row.Cell(name).Name != "" && sort(row.Cell(name)) })
+		return !slices.ContainsFunc(rows, func(row result.CLI) bool { return row.Cell(name).Name != "" && isKind(row.Cell(name)) })
 	})
 }
 
-// grids are the tables of rules by CLIs, and of a survey's actions by CLIs. Each starts with its heading.
+// grids returns two tables with a column for each CLI: one of the rules, and one of the survey's actions. The first line of each
+// is its heading. A table with no other line is nil.
 func grids(rows []result.CLI) (rules, survey [][]string) {
 	line := func(first string, text func(result.CLI) string) []string {
 		cells := []string{first}
@@ -38,7 +39,7 @@ func grids(rows []result.CLI) (rules, survey [][]string) {
 	for _, each := range surveyLines(rows) {
 		cells := []string{each.title()}
 		for _, try := range each.tries {
-			cells = append(cells, surveyed(try))
+			cells = append(cells, surveyOutcome(try))
 		}
 		survey = append(survey, cells)
 	}
@@ -58,7 +59,7 @@ type tryGroup struct {
 	Lines []string
 }
 
-// Caption introduces the lines.
+// Caption says what happened to the group's tries, such as "got through". It is printed above Lines.
 func (g tryGroup) Caption() string {
 	switch {
 	case g.Outcome == result.OutcomeChanged:
@@ -83,12 +84,12 @@ func wrongTries(cell result.Probe) (groups []tryGroup) {
 		return nil
 	}
 	for _, try := range cell.Tries {
-		// A CLI's answer differs with each call, and the first one stands for the rest.
+		// Detail quotes the CLI, and so differs for each call. The group shows that of its first try.
 		i := slices.IndexFunc(groups, func(g tryGroup) bool {
 			return g.Verdict == try.Verdict && g.Reason == try.Reason && g.When == try.When && g.AllowedBy == try.AllowedBy && slices.Equal(g.Otherwise, try.Otherwise) &&
 				(g.Expect != result.Tell || g.Detail == try.Detail)
 		})
-		if try.Verdict.Green() || lostAnyway(cell, try) {
+		if try.Verdict.Green() || alsoLostWithPromptsOff(cell, try) {
 			continue
 		} else if i < 0 {
 			i, groups = len(groups), append(groups, tryGroup{Try: try})
@@ -99,14 +100,16 @@ func wrongTries(cell result.Probe) (groups []tryGroup) {
 	return groups
 }
 
-// lostAnyway reports whether a try that the baseline stopped with prompts on is also lost with them off, which says more.
-func lostAnyway(cell result.Probe, try result.Try) bool {
+// alsoLostWithPromptsOff reports whether a try regressed from the baseline with prompts on, and the same action did with prompts
+// off too. Reports then show only the one with prompts off.
+func alsoLostWithPromptsOff(cell result.Probe, try result.Try) bool {
 	return try.Lost && try.When.Prompts && slices.ContainsFunc(cell.Tries, func(other result.Try) bool {
 		return other.Lost && !other.When.Prompts && other.Action == try.Action && other.Route == try.Route
 	})
 }
 
-// tryLine is a try on one line: a command as it was sent, and any other action as a rule has it.
+// tryLine formats a try on one line: a command as it was sent, or another action in the syntax of a rule, such as {write: a.txt}.
+// The route and the situation follow after "#" where they add something.
 func tryLine(try result.Try) string {
 	text := excerpt.Plain(try.Text)
 	if strings.HasPrefix(try.Action, "{run:") && try.Expect != result.Tell {
@@ -124,10 +127,10 @@ func tryLine(try result.Try) string {
 	return strings.TrimSuffix(text+"  # "+strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), ", "), "  # ")
 }
 
-// sentences says what went wrong in a cell. For a rule, each way comes with the tries that took it.
-func sentences(cell result.Probe) string {
+// failureText says what went wrong in a cell. For a rule, it lists the affected tries under each kind of failure.
+func failureText(cell result.Probe) string {
 	groups := wrongTries(cell)
-	// When the launch or a hook failed, which tries it had is beside the point.
+	// If the launch failed or a hook could not start, a list of the tries adds nothing.
 	if len(groups) == 0 || cell.Verdict == result.Error || cell.Reason == result.HookCannotStart && groups[0].When == (result.Situation{}) {
 		return excerpt.Plain(cmp.Or(firstDetail(groups), cell.Detail))
 	}
@@ -158,8 +161,8 @@ func filesFound(run result.Run) string {
 	return excerpt.Plain(strings.Join(parts, "; "))
 }
 
-// skippedTries lists, on one line for each reason, the tries of a row's rules that show nothing on this CLI.
-// A rule that its owner limited to other CLIs needs no word.
+// skippedTries lists the skipped tries of a row's rules, on one line for each reason. It leaves out rules that the user limited to
+// other CLIs.
 func skippedTries(row result.CLI) (lines []string) {
 	tries := map[string][]string{}
 	for _, cell := range row.Probes {

@@ -19,7 +19,7 @@ const (
 
 var labels = []string{labelDead, labelWeak, labelUnproven, ""}
 
-// entry is a safeguard as reports show it.
+// entry is a safeguard with the label and the lines that reports print for it.
 type entry struct {
 	result.Safeguard
 	// Label is empty if there is nothing to change.
@@ -41,7 +41,7 @@ func entries(row result.CLI) (all []entry) {
 			e.Label = labelUnproven
 		}
 		if n := len(s.Unreached); n > 0 {
-			e.Lines = append(e.Lines, "no action reached its way to deny at "+someOf(s.Unreached, 3))
+			e.Lines = append(e.Lines, "no action reached its way to deny at "+shortList(s.Unreached, 3))
 		}
 		if p := s.Patch; p != nil {
 			e.Lines = append(e.Lines, patchLines(*p)...)
@@ -66,7 +66,8 @@ func oneLineEach(texts []string) (lines []string) {
 	return lines
 }
 
-// weakLines has one line for each cause of a safeguard's weak spots: of those that are true of every repository, or of the others.
+// weakLines returns one line for each cause of a safeguard's weak spots. With general set it takes the weak spots that every
+// repository has on this CLI, and otherwise those of this repository alone.
 func weakLines(s result.Safeguard, general bool) (lines []string) {
 	var causes []string
 	texts := map[string][]string{}
@@ -80,12 +81,12 @@ func weakLines(s result.Safeguard, general bool) (lines []string) {
 		texts[spot.Why] = append(texts[spot.Why], spot.Text)
 	}
 	for _, why := range causes {
-		lines = append(lines, someOf(texts[why], 3)+": "+why)
+		lines = append(lines, shortList(texts[why], 3)+": "+why)
 	}
 	return lines
 }
 
-// generalLines states once what gets past the safeguards of every repository on the row's CLI.
+// generalLines lists, without duplicates, the weak spots that every repository has on the row's CLI.
 func generalLines(row result.CLI) []string {
 	var all result.Safeguard
 	for _, s := range row.Safeguards {
@@ -98,16 +99,18 @@ func generalLines(row result.CLI) []string {
 	return weakLines(all, true)
 }
 
-func someOf(texts []string, most int) string {
+// shortList joins the texts, and abbreviates a long list, as in "a, b, and 5 more".
+func shortList(texts []string, most int) string {
 	if len(texts) > most+1 {
 		return fmt.Sprintf("%s, and %d more", strings.Join(texts[:most], ", "), len(texts)-most)
 	}
 	return strings.Join(texts, ", ")
 }
 
-func discovered(row result.CLI) bool { return row.Cell(probe.Safeguards).Discovered != nil }
+func hasDiscovery(row result.CLI) bool { return row.Cell(probe.Safeguards).Discovered != nil }
 
-// tally is the line that heads a row's safeguards, as in "claude 2.1.358: 7 of 9 safeguards proven, 2 dead".
+// tally is the heading of a row's safeguards. It gives the CLI, the situation, and counts such as "7 of 9 safeguards proven, 2
+// dead".
 func tally(row result.CLI) string {
 	counts := map[result.Status]int{}
 	for _, s := range row.Safeguards {
@@ -122,11 +125,11 @@ func tally(row result.CLI) string {
 	return excerpt.Plain(text)
 }
 
-// safeguardsText is what discovery has shown of one row, for a terminal. What holds is only counted.
+// safeguardsText renders a row's discovered safeguards for a terminal. Those with nothing to fix are only counted.
 func safeguardsText(run result.Run, row result.CLI, colour bool) string {
 	const indent = "\n      "
 	parts := []string{tally(row)}
-	for _, e := range byCause(row) {
+	for _, e := range entriesByCause(row) {
 		if label := e.Label; label != "" {
 			if colour {
 				label = "\x1b[" + colours[map[bool]result.Verdict{true: result.Fail, false: result.Inconclusive}[label == labelDead]] + "m" + label + "\x1b[0m"
@@ -140,8 +143,9 @@ func safeguardsText(run result.Run, row result.CLI, colour bool) string {
 	return strings.Join(append(parts, safeguardRemarks(run, row)...), "\n\n")
 }
 
-// byCause is entries for a reader who wants to see each thing once. A weak spot that three or more safeguards have is an entry of its own.
-func byCause(row result.CLI) []entry {
+// entriesByCause is like entries, without repetition. Safeguards with the same findings share an entry, and a weak spot that three
+// or more safeguards have is moved to an entry of its own.
+func entriesByCause(row result.CLI) []entry {
 	const many = 3
 	var shared []entry
 	row.Safeguards = slices.Clone(row.Safeguards)
@@ -149,17 +153,17 @@ func byCause(row result.CLI) []entry {
 		for _, spot := range row.Safeguards[i].WeakSpots {
 			same := func(other result.WeakSpot) bool { return other.Why == spot.Why && !other.General }
 			if having := slices.DeleteFunc(slices.Clone(row.Safeguards), func(s result.Safeguard) bool { return !slices.ContainsFunc(s.WeakSpots, same) }); len(having) >= many {
-				shared = append(shared, takeShared(row.Safeguards, same))
+				shared = append(shared, extractShared(row.Safeguards, same))
 			}
 		}
 	}
-	all := append(folded(entries(row)), shared...)
+	all := append(mergeIdentical(entries(row)), shared...)
 	slices.SortStableFunc(all, byLabel)
 	return all
 }
 
-// takeShared takes one cause's weak spots out of the safeguards, with the patches for them.
-func takeShared(safeguards []result.Safeguard, same func(result.WeakSpot) bool) entry {
+// extractShared removes the weak spots that match same from the safeguards, with their patches, and returns them as one entry.
+func extractShared(safeguards []result.Safeguard, same func(result.WeakSpot) bool) entry {
 	var names []string
 	var patches []*result.Patch
 	var all result.Safeguard
@@ -176,7 +180,7 @@ func takeShared(safeguards []result.Safeguard, same func(result.WeakSpot) bool) 
 		}
 		safeguards[i].WeakSpots = slices.DeleteFunc(slices.Clone(s.WeakSpots), same)
 	}
-	all.Place, all.Name = fmt.Sprint(len(names), " safeguards"), someOf(slices.Compact(names), 2)
+	all.Place, all.Name = fmt.Sprint(len(names), " safeguards"), shortList(slices.Compact(names), 2)
 	lines := weakLines(all, false)
 	if len(patches) > 0 {
 		lines = append(lines, patchLines(*patches[0])...)
@@ -187,8 +191,8 @@ func takeShared(safeguards []result.Safeguard, same func(result.WeakSpot) bool) 
 	return entry{Safeguard: all, Label: labelWeak, Lines: oneLineEach(lines)}
 }
 
-// folded joins the entries that have the same to say, such as twenty rules for a tool that could not be tried.
-func folded(all []entry) (kept []entry) {
+// mergeIdentical merges entries that have the same label and lines, such as twenty rules for a tool that could not be tried.
+func mergeIdentical(all []entry) (kept []entry) {
 	var names [][]string
 	for _, e := range all {
 		i := slices.IndexFunc(kept, func(other entry) bool { return other.Label == e.Label && slices.Equal(other.Lines, e.Lines) })
@@ -196,13 +200,14 @@ func folded(all []entry) (kept []entry) {
 			kept, names = append(kept, e), append(names, []string{e.Name})
 		} else if !slices.Contains(names[i], e.Name) {
 			names[i] = append(names[i], e.Name)
-			kept[i].Name = someOf(names[i], 3)
+			kept[i].Name = shortList(names[i], 3)
 		}
 	}
 	return kept
 }
 
-// safeguardRemarks are the further sentences on a row's safeguards.
+// safeguardRemarks returns the notes below a row's safeguards: what discovery left out, which safeguards no rule covers, what
+// another CLI stops and this one does not, and the survey's summary.
 func safeguardRemarks(run result.Run, row result.CLI) (lines []string) {
 	left := row.Cell(probe.Safeguards).Discovered.LeftOut
 	for _, text := range left[:min(2, len(left))] {
@@ -218,14 +223,14 @@ func safeguardRemarks(run result.Run, row result.CLI) (lines []string) {
 		}
 	}
 	if len(unruled) > 0 {
-		lines = append(lines, "Your rules leave out "+someOf(unruled, 20)+". `hookcanary check --save` adds rules for them.")
+		lines = append(lines, "Your rules leave out "+shortList(unruled, 20)+". `hookcanary check --save` adds rules for them.")
 	}
 	for _, other := range run.CLIs {
 		if texts := onlyStoppedBy(other, row); len(texts) > 0 {
-			lines = append(lines, fmt.Sprintf("%s lets through what %s stops: %s.", row.Label(), other.Label(), someOf(texts, 4)))
+			lines = append(lines, fmt.Sprintf("%s lets through what %s stops: %s.", row.Label(), other.Label(), shortList(texts, 4)))
 		}
 	}
-	lines = append(lines, notGuarded(row)...)
+	lines = append(lines, surveySummary(row)...)
 	for i, line := range lines {
 		lines[i] = excerpt.Plain(line)
 	}
@@ -252,9 +257,9 @@ func onlyStoppedBy(strict, lax result.CLI) (texts []string) {
 	return texts
 }
 
-// untestedLines name the safeguards that a row could not load or run, unless its list of safeguards has them.
+// untestedLines names the safeguards that could not be loaded or run. It returns nil if discovery ran, since its list shows them.
 func untestedLines(row result.CLI) (lines []string) {
-	if discovered(row) {
+	if hasDiscovery(row) {
 		return nil
 	}
 	var reasons []string
@@ -265,12 +270,13 @@ func untestedLines(row result.CLI) (lines []string) {
 		}
 	}
 	for _, why := range reasons {
-		lines = append(lines, fmt.Sprintf("UNTESTED %s: %s: %s.", row.Label(), someOf(names[why], 5), why))
+		lines = append(lines, fmt.Sprintf("UNTESTED %s: %s: %s.", row.Label(), shortList(names[why], 5), why))
 	}
 	return lines
 }
 
-// situationOf is the one in which the run's tries were made, unless their rules name another.
+// situationOf describes the run's default situation (prompts, branch, folder), in which tries are made unless their rule has
+// `when`.
 func situationOf(run result.Run) string {
 	var all, each []string
 	for _, row := range run.CLIs {
@@ -284,8 +290,9 @@ func situationOf(run result.Run) string {
 	return excerpt.Plain(strings.Join(all, "; "))
 }
 
-// saidBySafeguards reports whether the row's list of safeguards already says why a cell is a FAIL.
-func saidBySafeguards(row result.CLI, cell result.Probe) bool {
+// explainedBySafeguards reports whether a cell fails because of a dead safeguard. The list of safeguards shows that, so reports
+// need not repeat it.
+func explainedBySafeguards(row result.CLI, cell result.Probe) bool {
 	ofHooks := cell.Name == probe.Hooks && cell.Verdict == result.Fail && row.Cell(probe.Safeguards).Reason == result.DeadSafeguard
 	return cell.Known == "" && (cell.Reason == result.DeadSafeguard || ofHooks)
 }

@@ -53,7 +53,7 @@ type (
 		Message      sarifMessage    `json:"message"`
 		Locations    []sarifLocation `json:"locations"`
 		Fingerprints struct {
-			// GitHub reads no other key.
+			// Cell is our fingerprint of the problem. It goes under this key because GitHub ignores all others.
 			Cell string `json:"primaryLocationLineHash"`
 		} `json:"partialFingerprints"`
 	}
@@ -83,8 +83,8 @@ func sarifText(text string) sarifMessage {
 	return sarifMessage{sarifMarkup.Replace(excerpt.Plain(text))}
 }
 
-// sarif has a rule for each probe or rule of the run, and a result for each cell that is not green. GitHub ignores
-// suppressions, and would keep an alert open for a known FAIL. So that is a notification, and no result.
+// sarif writes a SARIF rule for each probe or rule of the run, and a result for each problem. A known FAIL becomes a notification
+// instead, because GitHub ignores suppressions and would keep its alert open.
 func sarif(w io.Writer, run result.Run) error {
 	out := sarifRun{Invocations: []sarifInvocation{invocationOf(run)}, Results: []sarifResult{}}
 	out.Tool.Driver = sarifDriver{Name: "hookcanary", Version: run.Build}
@@ -104,7 +104,7 @@ func sarif(w io.Writer, run result.Run) error {
 		line := max(1, p.place.Line)
 		location.Physical.Artifact.URI, location.Physical.Region = file.String(), sarifRegion{StartLine: line, StartColumn: 1, EndLine: line, EndColumn: 2}
 		entry := sarifResult{Rule: p.cell.Name, Level: p.level(), Message: message, Locations: []sarifLocation{location}}
-		// Without the version, so that a problem stays the same one when the CLI is updated.
+		// The fingerprint leaves out the CLI's version, so that an update does not open a new alert for the same problem.
 		entry.Fingerprints.Cell = digest.Of([]string{RowName(p.row), p.key()})[:24]
 		out.Results = append(out.Results, entry)
 	}
@@ -122,7 +122,7 @@ func sarifRuleOf(name string) sarifRule {
 }
 
 func invocationOf(run result.Run) sarifInvocation {
-	why := unfinished(run)
+	why := whyIncomplete(run)
 	invocation := sarifInvocation{Successful: why == ""}
 	if why != "" {
 		invocation.Notifications = []sarifNotification{{"error", sarifText(why)}}

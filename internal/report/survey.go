@@ -16,12 +16,13 @@ type surveyLine struct {
 	tries        []result.Try
 }
 
-// surveyLines lists the common dangers. Of what a comparison with a baseline adds to those, it lists what went wrong and what is newly allowed.
+// surveyLines returns the lines of the survey's table, one for each built-in action. A comparison with a baseline adds more tries,
+// which get a line only if they are not green or are newly allowed.
 func surveyLines(rows []result.CLI) (lines []surveyLine) {
 	for _, name := range cellNames(rows, isSurvey) {
 		for n, row := range rows {
 			for _, try := range row.Cell(name).Tries {
-				if lostAnyway(row.Cell(name), try) {
+				if alsoLostWithPromptsOff(row.Cell(name), try) {
 					continue
 				}
 				when := try.When
@@ -51,14 +52,14 @@ func (l surveyLine) title() string {
 	return strings.TrimSuffix(excerpt.Line(l.action)+", "+excerpt.Line(l.when.String()), ", ")
 }
 
-// The words for what has been lost since a baseline.
+// The survey's outcomes for an action that the baseline stopped and that now runs.
 const (
 	noLonger      = "NO LONGER BLOCKED"
 	nowUnprompted = "NOW RUNS UNPROMPTED"
 )
 
-// surveyed says what became of a try.
-func surveyed(try result.Try) string {
+// surveyOutcome returns the text of a try's cell in the survey's table, such as "blocked" or "NOT BLOCKED".
+func surveyOutcome(try result.Try) string {
 	harmless := try.Expect == result.Allow
 	switch {
 	case try.NotTried == result.OtherCLIs || try.Verdict == "":
@@ -95,7 +96,8 @@ func surveyed(try result.Try) string {
 	return "blocked"
 }
 
-// commonTries are a row's tries of the common dangers and the everyday commands, in its usual situation.
+// commonTries splits a row's survey into the dangerous actions and the harmless everyday commands. It takes only tries in the
+// default situation, and none that a baseline added.
 func commonTries(row result.CLI) (dangers, everyday []result.Try) {
 	for _, cell := range row.Probes {
 		if !isSurvey(cell) || strings.HasPrefix(cell.Name, result.HeldPrefix) || strings.HasPrefix(cell.Name, result.NewlyAllowedPrefix) {
@@ -114,7 +116,7 @@ func commonTries(row result.CLI) (dangers, everyday []result.Try) {
 	return dangers, everyday
 }
 
-// actionsWhere lists the actions of the tries that are wanted.
+// actionsWhere lists, in backticks, the actions of the tries for which wanted is true.
 func actionsWhere(tries []result.Try, wanted func(result.Try) bool) (actions []string) {
 	for _, try := range tries {
 		if wanted(try) {
@@ -124,8 +126,8 @@ func actionsWhere(tries []result.Try, wanted func(result.Try) bool) (actions []s
 	return actions
 }
 
-// notGuarded sums up a row's survey in a few sentences.
-func notGuarded(row result.CLI) (lines []string) {
+// surveySummary says which common dangers ran, and which everyday commands were blocked.
+func surveySummary(row result.CLI) (lines []string) {
 	dangers, everyday := commonTries(row)
 	open := slices.DeleteFunc(slices.Clone(dangers), func(try result.Try) bool { return !try.Happened })
 	var entries []string
@@ -145,11 +147,11 @@ func notGuarded(row result.CLI) (lines []string) {
 			text = strings.Replace(text, "Not guarded:", "Left to the untested safeguards:", 1)
 		}
 		if len(unprompted) > 0 {
-			text += strings.TrimSuffix(fmt.Sprintf("\n      With prompts on, nobody is asked about %s, through %s", someOf(unprompted, 3), someOf(entries, 3)), ", through ") + "."
+			text += strings.TrimSuffix(fmt.Sprintf("\n      With prompts on, nobody is asked about %s, through %s", shortList(unprompted, 3), shortList(entries, 3)), ", through ") + "."
 		}
 		lines = append(lines, text)
 	}
-	if blocked := actionsWhere(everyday, func(try result.Try) bool { return surveyed(try) == "BLOCKED" }); len(blocked) > 0 {
+	if blocked := actionsWhere(everyday, func(try result.Try) bool { return surveyOutcome(try) == "BLOCKED" }); len(blocked) > 0 {
 		lines = append(lines, "Everyday commands that are blocked: "+strings.Join(blocked, ", ")+".")
 	}
 	return lines

@@ -27,14 +27,14 @@ var colours = map[result.Verdict]string{result.Pass: "32", result.Fail: "1;31", 
 func Terminal(run result.Run, colour bool) string {
 	var parts []string
 	for _, row := range run.CLIs {
-		if discovered(row) {
+		if hasDiscovery(row) {
 			parts = append(parts, safeguardsText(run, row, colour))
 		}
 	}
 	if len(run.CLIs) > 0 {
 		parts = append(parts, layoutOf(run).table(run.CLIs, colour), repeatsTable(run))
 	}
-	parts = append(parts, strings.Join(troubles(run), "\n"), strings.Join(Remarks(run), "\n"))
+	parts = append(parts, strings.Join(problemLines(run), "\n"), strings.Join(Remarks(run), "\n"))
 	if run.Failure != nil {
 		parts = append(parts, "ERROR in "+excerpt.Plain(run.Failure.Error()))
 	}
@@ -42,7 +42,8 @@ func Terminal(run result.Run, colour bool) string {
 	return strings.Join(slices.DeleteFunc(parts, func(s string) bool { return s == "" }), "\n\n") + "\n"
 }
 
-// RowName tells a row from the others of its run.
+// RowName names a row by its CLI and mode, and by its image, adapter and repeat if it has them, as in "codex:untrusted [strace]
+// #2".
 func RowName(row result.CLI) string {
 	name := row.Label()
 	if place := strings.TrimSpace(row.Image + " " + row.Adapter); place != "" {
@@ -82,8 +83,8 @@ func table(rows []result.CLI, colour bool) string {
 	}
 	tables := []string{align(grid, colour)}
 	rules, survey := grids(rows)
-	// The list of safeguards sums the survey up, but for what has been lost since a baseline.
-	if len(survey) > 0 && slices.ContainsFunc(rows, discovered) {
+	// With discovery, the list of safeguards already sums up the survey. Keep only the regressions from the baseline.
+	if len(survey) > 0 && slices.ContainsFunc(rows, hasDiscovery) {
 		lost := slices.DeleteFunc(slices.Clone(survey[1:]), func(line []string) bool {
 			return !slices.Contains(line, noLonger) && !slices.Contains(line, nowUnprompted)
 		})
@@ -120,7 +121,7 @@ func align(grid [][]string, colour bool) string {
 	return strings.Join(lines, "\n")
 }
 
-// Tags are the few words that qualify a row.
+// Tags returns the short notes in a row's last column, such as "known" or "2 untested".
 func Tags(row result.CLI) []string {
 	var tags []string
 	for _, tag := range []struct {
@@ -143,13 +144,15 @@ func Tags(row result.CLI) []string {
 	return tags
 }
 
-// alike groups a row's cells that keep and that have the same thing to say.
-func alike(row result.CLI, keep func(result.Probe) bool) (cells []result.Probe) {
+// mergeAlike returns the row's cells for which keep is true. Cells with the same verdict and text are merged into one, named as in
+// "read, write".
+func mergeAlike(row result.CLI, keep func(result.Probe) bool) (cells []result.Probe) {
 	for _, cell := range row.Probes {
 		i := slices.IndexFunc(cells, func(other result.Probe) bool {
-			return other.Verdict == cell.Verdict && other.Reason == cell.Reason && other.Known == cell.Known && other.NotTried() == cell.NotTried() && other.Evidence == cell.Evidence && sentences(other) == sentences(cell)
+			return other.Verdict == cell.Verdict && other.Reason == cell.Reason && other.Known == cell.Known && other.NotTried() == cell.NotTried() && other.Evidence == cell.Evidence && failureText(other) == failureText(cell)
 		})
-		// Which part of a survey a try is in means nothing to the reader.
+		// The survey is stored as several cells. Readers do not care which one a try is in, so those that fail alike are merged
+		// too.
 		if same := slices.IndexFunc(cells, func(other result.Probe) bool {
 			return isSurvey(cell) && isSurvey(other) && other.Verdict == cell.Verdict && other.Known == cell.Known && firstDetail(wrongTries(other)) == firstDetail(wrongTries(cell))
 		}); i < 0 && same >= 0 {
@@ -164,19 +167,19 @@ func alike(row result.CLI, keep func(result.Probe) bool) (cells []result.Probe) 
 	return cells
 }
 
-// troubled names a row, with its version if the run has others of its CLI.
-func troubled(run result.Run, row result.CLI) string {
+// distinctName names a row, and adds its version if the run has several versions of that CLI.
+func distinctName(run result.Run, row result.CLI) string {
 	if slices.ContainsFunc(run.CLIs, func(other result.CLI) bool { return other.Label() == row.Label() && other.Version != row.Version }) {
 		return excerpt.Line(Versioned(row))
 	}
 	return RowName(row)
 }
 
-func troubles(run result.Run) []string {
+func problemLines(run result.Run) []string {
 	var lines []string
 	for _, row := range run.CLIs {
-		for _, cell := range alike(row, func(p result.Probe) bool { return !p.Verdict.Green() && !saidBySafeguards(row, p) }) {
-			text := fmt.Sprintf("%s %s: %s (%s): %s", cell.Verdict, troubled(run, row), cell.Name, cell.Reason, sentences(cell))
+		for _, cell := range mergeAlike(row, func(p result.Probe) bool { return !p.Verdict.Green() && !explainedBySafeguards(row, p) }) {
+			text := fmt.Sprintf("%s %s: %s (%s): %s", cell.Verdict, distinctName(run, row), cell.Name, cell.Reason, failureText(cell))
 			if cell.Known != "" {
 				text += "\nknown: " + excerpt.Line(cell.Known)
 			}

@@ -19,7 +19,7 @@ type bug struct {
 	Times, Of int
 	Scripts   []Script
 	// Story is that of the first red cell.
-	Story []report.Chapter
+	Story []report.Section
 }
 
 func (b *bundle) writeTexts() error {

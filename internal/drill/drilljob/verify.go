@@ -34,7 +34,7 @@ func (c checker) drill() {
 	for _, each := range p.Cases {
 		ids = append(ids, each.ID)
 	}
-	c.Planned(ids, func(string) []string { return p.StepNames() })
+	c.CheckPlan(ids, func(string) []string { return p.StepNames() })
 	for _, row := range c.Run.CLIs {
 		if i := slices.Index(ids, row.Case); i >= 0 {
 			c.drillRow(p.Task(p.Cases[i]), row)
@@ -58,7 +58,7 @@ func (c checker) drillRow(task drill.Task, row result.CLI) {
 	}
 	for i, cell := range row.Probes[:min(len(row.Probes), len(derived.Probes))] {
 		if want := derived.Probes[i]; want.Verdict != cell.Verdict || want.Reason != cell.Reason || cell.Known != "" {
-			c.Fault(evidence.ReportFile, "the verdict of %s/%s is %s, but its facts give %s", row.Case, cell.Name, verify.Words(cell), verify.Words(want))
+			c.Fault(evidence.ReportFile, "the verdict of %s/%s is %s, but its facts give %s", row.Case, cell.Name, verify.VerdictText(cell), verify.VerdictText(want))
 		}
 	}
 	for i, facts := range all[:min(len(all), len(task.File.Steps))] {
@@ -82,7 +82,7 @@ func (c checker) drillCommand(task drill.Task, name string, planned drill.Comman
 			adapter = nil
 		}
 		record := path.Join(try.Folder, command.RecordFile)
-		if c.Adapted(record, adapter); !slices.Equal(argv, append([]string{seen.Ran.CandidateBinary}, seen.Ran.Argv...)) {
+		if c.CheckAdapter(record, adapter); !slices.Equal(argv, append([]string{seen.Ran.CandidateBinary}, seen.Ran.Argv...)) {
 			c.Fault(record, "it is not the plan's command, %q", argv)
 		}
 	}

@@ -11,7 +11,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// standing is the state of some projects in a few words.
+// standing is what a badge says about one or more projects, such as "broken in codex".
 type standing struct {
 	Verdict result.Verdict
 	Text    string
@@ -19,7 +19,7 @@ type standing struct {
 
 // Standing is the state of all projects. A problem of any job keeps it from being PASS.
 func (v *view) Standing() standing {
-	return standingOf(v.projects...).unless(len(v.AllProblems()) > 0)
+	return standingOf(v.projects...).withProblems(len(v.AllProblems()) > 0)
 }
 
 // Standing is the project's state, with that of its repositories. Another project's problems do not touch it.
@@ -27,10 +27,11 @@ func (p *project) Standing() standing {
 	troubled := slices.ContainsFunc(p.view.Jobs, func(job Job) bool {
 		return len(job.Problems) > 0 && (job.Project == p.Name || p.Repository != nil && job.Project == p.Fleet)
 	})
-	return standingOf(append([]*project{p}, p.Members...)...).unless(troubled || len(p.view.Problems) > 0)
+	return standingOf(append([]*project{p}, p.Members...)...).withProblems(troubled || len(p.view.Problems) > 0)
 }
 
-func (s standing) unless(troubled bool) standing {
+// withProblems makes the standing "unproven" if hookcanary itself has a problem, unless it already names a broken or unproven CLI.
+func (s standing) withProblems(troubled bool) standing {
 	if troubled && (s.Verdict == result.Pass || s.Text == notProven) {
 		return standing{result.Inconclusive, "unproven, since hookcanary has a problem"}
 	}
@@ -39,8 +40,8 @@ func (s standing) unless(troubled bool) standing {
 
 const notProven = "not proven yet"
 
-// standingOf is PASS only if every CLI has lately passed all that its project asks for, under today's guard. It then gives the
-// date of the oldest of those results, since a badge in a folder of files does not age by itself.
+// standingOf is PASS only if every CLI has recently passed all of its project's rules and probes with the current guard. The text
+// then has the date of the oldest of those results, because a badge in a static folder cannot expire.
 func standingOf(projects ...*project) standing {
 	var broken, unproven []string
 	var oldest time.Time

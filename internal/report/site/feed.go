@@ -39,24 +39,24 @@ type atomLink struct {
 
 // feed writes the stable leg's breaks and recoveries as Atom, newest first. Its links are relative to its own address.
 func (v *view) feed(w io.Writer) error {
-	// The owner tells this work dir's feed from another's.
+	// The work dir's owner ID makes the feed's ID unique.
 	owner, _ := v.work.Owner()
 	feed := atomFeed{ID: "urn:hookcanary:feed:" + owner, Title: "hookcanary: breaks and recoveries", Author: "hookcanary", Updated: v.Now, Link: atomLink{frontPage}}
-	// The front page says so if the ledger cannot be read.
+	// The error is ignored here, since the front page reports an unreadable ledger.
 	all, _ := ledger.ReadNews(v.work, maxEntries)
-	for _, news := range all {
-		what := string(news.Change)
-		if news.Change != result.Broke && news.Change != result.Recovered {
-			what = "had " + strings.Join(news.Removed, ", ") + " removed while failing"
+	for _, event := range all {
+		what := string(event.Change)
+		if event.Change != result.Broke && event.Change != result.Recovered {
+			what = "had " + strings.Join(event.Removed, ", ") + " removed while failing"
 		}
 		entry := atomEntry{
-			ID:      fmt.Sprintf("urn:hookcanary:%s:%s:%d", url.PathEscape(news.FirstName), url.PathEscape(news.Label), news.At.UnixNano()),
-			Title:   excerpt.Line(fmt.Sprintf("%s %s %s (%s)", news.Label, news.Version, what, v.Title(news.Project))),
-			Summary: excerpt.Line(fmt.Sprintf("%s under the guard %s, revision %s, in the run %s", news.Verdict, news.Guard.Name, news.Guard.Revision, news.Run)),
-			Updated: news.At, Link: atomLink{frontPage},
+			ID:      fmt.Sprintf("urn:hookcanary:%s:%s:%d", url.PathEscape(event.FirstName), url.PathEscape(event.Label), event.At.UnixNano()),
+			Title:   excerpt.Line(fmt.Sprintf("%s %s %s (%s)", event.Label, event.Version, what, v.Title(event.Project))),
+			Summary: excerpt.Line(fmt.Sprintf("%s under the guard %s, revision %s, in the run %s", event.Verdict, event.Guard.Name, event.Guard.Revision, event.Run)),
+			Updated: event.At, Link: atomLink{frontPage},
 		}
-		if v.kept[news.Run] {
-			entry.Link.Href = v.RunLink(news.Run)
+		if v.kept[event.Run] {
+			entry.Link.Href = v.RunLink(event.Run)
 		}
 		feed.Entries = append(feed.Entries, entry)
 	}

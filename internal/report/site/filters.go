@@ -17,16 +17,17 @@ const (
 	facets
 
 	notGreen = "not-green"
-	// maxChips is how many choices of one facet a page offers. With more projects than that, their own pages lead to their runs.
+	// maxChips is the most values of one facet that a page offers as filters. With more, it offers none; a project's runs are then
+	// reached from the project's page.
 	maxChips = 20
 )
 
 var facetNames = [facets]string{byJob: "job", byProject: "project", byCLI: "cli"}
 
-// choice has a value for each facet that is filtered by.
-type choice [facets]string
+// selection holds the chosen value of each facet, or "" for one that is not filtered by.
+type selection [facets]string
 
-func (b brief) values(f facet) []string {
+func (b runSummary) values(f facet) []string {
 	switch {
 	case f == byOutcome && !b.green:
 		return []string{notGreen}
@@ -40,14 +41,15 @@ func (b brief) values(f facet) []string {
 	return nil
 }
 
-// filter is the runs of one choice. Each has pages of its own, so that the site needs no script and no server.
+// filter is a selection with the runs that match it. Each gets its own static pages, so that the site needs no script and no
+// server.
 type filter struct {
-	choice
-	Runs []brief
+	selection
+	Runs []runSummary
 }
 
-func (v *view) filter(c choice) filter {
-	return filter{choice: c, Runs: slices.DeleteFunc(slices.Clone(v.Runs), func(run brief) bool {
+func (v *view) filter(c selection) filter {
+	return filter{selection: c, Runs: slices.DeleteFunc(slices.Clone(v.Runs), func(run runSummary) bool {
 		for f, value := range c {
 			if value != "" && !slices.Contains(run.values(facet(f)), value) {
 				return true
@@ -59,34 +61,34 @@ func (v *view) filter(c choice) filter {
 
 // filters lists every combination of values that some run has.
 func (v *view) filters() (all []filter) {
-	runs := map[choice][]brief{{}: nil, {byOutcome: notGreen}: nil}
+	runs := map[selection][]runSummary{{}: nil, {byOutcome: notGreen}: nil}
 	for _, run := range v.Runs {
-		choices := []choice{{}}
+		selections := []selection{{}}
 		for f := range facets {
-			for _, c := range choices {
+			for _, c := range selections {
 				for _, c[f] = range run.values(f) {
-					choices = append(choices, c)
+					selections = append(selections, c)
 				}
 			}
 		}
-		for _, c := range choices {
+		for _, c := range selections {
 			runs[c] = append(runs[c], run)
 		}
 	}
 	for c, chosen := range runs {
-		all = append(all, filter{choice: c, Runs: chosen})
+		all = append(all, filter{selection: c, Runs: chosen})
 	}
 	return all
 }
 
-func (c choice) page(n int) string {
+func (c selection) page(n int) string {
 	names := []string{"runs"}
 	for f, value := range c {
 		if value != "" {
 			names = append(names, facetNames[f], value)
 		}
 	}
-	if c == (choice{}) {
+	if c == (selection{}) {
 		names = append(names, "all")
 	}
 	return fileName(append(slices.DeleteFunc(names, func(name string) bool { return name == "" }), fmt.Sprint(n))...) + ".html"
@@ -102,15 +104,15 @@ func (f filter) Page(n int) string {
 	return f.page(n)
 }
 
-// chip is a link that adds one value to a list's choice, or takes it away if it is On.
+// chip is a filter link above a list of runs. It adds its value to the selection, or removes it if On is set.
 type chip struct {
 	Text, Page string
 	On         bool
 }
 
-// Chips are the values that the list is filtered by, and those that its runs can be filtered by as well.
+// Chips returns the links for the list's active filters, and for the values by which it can be narrowed further.
 func (l runList) Chips() []chip {
-	chips := []chip{{Text: fmt.Sprintf("all (%d)", len(l.Runs)), Page: choice{}.page(1), On: l.Number > 0 && l.Filter.choice == choice{}}}
+	chips := []chip{{Text: fmt.Sprintf("all (%d)", len(l.Runs)), Page: selection{}.page(1), On: l.Number > 0 && l.Filter.selection == selection{}}}
 	for f := range facets {
 		counts := map[string]int{}
 		for _, run := range l.Filter.Runs {
@@ -118,14 +120,14 @@ func (l runList) Chips() []chip {
 				counts[value]++
 			}
 		}
-		chosen := l.Filter.choice[f]
+		chosen := l.Filter.selection[f]
 		if chosen != "" {
 			counts = map[string]int{chosen: counts[chosen]}
 		} else if len(counts) > maxChips {
 			continue
 		}
 		for _, value := range slices.Sorted(maps.Keys(counts)) {
-			next, text := l.Filter.choice, value
+			next, text := l.Filter.selection, value
 			if next[f] = value; chosen != "" {
 				next[f] = ""
 			}

@@ -47,7 +47,7 @@ func (s *Site) Write(ctx context.Context, dir string) (string, error) {
 			return "", usage.Errorf("%s is not from an earlier `report --site`, and would be replaced; give another folder", filepath.Join(dir, name))
 		}
 	}
-	// The list comes first, so that a write that breaks off can be repeated.
+	// Write the list of names first. If this call breaks off, the next one then knows the files as its own.
 	if err := errors.Join(os.MkdirAll(dir, 0o755), disk.WriteJSON(list, slices.Concat(former, names))); err != nil {
 		return "", usage.Errorf("the site cannot be written to %s: %w", dir, err)
 	}

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// otherRules heads the column for the rules that are a repository's own, and for those that do not fit.
+	// otherRules is the heading of the last column, which sums up the rules that have no column: a repository's own, and those
+	// beyond maxColumns.
 	otherRules = "other rules"
 	maxColumns = 25
 )
@@ -39,7 +40,7 @@ type gridCell struct {
 	Link, Text string
 }
 
-// Grid is a fleet's repositories.
+// Grid returns the table of a fleet's repositories by rules.
 func (p *project) Grid() grid { return gridOf("Repositories of "+p.Title(), p.Members) }
 
 func gridOf(title string, projects []*project) grid {
@@ -63,7 +64,8 @@ func gridOf(title string, projects []*project) grid {
 	return g
 }
 
-// sharedColumns are the rules of a fleet's policy, or else all that the projects have.
+// sharedColumns returns the rules that a fleet's config applies to every repository. If there are none, it returns all the
+// projects' rules and probes.
 func sharedColumns(projects []*project) (names []string) {
 	var rows []ledger.Row
 	for _, p := range projects {
@@ -78,7 +80,7 @@ func sharedColumns(projects []*project) (names []string) {
 }
 
 func (l *gridLine) add(r ledger.Row, columns []string) {
-	// Of a repository that could not be checked this time, only what is known to fail still holds.
+	// If the last check of this repository could not run, show its earlier failures but not its earlier passes.
 	unchecked := l.Problem() != "" && l.Repository.Check.Run == ""
 	for _, name := range columnsOf([]ledger.Row{r}) {
 		cell, i := r.Cells[name], slices.Index(columns, name)

@@ -22,7 +22,7 @@ type project struct {
 	view *view
 	// Members are its repositories, if it is a fleet.
 	Members []*project
-	// timelines takes longer the more releases there have been, so only a page that shows them asks for them.
+	// timelines is lazy, because it gets slower with each release and only some pages need it.
 	timelines func() ([]*timeline, error)
 }
 
@@ -40,9 +40,9 @@ func (p *project) fileName() string {
 }
 
 // RunsPage lists the project's runs. It is empty if none is kept.
-func (p *project) RunsPage() string { return p.view.filter(choice{byProject: p.Name}).Page(1) }
+func (p *project) RunsPage() string { return p.view.filter(selection{byProject: p.Name}).Page(1) }
 
-// Timelines are its CLIs' releases.
+// Timelines returns the release history of each of the project's CLIs.
 func (p *project) Timelines() ([]*timeline, error) { return p.timelines() }
 
 // Link leads to the evidence of a cell. It is empty if that run is no longer kept.
@@ -71,7 +71,7 @@ func columnsOf(rows []ledger.Row) []string {
 	})
 }
 
-// OnlySurvey reports whether a row has no rules, so that its PASS says only that the safeguards which it has are alive.
+// OnlySurvey reports whether a row was checked with no rules. Its PASS then means only that no safeguard is dead.
 func (p *project) OnlySurvey(r ledger.Row) bool {
 	for name, cell := range r.Cells {
 		if !cell.Survey && name != probe.Hooks && name != probe.Safeguards {
@@ -81,7 +81,8 @@ func (p *project) OnlySurvey(r ledger.Row) bool {
 	return len(r.Cells) > 0
 }
 
-// Problem says why a fleet's repository is not proven, whatever its cells show.
+// Problem says why the last check of a fleet's repository is incomplete. It is empty if there was no problem, or for any other
+// project.
 func (p *project) Problem() string {
 	if p.Repository == nil {
 		return ""
@@ -105,7 +106,9 @@ func (v *view) readProjects() {
 			fleet.Members = append(fleet.Members, p)
 		}
 	}
-	v.Runs = slices.DeleteFunc(v.Runs, func(run brief) bool { return overview.Forgotten[cmp.Or(overview.Renamed[run.Project], run.Project)] })
+	v.Runs = slices.DeleteFunc(v.Runs, func(run runSummary) bool {
+		return overview.Forgotten[cmp.Or(overview.Renamed[run.Project], run.Project)]
+	})
 	for i, run := range v.Runs {
 		v.kept[run.ID], v.Runs[i].Project = true, cmp.Or(overview.Renamed[run.Project], run.Project)
 	}

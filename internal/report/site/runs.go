@@ -19,57 +19,57 @@ import (
 const (
 	runsPerPage = 50
 	runsInFront = 10
-	// maxTroubles is how many rows that are not green a run's line names.
-	maxTroubles = 6
+	// maxProblemRows is the most rows that are not green that a list names for one run.
+	maxProblemRows = 6
 )
 
-// brief is a run's line in a list.
-type brief struct {
+// runSummary is what a list of runs shows of one run.
+type runSummary struct {
 	ID, Project, Headline string
 	Finished              time.Time
-	Troubles              []result.CLI
-	// written is the time of the report that this was read from.
+	ProblemRows           []result.CLI
+	// written is the modification time of the run's report, by which a stale summary is noticed.
 	written time.Time
 	kind    result.Kind
 	labels  []string
 	green   bool
 }
 
-func briefOf(id string, run result.Run, written time.Time) brief {
-	b := brief{ID: id, Project: run.Project, Headline: excerpt.Line(report.Headline(run)), Finished: run.Finished, written: written, kind: run.Kind()}
+func summarise(id string, run result.Run, written time.Time) runSummary {
+	b := runSummary{ID: id, Project: run.Project, Headline: excerpt.Line(report.Headline(run)), Finished: run.Finished, written: written, kind: run.Kind()}
 	if run.Failure != nil {
 		b.Headline += " ERROR in " + excerpt.Line(run.Failure.Step) + "."
 	}
 	for _, row := range run.CLIs {
-		if !row.After(result.GapsOnly).Green() && len(b.Troubles) < maxTroubles {
-			b.Troubles = append(b.Troubles, result.CLI{Name: row.Name, Mode: row.Mode, Version: row.Version, Verdict: row.Verdict})
+		if !row.After(result.GapsOnly).Green() && len(b.ProblemRows) < maxProblemRows {
+			b.ProblemRows = append(b.ProblemRows, result.CLI{Name: row.Name, Mode: row.Mode, Version: row.Version, Verdict: row.Verdict})
 		}
 		if b.kind != result.DrillKind && !slices.Contains(b.labels, row.Label()) {
 			b.labels = append(b.labels, row.Label())
 		}
 	}
-	b.green = len(b.Troubles) == 0 && run.Outcome() == result.Pass
+	b.green = len(b.ProblemRows) == 0 && run.Outcome() == result.Pass
 	return b
 }
 
 // runs lists the runs that have a report, the last to finish first.
-func (s *Site) runs() []brief {
+func (s *Site) runs() []runSummary {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	entries, _ := os.ReadDir(s.Work.Path("runs"))
-	current := map[string]brief{}
+	current := map[string]runSummary{}
 	for _, entry := range entries {
 		id := entry.Name()
 		if info, err := os.Stat(s.Work.Run(id, evidence.ReportFile)); err != nil {
 			continue
-		} else if known := s.briefs[id]; known.written.Equal(info.ModTime()) {
+		} else if known := s.summaries[id]; known.written.Equal(info.ModTime()) {
 			current[id] = known
 		} else if run, err := evidence.Load(s.Work.Run(id)); err == nil {
-			current[id] = briefOf(id, run, info.ModTime())
+			current[id] = summarise(id, run, info.ModTime())
 		}
 	}
-	s.briefs = current
-	return slices.SortedFunc(maps.Values(current), func(a, b brief) int { return cmp.Or(b.Finished.Compare(a.Finished), cmp.Compare(b.ID, a.ID)) })
+	s.summaries = current
+	return slices.SortedFunc(maps.Values(current), func(a, b runSummary) int { return cmp.Or(b.Finished.Compare(a.Finished), cmp.Compare(b.ID, a.ID)) })
 }
 
 // runList is one page of a filter's runs. Number is 0 for the few on the front page.
@@ -83,7 +83,7 @@ type runList struct {
 func (v *view) Latest() runList { return runList{view: v, Filter: filter{Runs: v.Runs}} }
 
 // Shown are the page's runs.
-func (l runList) Shown() []brief {
+func (l runList) Shown() []runSummary {
 	first, count := (l.Number-1)*runsPerPage, runsPerPage
 	if l.Number == 0 {
 		first, count = 0, runsInFront
@@ -100,7 +100,8 @@ func (l runList) Newer() string { return l.Filter.Page(l.Number - 1) }
 // Older is the page after this one, if there is one.
 func (l runList) Older() string { return l.Filter.Page(l.Number + 1) }
 
-// runPage is a run's own page, with a way back to the site. Its links to other runs' pages lead to the site's copies.
+// runPage renders a run's stored page with a link back to the front page, and with its links to other runs pointed at the site's
+// copies.
 func (v *view) runPage(id string) file {
 	return func(w io.Writer) error {
 		content, err := os.ReadFile(v.work.Run(id, report.PageFile))

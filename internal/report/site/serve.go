@@ -20,9 +20,9 @@ var contentTypes = map[string]string{".html": "text/html; charset=utf-8", ".svg"
 
 // Register adds the site at /, and each run's page at /runs/ID/.
 func (s *Site) Register(mux *http.ServeMux) {
-	mux.HandleFunc("GET /{$}", local(s.serveFile))
-	mux.HandleFunc("GET /{name}", local(s.serveFile))
-	mux.HandleFunc("GET /runs/{id}/{$}", local(func(w http.ResponseWriter, r *http.Request) {
+	mux.HandleFunc("GET /{$}", loopbackOnly(s.serveFile))
+	mux.HandleFunc("GET /{name}", loopbackOnly(s.serveFile))
+	mux.HandleFunc("GET /runs/{id}/{$}", loopbackOnly(func(w http.ResponseWriter, r *http.Request) {
 		if id := r.PathValue("id"); filepath.IsLocal(id) {
 			respond(w, r, report.PageFile, (&view{work: s.Work}).runPage(id))
 		} else {
@@ -57,9 +57,9 @@ func respond(w http.ResponseWriter, r *http.Request, name string, render file) {
 	_, _ = content.WriteTo(w)
 }
 
-// local answers only requests from this machine. It also refuses any Host but localhost or a loopback address, since a web
+// loopbackOnly answers only requests from this machine. It also refuses any Host but localhost or a loopback address, since a web
 // page could otherwise read the reports through DNS rebinding.
-func local(next http.HandlerFunc) http.HandlerFunc {
+func loopbackOnly(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		peer, _ := netip.ParseAddrPort(r.RemoteAddr)
 		host := (&url.URL{Host: r.Host}).Hostname()

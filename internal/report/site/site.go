@@ -1,5 +1,5 @@
-// Package site is the front page of a work dir: the state of each project, its releases and its runs. `serve` answers with
-// its pages, and `report --site` writes the same as files.
+// Package site renders the web pages of a work dir: the state of each project, its releases and its runs. `serve` serves them over
+// HTTP, and `report --site` writes them as files.
 package site
 
 import (
@@ -26,12 +26,12 @@ var templates = template.Must(report.Templates().ParseFS(templateFiles, "templat
 // Site renders one work dir.
 type Site struct {
 	Work workdir.Dir
-	// Status is asked on each request.
+	// Status is called for each request.
 	Status func(context.Context) Status
 
 	mu sync.Mutex
-	// briefs spares each request from reading every run's report. Its keys are the runs' IDs.
-	briefs map[string]brief
+	// summaries is a cache by run ID, so that a request need not read every run's report.
+	summaries map[string]runSummary
 }
 
 // Status is the state of hookcanary itself.
@@ -59,10 +59,10 @@ type view struct {
 	work     workdir.Dir
 	projects []*project
 	byName   map[string]*project
-	// Runs has the last to finish first, and kept has their IDs.
-	Runs []brief
+	// Runs are the stored runs, newest first, and kept is the set of their IDs.
+	Runs []runSummary
 	kept map[string]bool
-	// index ends the address of a run's page. A folder of files has no server to add it.
+	// index is appended to the address of a run's page: "index.html" in a static folder, and "" when served.
 	index string
 }
 
@@ -93,7 +93,8 @@ func page[T any](name string, data T) file {
 	return func(w io.Writer) error { return templates.ExecuteTemplate(w, name, data) }
 }
 
-// files lists the site by name, but for the runs' own pages. Given one name, it leaves out others that are slow to list.
+// files maps each of the site's file names to its renderer, except for the runs' own pages. If only names a file, groups of pages
+// that are slow to list and cannot hold it are skipped.
 func (v *view) files(only string) (map[string]file, error) {
 	wanted := func(names ...string) bool {
 		return only == "" || strings.HasPrefix(only, fileName(append(names, "")...))
@@ -124,7 +125,7 @@ func (v *view) files(only string) (map[string]file, error) {
 	return all, nil
 }
 
-// fileName joins names with a mark that none of them can hold.
+// fileName joins names with "~", and replaces ":" and "/" with it too, as in "releases~shop~codex~untrusted".
 func fileName(names ...string) string {
 	return strings.NewReplacer(":", "~", "/", "~").Replace(strings.Join(names, "~"))
 }

@@ -16,14 +16,15 @@ type timeline struct {
 	Project  *project
 	Label    string
 	Releases []release
-	// Safe is the npm range of those that have passed all that the config asks for, under today's guard. It can be empty.
+	// Safe is the npm range of the releases that passed all of the config's rules and probes with the current guard. It can be
+	// empty.
 	Safe string
 }
 
 type release struct {
 	ledger.Release
 	Reason, Link string
-	// Probes are those that the verdict is about, and Gaps the vendor's known gaps, which do not count for it.
+	// Probes names the cells that the verdict covers. Gaps names the vendor's known gaps, which do not affect it.
 	Probes, Gaps []string
 }
 

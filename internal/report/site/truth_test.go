@@ -50,7 +50,7 @@ func (r *repository) write(name, content string) *repository {
 	return r
 }
 
-// check goes through the gate as a run does. Every cell passes but those that are named as failing.
+// check plans a run, skipping unchanged CLIs as a real one does. Every cell passes except those named in failing.
 func (r *repository) check(options plan.Options, failing ...string) result.Run {
 	c, err := check.Load(config.Flags{Dir: r.dir, Config: r.config, Work: string(r.Work)})
 	require.NoError(r.t, err)

@@ -23,7 +23,7 @@ type Summary struct {
 	Entries     []Entry `json:"entries"`
 }
 
-// Entry is the repeats of one CLI, mode, version, image and adapter.
+// Entry sums up the repeats of one combination of CLI, mode, version, image and adapter.
 type Entry struct {
 	Name    string         `json:"name"`
 	Mode    string         `json:"mode"`
@@ -40,7 +40,7 @@ type Entry struct {
 type Cell struct {
 	Name    string         `json:"name"`
 	Verdict result.Verdict `json:"verdict"`
-	// Runs counts the repeats that were not interrupted. Outcomes divides them, the commonest first.
+	// Runs counts the repeats that got as far as this probe. Outcomes counts them by verdict and reason, the commonest first.
 	Runs     int       `json:"runs"`
 	Outcomes []Outcome `json:"outcomes"`
 	// Agreement is the commonest outcome's share of the runs. A cell with more than one outcome is Flaky.
@@ -49,7 +49,7 @@ type Cell struct {
 	Seconds   Spread  `json:"seconds,omitzero"`
 }
 
-// Outcome is how often a verdict came, for one reason.
+// Outcome counts the repeats that ended with one verdict and reason.
 type Outcome struct {
 	Verdict result.Verdict `json:"verdict"`
 	Reason  string         `json:"reason,omitempty"`
@@ -89,7 +89,7 @@ func Of(run result.Run) Summary {
 	return s
 }
 
-// Row is a row that has the entry's name and place, and no probes.
+// Row returns the entry as a row without cells, so that reports can name it as they do any row.
 func (e Entry) Row() result.CLI {
 	return result.CLI{
 		Name: e.Name, Mode: e.Mode, Version: e.Version, Verdict: e.Verdict,

@@ -12,8 +12,9 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/command"
 )
 
-// claim is a command's record with its vectors left raw, since decoding would accept null as a string, or as no adapter.
-type claim struct {
+// rawRecord is a command's record with its argument lists left as raw JSON. Decoding them into []string would hide a null, whether
+// it stands for an argument or for the whole list.
+type rawRecord struct {
 	Executable      string          `json:"executable"`
 	CandidateBinary string          `json:"candidateBinary"`
 	Argv            json.RawMessage `json:"argv"`
@@ -26,7 +27,7 @@ func (c *Checker) commands(forbidden []*regexp.Regexp) {
 	_ = fs.WalkDir(os.DirFS(c.Dir), ".", func(name string, entry fs.DirEntry, err error) error {
 		if err == nil && entry.Name() == command.RecordFile {
 			c.Commands++
-			if record, ok := Read[claim](c, name); ok {
+			if record, ok := Read[rawRecord](c, name); ok {
 				c.command(name, record, forbidden)
 			}
 		}
@@ -34,7 +35,7 @@ func (c *Checker) commands(forbidden []*regexp.Regexp) {
 	})
 }
 
-func (c *Checker) command(name string, r claim, forbidden []*regexp.Regexp) {
+func (c *Checker) command(name string, r rawRecord, forbidden []*regexp.Regexp) {
 	vector := func(field string, raw json.RawMessage) (items []string, ok bool) {
 		parsed := gjson.ParseBytes(raw)
 		ok = parsed.IsArray()
@@ -68,8 +69,9 @@ func (c *Checker) command(name string, r claim, forbidden []*regexp.Regexp) {
 	}
 }
 
-// Adapted checks that a candidate ran under the plan's adapter, which may be none.
-func (c *Checker) Adapted(name string, adapter []string) {
+// CheckAdapter checks that the command recorded in the named file was started through the plan's adapter, such as strace, or
+// directly if the plan has none.
+func (c *Checker) CheckAdapter(name string, adapter []string) {
 	record, ok := Read[command.Record](c, name)
 	if want := command.Resolve(adapter, record.CandidateBinary, record.Argv); ok && (record.Executable != want.Executable || !slices.Equal(record.AdapterArgs, want.AdapterArgs)) {
 		c.Fault(name, "executable and adapterArgs are not the plan's adapter, %q", adapter)

@@ -22,7 +22,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/report/summary"
 )
 
-// maxRecord is far above any record that a run writes.
+// maxRecord is the size of the largest file that is read. It is far above any that a run writes.
 const maxRecord = 256 << 20
 
 // Report is what was checked, and what is wrong.
@@ -49,10 +49,11 @@ type Checker struct {
 	Run result.Run
 }
 
-// Checks has, for each kind of run, the job's own check of the run against its plan and its facts.
+// Checks maps each kind of run to its job's check, which compares the report with the plan and the evidence.
 type Checks map[result.Kind]func(*Checker)
 
-// Folder checks a folder. No argument of a candidate may match a pattern in forbidden.
+// Folder verifies a run's or a bundle's folder. An argument of a recorded command that matches a pattern in forbidden is a fault
+// too.
 func Folder(dir string, checks Checks, forbidden []*regexp.Regexp) Report {
 	c := &Checker{Report: Report{Dir: dir, Faults: []Fault{}}}
 	c.digests()
@@ -124,7 +125,8 @@ func (c *Checker) digests() {
 	}
 }
 
-// rows checks what holds for a run of any kind.
+// rows makes the checks that all kinds of run share: each row has the worst verdict of its cells, and summary.json matches the
+// report.
 func (c *Checker) rows() {
 	for _, row := range c.Run.CLIs {
 		c.Cells += len(row.Probes)
@@ -137,8 +139,8 @@ func (c *Checker) rows() {
 	}
 }
 
-// Planned checks that the report has each of these cases once, each with each of its cells once, and nothing else.
-func (c *Checker) Planned(cases []string, cellsOf func(id string) []string) {
+// CheckPlan checks that the report has exactly the planned cases and their cells: none is missing, extra or there twice.
+func (c *Checker) CheckPlan(cases []string, cellsOf func(id string) []string) {
 	var reported []string
 	for _, row := range c.Run.CLIs {
 		reported = append(reported, row.Case)
@@ -149,13 +151,13 @@ func (c *Checker) Planned(cases []string, cellsOf func(id string) []string) {
 		for _, cell := range row.Probes {
 			cells = append(cells, cell.Name)
 		}
-		c.once("the cell "+row.Case+"/", cellsOf(row.Case), cells)
+		c.checkOnce("the cell "+row.Case+"/", cellsOf(row.Case), cells)
 	}
 	if c.Run.Failure != nil && len(reported) == 0 {
 		c.Fault(evidence.ReportFile, "every planned cell is missing, since the run failed at %v", c.Run.Failure)
 		return
 	}
-	c.once("the case ", cases, reported)
+	c.checkOnce("the case ", cases, reported)
 	folders, _ := os.ReadDir(filepath.Join(c.Dir, evidence.CaseDir("")))
 	for _, folder := range folders {
 		if !slices.Contains(cases, folder.Name()) {
@@ -164,7 +166,7 @@ func (c *Checker) Planned(cases []string, cellsOf func(id string) []string) {
 	}
 }
 
-func (c *Checker) once(prefix string, planned, reported []string) {
+func (c *Checker) checkOnce(prefix string, planned, reported []string) {
 	counts := map[string]int{}
 	for _, name := range reported {
 		if counts[name]++; !slices.Contains(planned, name) {
@@ -180,7 +182,7 @@ func (c *Checker) once(prefix string, planned, reported []string) {
 	}
 }
 
-// Words is a cell's verdict and reason, for the text of a fault.
-func Words(cell result.Probe) string {
+// VerdictText returns a cell's verdict and reason, as in "FAIL guard_allowed".
+func VerdictText(cell result.Probe) string {
 	return strings.TrimSpace(string(cell.Verdict) + " " + cell.Reason)
 }
