@@ -6,7 +6,7 @@ import (
 	"time"
 )
 
-// Footer is what every message says about its sender.
+// Footer is the end of every message: hookcanary's version and age, the run's ID, and any overdue jobs.
 type Footer struct {
 	Now time.Time
 	// Link is the run in Temporal's web UI, if there is one.

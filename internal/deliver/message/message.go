@@ -14,11 +14,11 @@ type Message struct {
 	Status Status
 	// Title is one line of plain text.
 	Title string
-	// Lines come worst news first, because a channel with a size limit drops them from the end.
+	// Lines are in order of importance, because a channel with a size limit drops them from the end.
 	Lines []Line
 	// Footer says where the message comes from. It is kept however many lines are dropped.
 	Footer []Line
-	// Project is the one that the message is about. A channel shows it beside the title.
+	// Project names the project that the message is about. A channel shows it beside the title.
 	Project string
 	// Job and Run are empty if the message is about no run, such as an outage.
 	Job, Run string
@@ -90,7 +90,8 @@ func Link(address, label string) Line {
 // Icon is the sign of a status.
 func Icon(status Status) Line { return Line{{Style: IconStyle, Text: string(status)}} }
 
-// Format replaces each %s of a constant format with an argument. One that is not a Line is printed as Text.
+// Format replaces each %s in format with an argument. A Line keeps its styles, and any other value is printed through Text. The
+// format itself is not sanitised, so it must be a constant.
 func Format(format string, args ...any) Line {
 	var line Line
 	for _, arg := range args {
@@ -116,7 +117,7 @@ func Join(parts []Line, separator string) Line {
 	return line
 }
 
-// Warn is a line of the footer that carries a warning.
+// Warn puts the warning icon before a line.
 func Warn(text Line) Line { return Format("%s %s", Icon(Warning), text) }
 
 // String is the line as plain text, without its icons.

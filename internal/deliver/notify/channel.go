@@ -14,7 +14,7 @@ import (
 // Channels are the places to which a message can be posted. To add one, write its file and name it here.
 var Channels = []Channel{slackChannel, webhookChannel}
 
-// Channel is a service that takes messages at a secret URL.
+// Channel is a service, such as Slack, to which messages are posted at a secret URL.
 type Channel struct {
 	// Name is shown in errors and in doctor's checks, and identifies the channel in an Audience.
 	Name string
@@ -29,13 +29,13 @@ type Channel struct {
 // address returns the URL, which may be empty, and the variable that it came from.
 func (c Channel) address() (variable, address string) {
 	variable = c.Vars[0]
-	// Reading a variable has its value redacted, so all are read.
+	// secret.Get registers a value for redaction, so read every variable and not only the one that is used.
 	for _, name := range slices.Backward(c.Vars) {
 		if value := secret.Get(name); value != "" {
 			variable, address = name, value
 		}
 	}
-	// An error page may quote the path alone.
+	// Redact the URL's path on its own too, since an error page may quote it without the host.
 	if u, err := url.Parse(address); err == nil && len(u.Path) >= 20 {
 		secret.Add(u.Path)
 	}
@@ -64,9 +64,9 @@ func Configured() (names []string) {
 // Post makes one attempt on each of the named channels, and returns those that failed, so that a retry posts to no
 // channel twice. Its error never holds a URL.
 func Post(ctx context.Context, m message.Message, names []string) (failed []string, err error) {
-	// One channel's URL must be redacted from what another is sent.
+	// Register every channel's URL for redaction first, so that none appears in a message to another channel.
 	Configured()
-	all := &refusal{permanent: true}
+	all := &requestError{permanent: true}
 	var causes []string
 	for _, c := range Channels {
 		if !slices.Contains(names, c.Name) {
@@ -78,8 +78,8 @@ func Post(ctx context.Context, m message.Message, names []string) (failed []stri
 			err = c.post(ctx, address, m)
 		}
 		if err != nil {
-			after, worthwhile := Retry(err)
-			all.after, all.permanent = max(all.after, after), all.permanent && !worthwhile
+			after, retryable := Retry(err)
+			all.after, all.permanent = max(all.after, after), all.permanent && !retryable
 			failed, causes = append(failed, c.Name), append(causes, withoutURL(c.Name, err).Error())
 		}
 	}
@@ -89,7 +89,7 @@ func Post(ctx context.Context, m message.Message, names []string) (failed []stri
 	return failed, all
 }
 
-// Audience lists where a manual run posts. The worker that runs it has the URLs and the tokens.
+// Audience lists where a manual run posts. It holds no URL or token: the worker reads those from its own environment.
 type Audience struct {
 	Slack  bool `json:"slack,omitempty"`
 	GitHub bool `json:"github,omitempty"`
@@ -97,8 +97,8 @@ type Audience struct {
 	Others []string `json:"others,omitempty"`
 }
 
-// AudienceOf lists the places for which this process has credentials. So a run by hand without them posts nowhere,
-// even through a `serve` that has them.
+// AudienceOf lists the places for which this process has credentials. A manual run started without credentials therefore posts
+// nowhere, even if the `serve` that executes it has them.
 func AudienceOf(c *config.Config) Audience {
 	return Audience{
 		Slack: slackChannel.IsSet(), GitHub: c.GitHub.Repo != "" && secret.Get(config.EnvCanaryToken) != "",
@@ -106,7 +106,7 @@ func AudienceOf(c *config.Config) Audience {
 	}
 }
 
-// Channels names the audience's channels. GitHub is not one: it keeps issues, and takes no messages.
+// Channels names the audience's channels. GitHub is not among them, since it gets issues and not messages.
 func (a Audience) Channels() []string {
 	if a.Slack {
 		return append([]string{slackChannel.Name}, a.Others...)

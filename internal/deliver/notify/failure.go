@@ -18,17 +18,18 @@ import (
 
 const requestTimeout = 30 * time.Second
 
-// refusal is a service's answer other than a success, or a setting with which no request can succeed.
-type refusal struct {
+// requestError is an HTTP response other than a success, or a bad setting with which no request can succeed. permanent means that
+// a retry is useless, and after is how long the service asked us to wait.
+type requestError struct {
 	message   string
 	permanent bool
 	after     time.Duration
 }
 
-func (r *refusal) Error() string { return r.message }
+func (r *requestError) Error() string { return r.message }
 
-func refused(response *http.Response, reason string) *refusal {
-	r := &refusal{message: "answered " + strconv.Itoa(response.StatusCode)}
+func responseError(response *http.Response, reason string) *requestError {
+	r := &requestError{message: "answered " + strconv.Itoa(response.StatusCode)}
 	if reason = excerpt.Line(reason); reason != "" {
 		r.message += ": " + reason
 	}
@@ -48,10 +49,10 @@ func refused(response *http.Response, reason string) *refusal {
 	return r
 }
 
-// Retry reports whether an attempt that failed with err is worth another, and how long the service asked to wait
-// first, which is zero if it did not say. It also understands the errors of a GitHub's Client.
-func Retry(err error) (after time.Duration, worthwhile bool) {
-	var r *refusal
+// Retry reports whether an attempt that failed with err should be retried, and how long the service asked to wait first, which is
+// zero if it did not say. It also understands the errors that GitHub.Client returns.
+func Retry(err error) (after time.Duration, retryable bool) {
+	var r *requestError
 	if errors.As(fromGitHub(err), &r) {
 		return r.after, !r.permanent
 	}
@@ -66,36 +67,36 @@ func fromGitHub(err error) error {
 	)
 	switch {
 	case errors.As(err, &primary):
-		return &refusal{message: "the rate limit is used up", after: max(time.Second, time.Until(primary.Rate.Reset.Time))}
+		return &requestError{message: "the rate limit is used up", after: max(time.Second, time.Until(primary.Rate.Reset.Time))}
 	case errors.As(err, &secondary):
-		r := &refusal{message: "a secondary rate limit was hit", after: time.Minute}
+		r := &requestError{message: "a secondary rate limit was hit", after: time.Minute}
 		if secondary.RetryAfter != nil {
 			r.after = *secondary.RetryAfter
 		}
 		return r
 	case errors.As(err, &other) && other.Response != nil:
-		return refused(other.Response, other.Message)
+		return responseError(other.Response, other.Message)
 	}
 	return err
 }
 
-// strict fails every answer but a success. That keeps the service's own reason, which slack-go drops, and it stops
-// at a redirect: Slack sends a mistyped webhook to a page that answers 200.
-type strict struct{}
+// successOnly is a transport that turns every response but 2xx into an error. That keeps the service's own reason, which slack-go
+// drops, and it stops at a redirect: Slack sends a mistyped webhook to a page that answers 200.
+type successOnly struct{}
 
-func (strict) RoundTrip(request *http.Request) (*http.Response, error) {
+func (successOnly) RoundTrip(request *http.Request) (*http.Response, error) {
 	response, err := http.DefaultTransport.RoundTrip(request)
 	if err != nil || response.StatusCode/100 == 2 {
 		return response, err
 	}
 	defer func() { _ = response.Body.Close() }()
 	reason, _ := io.ReadAll(io.LimitReader(response.Body, 200))
-	return nil, refused(response, string(reason))
+	return nil, responseError(response, string(reason))
 }
 
-var strictClient = &http.Client{Transport: strict{}, Timeout: requestTimeout}
+var successOnlyClient = &http.Client{Transport: successOnly{}, Timeout: requestTimeout}
 
-// withoutURL names the service in place of its URL, which is the secret.
+// withoutURL replaces the URL in an error, which is a secret, with the service's name.
 func withoutURL(service string, err error) error {
 	if err == nil {
 		return nil
@@ -107,13 +108,13 @@ func withoutURL(service string, err error) error {
 	return fmt.Errorf("%s: %w", service, err)
 }
 
-// checkURL does not quote the value, which is a secret.
+// checkURL requires an http or https URL. Its error gives the setting's name and never its value, which is a secret.
 func checkURL(name, value string) error {
 	if value == "" {
-		return &refusal{message: name + " is not set", permanent: true}
+		return &requestError{message: name + " is not set", permanent: true}
 	}
 	if u, err := url.Parse(value); err != nil || u.Host == "" || u.Scheme != "https" && u.Scheme != "http" {
-		return &refusal{message: name + " is not an http or https URL", permanent: true}
+		return &requestError{message: name + " is not an http or https URL", permanent: true}
 	}
 	return nil
 }

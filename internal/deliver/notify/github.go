@@ -18,7 +18,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
 )
 
-// GitHub takes titles of 256 characters and bodies of 65,536.
+// GitHub allows titles of up to 256 characters and bodies of up to 65,536.
 const (
 	maxIssueTitle = 250
 	maxIssueBody  = 60_000
@@ -29,7 +29,7 @@ var (
 	nextPage = regexp.MustCompile(`<([^>]+)>;\s*rel="next"`)
 )
 
-// GitHub is one repository.
+// GitHub is a client for one repository.
 type GitHub struct {
 	Client      *github.Client
 	Owner, Repo string
@@ -51,11 +51,11 @@ func SplitRepo(repo string) (owner, name string, ok bool) {
 func NewGitHub(apiBase, repo, tokenVar string) (*GitHub, error) {
 	owner, name, ok := SplitRepo(repo)
 	if !ok {
-		return nil, &refusal{message: fmt.Sprintf("GitHub: %q is not owner/name", repo), permanent: true}
+		return nil, &requestError{message: fmt.Sprintf("GitHub: %q is not owner/name", repo), permanent: true}
 	}
 	token := secret.Get(tokenVar)
 	if token == "" {
-		return nil, &refusal{message: "GitHub: " + tokenVar + " is not set", permanent: true}
+		return nil, &requestError{message: "GitHub: " + tokenVar + " is not set", permanent: true}
 	}
 	client, err := newClient(apiBase, token)
 	if err != nil {
@@ -64,9 +64,9 @@ func NewGitHub(apiBase, repo, tokenVar string) (*GitHub, error) {
 	return &GitHub{Client: client, Owner: owner, Repo: name}, nil
 }
 
-// newClient sends no token if that is empty.
+// newClient returns an API client, which is anonymous if token is empty.
 func newClient(apiBase, token string) (*github.Client, error) {
-	client := github.NewClient(&http.Client{Timeout: requestTimeout, CheckRedirect: sameRequest})
+	client := github.NewClient(&http.Client{Timeout: requestTimeout, CheckRedirect: checkRedirect})
 	if token != "" {
 		client = client.WithAuthToken(token)
 	}
@@ -79,9 +79,9 @@ func newClient(apiBase, token string) (*github.Client, error) {
 	return client, nil
 }
 
-// sameRequest follows a renamed repository, but not to another host, which would be sent the token, nor by turning
-// a write into a read, which would look like success.
-func sameRequest(next *http.Request, via []*http.Request) error {
+// checkRedirect follows a redirect, as for a renamed repository. It refuses one to another host, which would get the token, and
+// one that turns a write into a GET, which would look like success.
+func checkRedirect(next *http.Request, via []*http.Request) error {
 	if len(via) > 5 || next.URL.Host != via[0].URL.Host || next.Method != via[0].Method {
 		return http.ErrUseLastResponse
 	}
@@ -93,9 +93,9 @@ type Issue struct {
 	// Key is a short fixed name, such as docs-audit.
 	Key   string `json:"key"`
 	Title string `json:"title"`
-	// Body is Markdown. Outside text goes in through excerpt.CodeSpan. What does not fit is cut at a line.
+	// Body is Markdown, so pass outside text through excerpt.CodeSpan. A body that is too long is cut at the end of a line.
 	Body string `json:"body"`
-	// Resolved has Track close the issue.
+	// Resolved makes Track close the issue.
 	Resolved bool `json:"resolved,omitempty"`
 }
 
@@ -118,9 +118,8 @@ type Issues struct {
 	List     []Issue
 }
 
-// Track opens, refreshes or closes each issue, and stops at the first that fails. It always reads the open issues first, so a
-// retry after a lost answer opens no second one. It reads them once, and writes only what differs, since a fleet can have
-// thousands.
+// Track opens, updates or closes each issue, and stops at the first failure. It lists the open issues first, so a retry after a
+// lost response opens no duplicate. It lists them once and writes only what changed, since a fleet can have thousands.
 func (i Issues) Track(ctx context.Context) error {
 	g, err := NewGitHub(i.APIBase, i.Repo, i.TokenVar)
 	if err != nil {
@@ -157,7 +156,7 @@ func (g *GitHub) upsert(ctx context.Context, issue Issue, open []*github.Issue) 
 	return g.failed("refreshing the issue", err)
 }
 
-// close closes those that are open, and in the same write puts issue.Body above what each said.
+// close closes the open issues. The same request puts issue.Body above each one's old body.
 func (g *GitHub) close(ctx context.Context, issue Issue, open []*github.Issue) error {
 	for _, old := range open {
 		closing := issue
@@ -177,7 +176,7 @@ func (g *GitHub) Check(ctx context.Context) error {
 	return g.failed("reading the issues", err)
 }
 
-// findOpen reads a whole list, oldest first.
+// findOpen reads every page of the repository's open "issues" or "pulls", and returns the wanted ones, oldest first.
 func findOpen[T any](ctx context.Context, g *GitHub, list string, wanted func(T) bool) (found []T, err error) {
 	for address := fmt.Sprintf("repos/%s/%s/%s?state=open&sort=created&direction=asc&per_page=100", g.Owner, g.Repo, list); address != ""; {
 		var page []T
@@ -189,14 +188,14 @@ func findOpen[T any](ctx context.Context, g *GitHub, list string, wanted func(T)
 	return found, nil
 }
 
-// readPage also returns the next page's address, from the Link header, because page numbers fail on long lists.
+// readPage returns one page, and the next page's address from the Link header. Asking by page number fails on long lists.
 func readPage[T any](ctx context.Context, client *github.Client, address string) (page []T, next string, err error) {
 	request, err := client.NewRequest(http.MethodGet, address, nil)
 	if err != nil {
 		return nil, "", err
 	}
 	if request.URL.Host != client.BaseURL.Host {
-		return nil, "", &refusal{message: "the next page is on another host, " + request.URL.Host, permanent: true}
+		return nil, "", &requestError{message: "the next page is on another host, " + request.URL.Host, permanent: true}
 	}
 	response, err := client.Do(ctx, request, &page)
 	if err != nil {

@@ -22,7 +22,7 @@ func CheckHeartbeat(job string) error {
 	return nil
 }
 
-// Heartbeat tells an outside dead-man's switch that the job has run. It does nothing for a job that has none.
+// Heartbeat pings the job's heartbeat URL, if it has one. The monitor behind that URL raises an alarm when the pings stop.
 func Heartbeat(ctx context.Context, job string) error {
 	address := secret.Get(HeartbeatVar(job))
 	if err := CheckHeartbeat(job); address == "" || err != nil {
@@ -32,7 +32,7 @@ func Heartbeat(ctx context.Context, job string) error {
 	if err != nil {
 		return withoutURL("heartbeat", err)
 	}
-	response, err := strictClient.Do(request)
+	response, err := successOnlyClient.Do(request)
 	if err != nil {
 		return withoutURL("heartbeat", err)
 	}

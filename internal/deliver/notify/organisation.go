@@ -16,16 +16,16 @@ const (
 	pageTries   = 4
 )
 
-// OrganisationRepositories lists those of an organisation's repositories that the token in tokenVar, or anybody if that is not
-// set, can see. It waits as long as GitHub asks before it tries a page again, and does not read earlier pages twice.
+// OrganisationRepositories lists the organisation's repositories that the token in tokenVar can see, or the public ones if that is
+// not set. It retries a failed page after the wait that GitHub asks for, and keeps the pages that it has.
 func OrganisationRepositories(ctx context.Context, apiBase, organisation, tokenVar string) (all []*github.Repository, err error) {
 	client, err := newClient(apiBase, secret.Get(tokenVar))
 	for address, tries := "orgs/"+organisation+"/repos?type=all&sort=full_name&per_page=100", 1; err == nil && address != ""; tries++ {
 		page, next, failure := readPage[*github.Repository](ctx, client, address)
-		switch after, worthwhile := Retry(failure); {
+		switch after, retryable := Retry(failure); {
 		case failure == nil:
 			all, address, tries = append(all, page...), next, 0
-		case !worthwhile || after > maxRateWait || tries == pageTries:
+		case !retryable || after > maxRateWait || tries == pageTries:
 			err = fromGitHub(failure)
 		default:
 			select {

@@ -14,8 +14,8 @@ type Pull struct {
 	Head, Base string
 }
 
-// findPull returns the oldest open one that has the marker, the title or the branch, or nil. Anybody can give those
-// to a pull request from a fork, so such a one never counts.
+// findPull returns the oldest open pull request that has pull's marker, title or branch, or nil. Those from forks are ignored,
+// since anybody could open one that matches.
 func (g *GitHub) findPull(ctx context.Context, pull Pull) (*github.PullRequest, error) {
 	open, err := findOpen(ctx, g, "pulls", func(open *github.PullRequest) bool {
 		head := open.GetHead()

@@ -31,7 +31,7 @@ const (
 var slackChannel = Channel{
 	Name: "Slack", Vars: []string{EnvSlack, EnvSlackLegacy}, Purpose: "the Slack webhook (or " + EnvSlackLegacy + ")",
 	post: func(ctx context.Context, address string, m message.Message) error {
-		return slack.PostWebhookCustomHTTPContext(ctx, address, strictClient, &slack.WebhookMessage{Text: SlackText(m)})
+		return slack.PostWebhookCustomHTTPContext(ctx, address, successOnlyClient, &slack.WebhookMessage{Text: SlackText(m)})
 	},
 }
 
@@ -57,7 +57,7 @@ func fit(lines []message.Line, room int) string {
 	const reserve = 40
 	var text strings.Builder
 	for i := range lines {
-		// A mask can be longer than its secret, so the line is measured after masking.
+		// "[redacted]" can be longer than the secret that it replaces, so the line is measured after redaction.
 		line := secret.Redact(mrkdwn(lines[i]))
 		if text.Len()+len(line) > room-reserve {
 			fmt.Fprintf(&text, "… and %d more\n", len(lines)-i)

@@ -15,7 +15,7 @@ const EnvWebhook = "CANARY_WEBHOOK_URL"
 
 var webhookChannel = Channel{Name: "webhook", Vars: []string{EnvWebhook}, Purpose: "a URL that is sent each message as JSON", post: postWebhook}
 
-// webhookBody is what the webhook is sent. Its fields are a contract, and more may be added.
+// webhookBody is the JSON that the webhook receives. Users depend on its fields: add to them, but do not rename or remove any.
 type webhookBody struct {
 	Schema  int            `json:"schema"`
 	Project string         `json:"project,omitempty"`
@@ -39,7 +39,7 @@ func postWebhook(ctx context.Context, address string, m message.Message) error {
 		return err
 	}
 	request.Header.Set("Content-Type", "application/json")
-	response, err := strictClient.Do(request)
+	response, err := successOnlyClient.Do(request)
 	if err != nil {
 		return err
 	}

@@ -38,13 +38,13 @@ func TestAPostIsRetriedWhileAnyChannelMayTakeIt(t *testing.T) {
 	failed, err := Post(t.Context(), message.Message{Title: "news"}, Configured())
 	assert.Equal(t, []string{"Slack", "webhook"}, failed)
 	assert.Regexp(t, "^Slack: answered 410.*; webhook: answered 429", err)
-	after, worthwhile := Retry(err)
-	assert.True(t, worthwhile)
+	after, retryable := Retry(err)
+	assert.True(t, retryable)
 	assert.Equal(t, 7*time.Second, after)
 
 	failed, err = Post(t.Context(), message.Message{Title: "news"}, failed)
 	assert.Equal(t, []string{"Slack"}, failed)
-	_, worthwhile = Retry(err)
-	assert.False(t, worthwhile)
+	_, retryable = Retry(err)
+	assert.False(t, retryable)
 	assert.Len(t, hook.Bodies(), 1)
 }

@@ -1,4 +1,5 @@
-// Package notifytest has loopback fakes of Slack and GitHub that keep the documented limits, and can misbehave.
+// Package notifytest has loopback fakes of Slack, GitHub and a webhook. They enforce the documented limits, and can be told to
+// fail.
 package notifytest
 
 import (
@@ -7,7 +8,7 @@ import (
 	"sync"
 )
 
-// Fault is one wrong answer.
+// Fault is an error response that a fake gives to one request.
 type Fault struct {
 	Status int
 	// Method limits the fault to the next request of that method.
@@ -23,22 +24,22 @@ type faults struct {
 	queue []Fault
 }
 
-// Fail queues wrong answers, which the next requests get in turn.
+// Fail queues faults, one for each of the next requests.
 func (f *faults) Fail(queue ...Fault) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	f.queue = append(f.queue, queue...)
 }
 
-// Pending is the number of wrong answers not yet given.
+// Pending is the number of faults still in the queue.
 func (f *faults) Pending() int {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	return len(f.queue)
 }
 
-// around serves one request at a time.
-func (f *faults) around(next http.Handler) http.Handler {
+// middleware answers with the next fault if one applies, and otherwise calls next. It serves one request at a time.
+func (f *faults) middleware(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		f.mu.Lock()
 		defer f.mu.Unlock()

@@ -37,7 +37,7 @@ type Issue struct {
 	PullRequest        bool
 }
 
-// NewGitHub serves until the test ends. The repository starts with these issues, which are open unless they say.
+// NewGitHub starts a fake that runs until the test ends. The repository starts with these issues, whose State defaults to open.
 func NewGitHub(t testing.TB, issues ...Issue) *GitHub {
 	g := &GitHub{Mux: http.NewServeMux()}
 	for i, issue := range issues {
@@ -47,7 +47,7 @@ func NewGitHub(t testing.TB, issues ...Issue) *GitHub {
 	g.Mux.HandleFunc("GET /repos/"+Repo+"/issues", g.list)
 	g.Mux.HandleFunc("POST /repos/"+Repo+"/issues", g.write)
 	g.Mux.HandleFunc("PATCH /repos/"+Repo+"/issues/{number}", g.write)
-	server := httptest.NewServer(g.around(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server := httptest.NewServer(g.middleware(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("Authorization") != "Bearer "+Token {
 			http.Error(w, `{"message":"Bad credentials"}`, http.StatusUnauthorized)
 			return
@@ -59,7 +59,7 @@ func NewGitHub(t testing.TB, issues ...Issue) *GitHub {
 	return g
 }
 
-// Issues lists all of them, oldest first.
+// Issues lists the open and the closed issues, oldest first.
 func (g *GitHub) Issues() []Issue {
 	g.mu.Lock()
 	defer g.mu.Unlock()

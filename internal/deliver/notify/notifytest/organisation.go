@@ -15,7 +15,7 @@ import (
 type Organisation struct {
 	// PagesPerWindow, if set, is the rate limit. A window lasts a second or two, where GitHub's lasts an hour.
 	PagesPerWindow int
-	// Pages counts those that were served, and Refused the requests that came while the limit was used up.
+	// Pages counts the pages served, and Refused the requests that came while the limit was used up.
 	Pages, Refused int
 
 	used  int

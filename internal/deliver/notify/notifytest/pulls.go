@@ -38,14 +38,14 @@ func (g *GitHub) ServePulls(pulls ...Pull) *Pulls {
 	return p
 }
 
-// All lists them, oldest first.
+// All lists the open and the closed pull requests, oldest first.
 func (p *Pulls) All() []Pull {
 	p.github.mu.Lock()
 	defer p.github.mu.Unlock()
 	return slices.Clone(p.all)
 }
 
-// Close closes one, as a merge does.
+// Close closes a pull request, as a merge does.
 func (p *Pulls) Close(number int) {
 	p.github.mu.Lock()
 	defer p.github.mu.Unlock()
@@ -64,7 +64,7 @@ func (p Pull) wire() *github.PullRequest {
 	}
 }
 
-// list serves the open ones, by page number.
+// list serves the open pull requests, by page number.
 func (p *Pulls) list(w http.ResponseWriter, r *http.Request) {
 	query := r.URL.Query()
 	size, _ := strconv.Atoi(query.Get("per_page"))
@@ -86,8 +86,8 @@ func (p *Pulls) write(w http.ResponseWriter, r *http.Request) {
 	var request struct{ Title, Body, Head, Base, State string }
 	err := json.NewDecoder(r.Body).Decode(&request)
 	creating := r.Method == http.MethodPost
-	twin := slices.ContainsFunc(p.all, func(pull Pull) bool { return !pull.Closed && !pull.FromFork && pull.Head == request.Head })
-	if err != nil || creating && (twin || request.Title == "" || request.Head == "" || request.Base == "") || utf8.RuneCountInString(request.Body) > 65_536 {
+	duplicate := slices.ContainsFunc(p.all, func(pull Pull) bool { return !pull.Closed && !pull.FromFork && pull.Head == request.Head })
+	if err != nil || creating && (duplicate || request.Title == "" || request.Head == "" || request.Base == "") || utf8.RuneCountInString(request.Body) > 65_536 {
 		http.Error(w, `{"message":"Validation Failed"}`, http.StatusUnprocessableEntity)
 		return
 	}

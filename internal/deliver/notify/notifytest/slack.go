@@ -26,7 +26,7 @@ func NewSlack(t testing.TB) *Slack {
 	mux.HandleFunc("POST "+path, s.post)
 	mux.HandleFunc("POST /", func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/help", http.StatusFound) })
 	mux.HandleFunc("GET /help", func(http.ResponseWriter, *http.Request) {})
-	server := httptest.NewServer(s.around(mux))
+	server := httptest.NewServer(s.middleware(mux))
 	t.Cleanup(server.Close)
 	s.URL = server.URL + path
 	return s

@@ -17,7 +17,7 @@ type Webhook struct {
 	bodies []string
 }
 
-// NewWebhook serves one until the test ends.
+// NewWebhook starts a fake webhook that runs until the test ends.
 func NewWebhook(t testing.TB) *Webhook {
 	const path = "/hooks/another-fake-secret"
 	h, mux := &Webhook{}, http.NewServeMux()
@@ -30,7 +30,7 @@ func NewWebhook(t testing.TB) *Webhook {
 		h.bodies = append(h.bodies, string(body))
 		w.WriteHeader(http.StatusNoContent)
 	})
-	server := httptest.NewServer(h.around(mux))
+	server := httptest.NewServer(h.middleware(mux))
 	t.Cleanup(server.Close)
 	h.URL = server.URL + path
 	return h
