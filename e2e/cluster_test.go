@@ -27,7 +27,7 @@ type cluster struct {
 	// members are `serve`, and then the workers.
 	members []*member
 	// outside is nil if `serve` runs the Temporal server.
-	outside *localserver.Kept
+	outside *localserver.Supervised
 	client  client.Client
 	// exits counts the processes that ended without being killed.
 	exits int
@@ -52,7 +52,7 @@ func newCluster(t *testing.T, spread bool) *cluster {
 	serve, workers := &member{host: c.project, args: []string{"serve", "--env-file", "secrets.env"}, folder: c.work, ready: "INFO Temporal is ready"}, 1
 	if spread {
 		var err error
-		c.outside, err = localserver.Keep(t.Context(), localserver.Options{Binary: temporalBinary(t), Dir: c.serverFolder(), Port: c.port})
+		c.outside, err = localserver.Supervise(t.Context(), localserver.Options{Binary: temporalBinary(t), Dir: c.serverFolder(), Port: c.port})
 		require.NoError(t, err)
 		t.Cleanup(c.outside.Stop)
 		c.env, serve.args, workers = append(c.env, "TEMPORAL_ADDRESS="+c.address()), append(serve.args, "--delegate", "sandbox"), 2

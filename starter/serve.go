@@ -41,7 +41,7 @@ type Service struct {
 	session *Session
 	worker  *worker.Worker
 	// server is nil if it is an outside one.
-	server    *localserver.Kept
+	server    *localserver.Supervised
 	endpoint  endpoint
 	delegated []string
 
@@ -124,7 +124,7 @@ func (v *Service) claim(ctx context.Context) error {
 
 func (v *Service) startServer(ctx context.Context) error {
 	c := v.session.config
-	server, err := localserver.Keep(ctx, localserver.Options{
+	server, err := localserver.Supervise(ctx, localserver.Options{
 		Binary: c.Temporal.Binary, Dir: c.Work.Path("temporal"), Retention: c.Keep(),
 		Port: cmp.Or(c.Temporal.Port, defaultPort), UIPort: cmp.Or(c.Temporal.UIPort, defaultUIPort), UI: true,
 	})

@@ -98,7 +98,7 @@ func (s *Session) lock(ctx context.Context) (endpoint, error) {
 // connect dials the endpoint. If that is zero, it dials TEMPORAL_ADDRESS, or a local server that it starts.
 func (s *Session) connect(ctx context.Context, e endpoint) (err error) {
 	if e.Address == "" && !outside() {
-		server, err := localserver.Keep(ctx, localserver.Options{
+		server, err := localserver.Supervise(ctx, localserver.Options{
 			Binary: s.config.Temporal.Binary, Dir: s.config.Work.Path("temporal"), UI: true, Retention: s.config.Keep(),
 			NoBacklog: len(s.openRuns()) == 0,
 		})

@@ -93,7 +93,7 @@ func serve(ctx context.Context, g *globals, options serveOptions) error {
 	for {
 		err := serveUntilError(ctx, c, listenAddress{address: address, chosen: options.listen+c.Listen != ""}, delegated, checks, watchdog)
 		// On a full disk, wait. After an exit a supervisor would restart `serve` in a loop, and each start would post again.
-		if err == nil || usage.Is(err) || !watchdog.WaitForRoom(ctx, err) {
+		if err == nil || usage.Is(err) || !watchdog.WaitForDiskSpace(ctx, err) {
 			return err
 		}
 	}

@@ -47,7 +47,7 @@ func (e exam) host(ctx context.Context) {
 func (e exam) reporting(ctx context.Context) {
 	c := e.Config
 	e.Reporting()
-	if c.GitHub.Repo != "" && e.Needs(config.EnvCanaryToken, "the token with which issues are kept in "+c.GitHub.Repo) {
+	if c.GitHub.Repo != "" && e.RequireSet(config.EnvCanaryToken, "the token with which issues are kept in "+c.GitHub.Repo) {
 		e.GitHub(ctx, c.GitHub.APIBase, c.GitHub.Repo, config.EnvCanaryToken)
 	}
 }
@@ -94,15 +94,15 @@ func (e exam) ledger(legs ...result.Channel) {
 
 func (e exam) credentials(p plan.Plan) {
 	if p.Guard.Git != "" && e.Sandboxes {
-		e.May(guard.TokenVar, "the token for the guard's repository, if that is private")
+		e.ListOptional(guard.TokenVar, "the token for the guard's repository, if that is private")
 	}
 	if e.Sandboxes {
-		e.May(install.TokenVar, "the npm registry's token, if it needs one")
+		e.ListOptional(install.TokenVar, "the npm registry's token, if it needs one")
 		if slices.ContainsFunc(p.Cases, func(c plan.Case) bool { return p.Profiles[c.Label()].Install.PyPI != "" }) {
-			e.May(install.PyPITokenVar, "the PyPI index's token, if it needs one")
+			e.ListOptional(install.PyPITokenVar, "the PyPI index's token, if it needs one")
 		}
 		for _, scope := range slices.Sorted(maps.Keys(e.Config.Sandbox.Scopes)) {
-			e.May(install.ScopeTokenVar(scope), "the token of the npm registry of "+scope+", if it needs one")
+			e.ListOptional(install.ScopeTokenVar(scope), "the token of the npm registry of "+scope+", if it needs one")
 		}
 	}
 	gateway := false
@@ -116,8 +116,8 @@ func (e exam) credentials(p plan.Plan) {
 	if !gateway {
 		return
 	}
-	address := e.Needs("CANARY_LLM_BASE_URL", "the live model's gateway")
-	if key := e.Needs("CANARY_LLM_API_KEY", "the gateway's key"); address && key {
+	address := e.RequireSet("CANARY_LLM_BASE_URL", "the live model's gateway")
+	if key := e.RequireSet("CANARY_LLM_API_KEY", "the gateway's key"); address && key {
 		_, err := model.GatewayFromEnv()
 		e.Check("gateway", "its address and key are set; only a run tries them", err)
 	}

@@ -49,7 +49,7 @@ func (e exam) login(label string, cli profile.Profile) {
 	case !e.live():
 		e.Check("model", "", doctor.Warning{Err: errors.New(label + " takes only its vendor's model, so it is SKIPPED without --model live, or `model: live` in the config")})
 	case e.Sandboxes && cli.Login.Var != "":
-		e.Requires(cli.Login.Var, "the login of "+label)
+		e.ListRequired(cli.Login.Var, "the login of "+label)
 		_, _, err := agent.Login(cli.Login)
 		if failure, ok := errors.AsType[*result.Failure](err); ok {
 			err = errors.New(failure.Message)

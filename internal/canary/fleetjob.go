@@ -42,7 +42,7 @@ var FleetJob = job.Job{
 	Doctor: func(ctx context.Context, e *doctor.Exam) {
 		exam{e}.reporting(ctx)
 		exam{e}.ledger(result.Stable)
-		e.May(guard.TokenVar, "the token for the fleet's repositories, if any is private")
+		e.ListOptional(guard.TokenVar, "the token for the fleet's repositories, if any is private")
 		order, err := fleet.Make(e.Config, fleet.Options{}, nil, time.Now())
 		e.Check("policy", fmt.Sprintf("%d rules, for %d items of repositories", len(order.Rules), len(order.Sources)), err)
 	},

@@ -20,7 +20,7 @@ func (e exam) docsAudit(ctx context.Context) {
 	if err == nil {
 		_, err = s.Audit(".")
 	}
-	if !e.docs(target, err) || !e.May(config.EnvDocsAuditToken, "the token with which the audit's issue is kept; without it, Slack alone") {
+	if !e.docs(target, err) || !e.ListOptional(config.EnvDocsAuditToken, "the token with which the audit's issue is kept; without it, Slack alone") {
 		return
 	}
 	if target.GitHub == "" {
@@ -32,8 +32,8 @@ func (e exam) docsAudit(ctx context.Context) {
 
 func (e exam) translate(ctx context.Context) {
 	e.Reporting()
-	e.Needs(config.EnvTranslateBaseURL, "the translating model's gateway")
-	e.Needs(config.EnvTranslateAPIKey, "the gateway's key")
+	e.RequireSet(config.EnvTranslateBaseURL, "the translating model's gateway")
+	e.RequireSet(config.EnvTranslateAPIKey, "the gateway's key")
 	s := settings.New(e.Config, nil)
 	target, err := s.TranslateTarget()
 	if err == nil {
@@ -42,7 +42,7 @@ func (e exam) translate(ctx context.Context) {
 	if e.docs(target, err); target.Address == "" {
 		return
 	}
-	e.Needs(config.EnvTranslateToken, "the token with which the branch is pushed and the pull request kept")
+	e.RequireSet(config.EnvTranslateToken, "the token with which the branch is pushed and the pull request kept")
 	if err == nil && secret.Get(config.EnvTranslateToken) != "" {
 		e.GitHub(ctx, target.APIBase, target.GitHub, config.EnvTranslateToken)
 	}

@@ -1,5 +1,5 @@
-// Package alarm posts bad news when the usual way fails: a FAIL whose report was lost, a full disk, or a
-// Temporal server that is down. It needs neither the disk nor Temporal.
+// Package alarm posts alerts that a workflow cannot: a FAIL whose report was lost, a full disk, or a Temporal server that is down.
+// It needs neither the disk nor Temporal.
 package alarm
 
 import (
@@ -16,14 +16,16 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
-// Announcer holds the stable leg's FAILs in memory from the moment that they are seen, so that
-// they are posted even if no report is. It also remembers which breaks have been posted, so that each is called BROKE
-// once: the ledger can have a break whose post was lost, and a channel one that the ledger could not record.
+// Announcer keeps the FAILs of stable releases in memory from the moment that they are seen, so that they are posted even if the
+// run's report is lost.
+//
+// It also records which breaks have been posted, so that each is announced as BROKE exactly once. The ledger cannot tell that: a
+// break can be in the ledger while its post failed, or be posted while the ledger could not be written.
 type Announcer struct {
 	path string
 
 	mu sync.Mutex
-	// held is by project, since a fleet's runs overlap.
+	// held is keyed by project, since the runs of a fleet's repositories overlap.
 	held      map[string]heldRun
 	announced announcements
 	unsaved   bool
@@ -40,11 +42,11 @@ type announcements struct {
 	Schema int `json:"schema"`
 	// Since is when this record began. Breaks that the ledger had before then count as announced.
 	Since time.Time `json:"since"`
-	// Breaks gives, by row, when its announced break began. The time is zero if the ledger did not have the break yet.
+	// Breaks maps a rowKey to the start of the break that was posted. The time is zero if the ledger did not have the break yet.
 	Breaks map[string]time.Time `json:"breaks"`
 }
 
-// NewAnnouncer reads what a work dir has announced. Only the process that holds the work dir may post through it.
+// NewAnnouncer loads a work dir's record of posted breaks. Only the process that owns the work dir may post through it.
 func NewAnnouncer(work workdir.Dir) *Announcer {
 	a := &Announcer{path: work.State("announced.json"), held: map[string]heldRun{}}
 	var err error
@@ -54,7 +56,7 @@ func NewAnnouncer(work workdir.Dir) *Announcer {
 	return a
 }
 
-// alarming is true of the rows that the stable leg's ledger counts as broken.
+// alarming reports whether a row counts as a break: a FAIL of a stable release that the ledger tracks and no waiver excuses.
 func alarming(run result.Run, row result.CLI) bool {
 	return run.Channel == result.Stable && row.Ledgered && row.After(result.AllWaivers) == result.Fail
 }
@@ -85,12 +87,13 @@ func (a *Announcer) Hold(run result.Run) {
 		}
 	}
 	a.held[run.Project] = held
-	// The record must begin before the ledger has the break, or the break would pass for an old one.
+	// Save Since before the ledger gets the break. Otherwise, after a restart, the break would look older than the record, and
+	// count as posted.
 	a.unsaved = true
 	a.save()
 }
 
-// Held returns a run of a project's rows that are held, if there are any.
+// Held returns the project's held run, which has only the failing rows.
 func (a *Announcer) Held(project string) (run result.Run, found bool) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -99,7 +102,7 @@ func (a *Announcer) Held(project string) (run result.Run, found bool) {
 	return run, run.ID != ""
 }
 
-// Release drops the rows of a run that posts nowhere.
+// Release forgets the held rows of a run that will not be posted.
 func (a *Announcer) Release(id string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -110,8 +113,8 @@ func (a *Announcer) release(id string) {
 	maps.DeleteFunc(a.held, func(_ string, held heldRun) bool { return held.ID == id })
 }
 
-// Announce passes a run that has ended to post. A held FAIL that its report lacks, because the evidence could not be
-// saved, takes the place of its row.
+// Announce calls post with a finished run, and releases its held rows if that succeeds. If the report lacks a held FAIL, because
+// the evidence could not be saved, the held row replaces the report's.
 func (a *Announcer) Announce(run result.Run, post func(result.Run) error) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -129,7 +132,7 @@ func (a *Announcer) Announce(run result.Run, post func(result.Run) error) error 
 	return err
 }
 
-// postEarly posts the held rows to the channels that have not had them, without waiting for a run that an outage may keep from ending.
+// postEarly posts the held rows to the channels that have not had them. It is for an outage, during which the run may never end.
 func (a *Announcer) postEarly(ctx context.Context, outage error, describe func(result.Run) message.Message) error {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -151,10 +154,11 @@ func (a *Announcer) postEarly(ctx context.Context, outage error, describe func(r
 	return nil
 }
 
-// announce marks a break as Broke if it has not been posted, and as Same if it has. It changes the run's rows.
+// announce sets the Change of each broken row, in place, to Broke, or to Same if the break was posted before. It then calls post
+// and, if that succeeds, updates the record.
 func (a *Announcer) announce(run result.Run, post func(result.Run) error) error {
-	told := map[string]time.Time{}
-	var well []string
+	breaks := map[string]time.Time{}
+	var recovered []string
 	for i, row := range run.CLIs {
 		key, began := rowKey(run, row), row.BrokenSince
 		if run.Failure != nil && run.Failure.Step == "ledger" {
@@ -163,33 +167,33 @@ func (a *Announcer) announce(run result.Run, post func(result.Run) error) error 
 		last, found := a.announced.Breaks[key]
 		switch {
 		case alarming(run, row):
-			run.CLIs[i].Change, told[key] = result.Broke, began
+			run.CLIs[i].Change, breaks[key] = result.Broke, began
 			older := row.Change == result.Same && !began.IsZero() && began.Before(a.announced.Since)
 			if older || found && (last.IsZero() || began.IsZero() || last.Equal(began)) {
 				run.CLIs[i].Change = result.Same
 			}
 			if began.IsZero() {
-				told[key] = last
+				breaks[key] = last
 			}
 		case found && run.Channel == result.Stable && row.Ledgered && row.After(result.AllWaivers) == result.Pass && len(row.StillRed) == 0:
-			well = append(well, key)
+			recovered = append(recovered, key)
 		}
 	}
 	if err := post(run); err != nil {
 		return err
 	}
-	maps.Copy(a.announced.Breaks, told)
-	for _, key := range well {
+	maps.Copy(a.announced.Breaks, breaks)
+	for _, key := range recovered {
 		delete(a.announced.Breaks, key)
 	}
-	a.unsaved = a.unsaved || len(told)+len(well) > 0
+	a.unsaved = a.unsaved || len(breaks)+len(recovered) > 0
 	a.save()
 	return nil
 }
 
 func rowKey(run result.Run, row result.CLI) string { return run.Project + " " + row.Label() }
 
-// save writes the record if it has changed. If the disk refuses, the record in memory serves until the next try.
+// save writes the record if it has changed. If that fails, the record stays in memory and the next call tries again.
 func (a *Announcer) save() {
 	a.unsaved = a.unsaved && disk.WriteJSON(a.path, a.announced) != nil
 }

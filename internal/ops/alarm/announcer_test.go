@@ -122,7 +122,7 @@ func TestAServerThatStaysDownIsPostedOnceWithTheFailsThatWait(t *testing.T) {
 	watchdog.check(t.Context())
 	assert.Empty(t, slack.Messages(), "a restart is no outage")
 
-	watchdog.answered = time.Now().Add(-temporalPatience)
+	watchdog.lastPing = time.Now().Add(-temporalGrace)
 	slack.Fail(notifytest.Fault{Status: 500})
 	watchdog.check(t.Context())
 	watchdog.check(t.Context())
@@ -144,7 +144,7 @@ func TestAChannelThatIsDownCostsTheOthersNoPostAndAddsNone(t *testing.T) {
 	alarms.Hold(runOf("run", result.Fail))
 	for range 3 {
 		watchdog.nextTry = time.Time{}
-		watchdog.tell(t.Context(), errors.New("the disk is full"))
+		watchdog.postOutage(t.Context(), errors.New("the disk is full"))
 	}
 	require.Len(t, slack.Messages(), 2)
 	assert.Contains(t, lastPost(slack), "BROKE: pi")

@@ -7,18 +7,18 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/workdir"
 )
 
-// With less than this, a run's evidence and its history in the local server may not fit.
+// minFree is the free space, in bytes, below which a run's evidence and its Temporal history may not fit.
 const minFree = 2 << 20
 
 // CheckDisk returns an error if the work dir's disk is full or nearly so, or if it cannot be written.
 func CheckDisk(work workdir.Dir) error {
-	if err := checkRoom(work); err != nil {
+	if err := checkFreeSpace(work); err != nil {
 		return err
 	}
 	return work.Writable()
 }
 
-func checkRoom(work workdir.Dir) error {
+func checkFreeSpace(work workdir.Dir) error {
 	var disk syscall.Statfs_t
 	// Some network and FUSE file systems report no size at all.
 	if syscall.Statfs(string(work), &disk) == nil && disk.Blocks > 0 && disk.Bavail*uint64(disk.Bsize) < minFree {

@@ -16,8 +16,8 @@ import (
 
 const (
 	checkInterval = 2 * time.Second
-	// A server that is restarted is back well within this.
-	temporalPatience = 2 * time.Minute
+	// temporalGrace is how long Temporal may be down before that is an outage. A restart takes much less.
+	temporalGrace = 2 * time.Minute
 	// An outage that returns within settleTime is the same outage. One that lasts is posted again after remindAfter.
 	settleTime  = 5 * time.Minute
 	remindAfter = 24 * time.Hour
@@ -25,33 +25,35 @@ const (
 	retryAfter = 10 * time.Second
 )
 
-// Watchdog posts a message when `serve` cannot do its work, which no workflow could then say.
+// Watchdog posts an alert when `serve` cannot run workflows, because the disk is full or Temporal is down.
 type Watchdog struct {
 	work     workdir.Dir
 	describe func(result.Run) message.Message
-	// Project is the one that `serve` runs, which the message of an outage names.
+	// Project is the project that `serve` runs. Alerts name it.
 	Project string
 
 	mu sync.Mutex
 	// alarms and pingTemporal are nil until the service has started.
 	alarms       *Announcer
 	pingTemporal func(context.Context) error
-	// answered is when Temporal last did. seen and posted are when an outage last was. No post is tried before nextTry.
-	answered, seen, posted, nextTry time.Time
+	// lastPing is when Temporal last answered. lastSeen and lastPosted are when an outage was last seen and posted. No post is
+	// tried before nextTry.
+	lastPing, lastSeen, lastPosted, nextTry time.Time
 	// unposted names the channels that have refused the last post of an outage.
 	unposted []string
 }
 
-// NewWatchdog returns a watchdog for a work dir. Describe gives the message for FAILs whose run has not ended.
+// NewWatchdog returns a watchdog for a work dir. describe builds the message for FAILs whose run has not ended.
 func NewWatchdog(work workdir.Dir, describe func(result.Run) message.Message) *Watchdog {
 	return &Watchdog{work: work, describe: describe}
 }
 
-// Follow adds a service that has started: its FAILs, and its Temporal server.
+// Follow is called once the service has started. From then on the watchdog also pings Temporal, and posts the held FAILs in an
+// outage.
 func (w *Watchdog) Follow(alarms *Announcer, pingTemporal func(context.Context) error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	w.alarms, w.pingTemporal, w.answered = alarms, pingTemporal, time.Now()
+	w.alarms, w.pingTemporal, w.lastPing = alarms, pingTemporal, time.Now()
 }
 
 // Run checks the disk and Temporal until ctx ends.
@@ -73,16 +75,17 @@ func pause(ctx context.Context) (goOn bool) {
 func (w *Watchdog) check(ctx context.Context) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	// A work dir that refuses writes fails each run aloud. A full disk can stop the server, and so all runs, in silence.
-	outage := checkRoom(w.work)
+	// Check only the free space. An unwritable work dir fails each run with a message of its own, but a full disk can stop the
+	// Temporal server, and then no run reports anything.
+	outage := checkFreeSpace(w.work)
 	if outage == nil && w.alarms != nil {
 		w.alarms.saveAgain()
 		outage = w.checkTemporal(ctx)
 	} else {
-		w.answered = time.Now()
+		w.lastPing = time.Now()
 	}
 	if outage != nil {
-		w.tell(ctx, outage)
+		w.postOutage(ctx, outage)
 	}
 }
 
@@ -91,25 +94,25 @@ func (w *Watchdog) checkTemporal(ctx context.Context) error {
 	defer cancel()
 	err := w.pingTemporal(ctx)
 	if err == nil {
-		w.answered = time.Now()
+		w.lastPing = time.Now()
 	}
-	if time.Since(w.answered) < temporalPatience {
+	if time.Since(w.lastPing) < temporalGrace {
 		return nil
 	}
 	return err
 }
 
-// tell posts the outage unless that has been done, and any FAIL that is waiting for its run to end.
-func (w *Watchdog) tell(ctx context.Context, outage error) {
-	if time.Since(w.seen) > settleTime {
-		w.posted = time.Time{}
+// postOutage posts the outage unless that has been done, and any FAIL that is waiting for its run to end.
+func (w *Watchdog) postOutage(ctx context.Context, outage error) {
+	if time.Since(w.lastSeen) > settleTime {
+		w.lastPosted = time.Time{}
 	}
-	if w.seen = time.Now(); time.Now().Before(w.nextTry) || ctx.Err() != nil {
+	if w.lastSeen = time.Now(); time.Now().Before(w.nextTry) || ctx.Err() != nil {
 		return
 	}
 	channels := notify.Configured()
-	if time.Since(w.posted) > remindAfter {
-		w.posted, w.unposted = time.Now(), channels
+	if time.Since(w.lastPosted) > remindAfter {
+		w.lastPosted, w.unposted = time.Now(), channels
 	}
 	var err error
 	w.unposted, err = notify.Post(ctx, w.outageMessage(outage), w.unposted)
@@ -119,9 +122,9 @@ func (w *Watchdog) tell(ctx context.Context, outage error) {
 		err = cmp.Or(w.alarms.postEarly(ctx, outage, w.describe), err)
 	}
 	if err != nil {
-		after, worthwhile := notify.Retry(err)
-		// An hour's pause would also hold back new FAILs from a channel that works.
-		if !worthwhile && !reached {
+		after, retryable := notify.Retry(err)
+		// Wait an hour only if no channel works. Otherwise the wait would delay new FAILs on one that does.
+		if !retryable && !reached {
 			after = time.Hour
 		}
 		w.nextTry = time.Now().Add(max(after, retryAfter))
@@ -140,27 +143,28 @@ func (w *Watchdog) outageMessage(outage error) message.Message {
 func (w *Watchdog) Stopped(ctx context.Context, cause error) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	if full := checkRoom(w.work); full != nil {
-		w.tell(ctx, full)
+	if full := checkFreeSpace(w.work); full != nil {
+		w.postOutage(ctx, full)
 		return
 	}
-	w.posted, w.nextTry = time.Time{}, time.Time{}
-	w.tell(ctx, fmt.Errorf("it has stopped: %w", cause))
+	w.lastPosted, w.nextTry = time.Time{}, time.Time{}
+	w.postOutage(ctx, fmt.Errorf("it has stopped: %w", cause))
 }
 
-// WaitForRoom is for a service that failed with cause. If the disk is full, it waits until that is mended and returns true.
-func (w *Watchdog) WaitForRoom(ctx context.Context, cause error) bool {
-	full := checkRoom(w.work)
+// WaitForDiskSpace is called after the service has failed with cause. If the disk is full, it waits for free space and returns
+// true, so that the service can be started again.
+func (w *Watchdog) WaitForDiskSpace(ctx context.Context, cause error) bool {
+	full := checkFreeSpace(w.work)
 	if full == nil {
 		return false
 	}
 	slog.Error("waiting for room, to start again", "disk", full, "cause", cause)
-	for checkRoom(w.work) != nil {
+	for checkFreeSpace(w.work) != nil {
 		if !pause(ctx) {
 			return false
 		}
 	}
-	// The next service reads what the last one has announced.
+	// Save the record of posted breaks now that there is space, since the restarted service loads it from disk.
 	w.check(ctx)
 	return true
 }

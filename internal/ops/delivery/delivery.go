@@ -1,5 +1,6 @@
-// Package delivery stamps a run that has ended, posts its message and updates its issues, for any job. A workflow calls
-// each of these as a step, and a command calls Crashed for a run that never got a workflow.
+// Package delivery finishes a run of any job: it writes the stamp (the record of how the job last ended), posts the message and
+// updates the GitHub issues. A workflow calls each of these as a step, and a command calls Crashed for a run that never got a
+// workflow.
 package delivery
 
 import (
@@ -28,10 +29,10 @@ const ManualTries = 4
 
 // Request names a run to deliver.
 type Request struct {
-	// Job names the stamp, and Run the folder that holds the report.
+	// Job is the job's name, such as canary-beta, and Run the ID of the run.
 	Job string `json:"job"`
 	Run string `json:"run"`
-	// Project is the plan's. Without one, the run is of this worker's own project.
+	// Project is the project that the run was planned for. It defaults to this worker's own.
 	Project string `json:"project,omitempty"`
 	// Crash is the step that left the run with no report, if one did.
 	Crash *result.Failure `json:"crash,omitempty"`
@@ -66,8 +67,8 @@ func (d Deliverer) ending(r Request) job.Ending {
 	return e
 }
 
-// Stamp records the run's exit as its job's latest, and returns the stamp. A manual run of only pinned versions or
-// repeats is not recorded, since it would pass for the job's own run.
+// Stamp records how the run ended as its job's latest result, and returns the stamp. A manual run of only pinned versions or
+// repeats is not recorded, since `status` would show it as the job's regular run.
 func (d Deliverer) Stamp(r Request) (stamp.Stamp, error) {
 	e := d.ending(r)
 	if r.Manual != nil && len(r.Manual.Channels()) == 0 {
@@ -85,8 +86,8 @@ func (d Deliverer) Stamp(r Request) (stamp.Stamp, error) {
 	return s, ledger.WriteStamp(d.Config.Work, s)
 }
 
-// Post makes one attempt to post the run's message. Link is the run in Temporal's web UI, if that is known.
-// It notes each channel that took the message in the context's progress, and leaves out those that an earlier try noted.
+// Post makes one attempt to post the run's message. link is the run's address in Temporal's web UI, if that is known. Each channel
+// that succeeds is noted in the context's progress, so that a retry skips it.
 func (d Deliverer) Post(ctx context.Context, r Request, link string) error {
 	channels := notify.Configured()
 	if r.Manual != nil {
@@ -124,8 +125,8 @@ func (d Deliverer) Track(ctx context.Context, r Request) error {
 	return issues.Track(ctx)
 }
 
-// Crashed posts and stamps a crash that no workflow has delivered, such as that of a run from cron that found no
-// engine. It returns the error of a post that failed for good.
+// Crashed posts and stamps a crash that no workflow has delivered, as when a run from cron finds Docker down. It returns an error
+// if the post still fails after retries.
 func (d Deliverer) Crashed(ctx context.Context, r Request) error {
 	if last, _, _ := ledger.ReadStamp(d.Config.Work, d.Config.Project, r.Job); r.Run != "" && last.Run == r.Run {
 		return nil
@@ -135,7 +136,7 @@ func (d Deliverer) Crashed(ctx context.Context, r Request) error {
 	if err != nil {
 		r.Undelivered = []string{err.Error()}
 	}
-	// The work dir may be the very thing that failed.
+	// The error is ignored, since an unwritable work dir may be the cause of the crash.
 	_, _ = d.Stamp(r)
 	return err
 }
@@ -144,8 +145,8 @@ func (d Deliverer) postWithRetries(ctx context.Context, r Request) error {
 	ctx, _ = progress.Track(ctx, nil)
 	for try := 1; ; try++ {
 		err := d.Post(ctx, r, "")
-		after, worthwhile := notify.Retry(err)
-		if err == nil || !worthwhile || try == ManualTries || after > time.Minute {
+		after, retryable := notify.Retry(err)
+		if err == nil || !retryable || try == ManualTries || after > time.Minute {
 			return err
 		}
 		select {

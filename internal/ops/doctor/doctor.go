@@ -1,4 +1,4 @@
-// Package doctor checks the settings and credentials that a scheduled job would otherwise only fail on later.
+// Package doctor checks settings and credentials ahead of time, so that a mistake does not first show when a scheduled job fails.
 package doctor
 
 import (
@@ -39,7 +39,7 @@ type Finding struct {
 	Detail string `json:"detail"`
 }
 
-// Variable is one that a check asked for. The list is made by the checks as they run, so it cannot drift from them.
+// Variable is an environment variable that a job uses. The checks list them as they run, so the list cannot go out of date.
 type Variable struct {
 	Job      string `json:"job"`
 	Name     string `json:"name"`
@@ -58,11 +58,11 @@ type Options struct {
 	// CLIs and Model replace the config's for the canary, as they do for `run`.
 	CLIs  []string
 	Model string
-	// Temporal describes the server that would be used.
+	// Temporal checks the server that a run would use, and returns a description of it.
 	Temporal func(context.Context, *config.Config) (string, error)
 }
 
-// Exam collects the findings. Each job makes its own checks through its methods.
+// Exam is one run of `doctor`. Each job calls its methods to make checks, and it collects the findings.
 type Exam struct {
 	Options
 	Report
@@ -78,7 +78,8 @@ type Warning struct{ Err error }
 
 func (w Warning) Error() string { return w.Err.Error() }
 
-// Check records a result, and reports whether it was good.
+// Check records a finding: OK with detail if err is nil, and otherwise Fail or Warn with err's text. It reports whether err is
+// nil.
 func (e *Exam) Check(name, detail string, err error) bool {
 	f := Finding{Job: e.Job, Check: name, Level: OK, Detail: detail}
 	if err != nil {
@@ -101,19 +102,19 @@ func (e *Exam) Try(ctx context.Context, name string, limit time.Duration, ask fu
 	return e.Check(name, detail, err)
 }
 
-// May lists an optional variable, and reports whether it is set.
-func (e *Exam) May(name, purpose string) bool {
+// ListOptional adds an optional variable to the report, and reports whether it is set.
+func (e *Exam) ListOptional(name, purpose string) bool {
 	return e.list(Variable{Name: name, Purpose: purpose})
 }
 
-// Requires lists a required variable, and leaves it to the caller to check the value.
-func (e *Exam) Requires(name, purpose string) bool {
+// ListRequired adds a required variable to the report, and reports whether it is set. The caller checks its value.
+func (e *Exam) ListRequired(name, purpose string) bool {
 	return e.list(Variable{Name: name, Purpose: purpose, Required: true})
 }
 
-// Needs lists a required variable, and fails if it is not set.
-func (e *Exam) Needs(name, purpose string) bool {
-	set := e.Requires(name, purpose)
+// RequireSet is ListRequired, and also records a failure if the variable is not set.
+func (e *Exam) RequireSet(name, purpose string) bool {
+	set := e.ListRequired(name, purpose)
 	if !set {
 		e.Check("variable", "", errors.New(name+" is not set; it is "+purpose))
 	}

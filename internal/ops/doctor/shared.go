@@ -48,7 +48,7 @@ func (e *Exam) secretsFile() {
 	}
 }
 
-// Reporting checks the job's time, and that it has somewhere to report.
+// Reporting checks the job's schedule, its heartbeat URL, and that it has a channel to post to.
 func (e *Exam) Reporting() {
 	jobs, err := e.Schedules(e.Config)
 	i := slices.IndexFunc(jobs, func(job schedule.Job) bool { return job.Name == e.Job })
@@ -61,7 +61,7 @@ func (e *Exam) Reporting() {
 
 	scheduled, none := slices.Contains(e.Scheduled, e.Job), len(notify.Configured()) == 0
 	for n, channel := range notify.Channels {
-		// Any one channel will do. The first is the one to suggest.
+		// A scheduled job needs one channel, of any kind. If none is set, the first is listed as required.
 		if e.list(Variable{Name: channel.Vars[0], Purpose: channel.Purpose, Required: scheduled && n == 0 && (none || channel.IsSet()), Set: channel.IsSet()}) {
 			e.Check(channel.Name, "the webhook is set; only a run tries it", channel.Check())
 		}
@@ -73,7 +73,7 @@ func (e *Exam) Reporting() {
 	case none && i >= 0:
 		e.Check(first.Name, "", Warning{fmt.Errorf("under `hookcanary serve`, %w", nowhere)})
 	}
-	if e.May(notify.HeartbeatVar(e.Job), "pinged after each scheduled run, for a dead-man's switch") {
+	if e.ListOptional(notify.HeartbeatVar(e.Job), "pinged after each scheduled run, for a dead-man's switch") {
 		e.Check("heartbeat", "the URL is set", notify.CheckHeartbeat(e.Job))
 	}
 }
@@ -85,7 +85,7 @@ func (e *Exam) GitHub(ctx context.Context, apiBase, name, tokenVar string) {
 		if err == nil {
 			err = repo.Check(ctx)
 		}
-		if _, passing := notify.Retry(err); err != nil && passing {
+		if _, temporary := notify.Retry(err); err != nil && temporary {
 			err = Warning{err}
 		}
 		return tokenVar + " can read " + name, err

@@ -30,13 +30,13 @@ type Report struct {
 	// Project is empty when the report covers the whole work dir. OtherProjects are those that it leaves out.
 	Project       string   `json:"project,omitempty"`
 	OtherProjects []string `json:"otherProjects,omitempty"`
-	// Unreadable are those of the problems that concern every project. The others are the jobs'.
+	// Unreadable lists the Problems that are about unreadable records, and so concern every project. The rest belong to jobs.
 	Unreadable []string `json:"-"`
 
 	stamps ledger.Stamps
 }
 
-// Job is one job's state. The beta leg is listed as a job that shares the canary's schedule.
+// Job is one job's state. The canary's run on pre-releases is listed as a job of its own, canary-beta, with the canary's schedule.
 type Job struct {
 	Name    string `json:"name"`
 	Project string `json:"project,omitempty"`
@@ -75,7 +75,7 @@ func check(jobs job.List, c *config.Config, now time.Time, stamps ledger.Stamps,
 		}
 	}
 	for _, name := range jobs.Names(roster) {
-		job := r.stamped(name)
+		job := r.jobFromStamp(name)
 		if i := slices.IndexFunc(roster, func(e schedule.Entry) bool { return e.Name == name }); i >= 0 {
 			tick, err := schedule.LastTick(c.Work, name)
 			r.unreadable(err)
@@ -85,7 +85,7 @@ func check(jobs job.List, c *config.Config, now time.Time, stamps ledger.Stamps,
 			if !served && job.Last != nil {
 				tick.Ended = job.Last.Finished
 			}
-			r.unreadable(job.time(roster[i], tick, now))
+			r.unreadable(job.applySchedule(roster[i], tick, now))
 		}
 		r.add(job)
 		if legs := jobs.Find(name).Legs; legs != nil {
@@ -119,10 +119,10 @@ func CheckAll(jobs job.List, c *config.Config, now time.Time) (Report, error) {
 	return all, err
 }
 
-// addBeta gives the beta leg the times of the stable one, which it follows. It leaves out the NO REPORT of a beta leg that
-// has been turned off since, which no later run would replace.
+// addBeta adds the job's run on pre-releases, with the schedule of the stable run that it follows. If it last crashed and has been
+// turned off since, it is left out, because no later run would clear that problem.
 func (r *Report) addBeta(stable Job, legs []result.Channel) {
-	beta := r.stamped(schedule.StampOf(stable.Name, result.Beta))
+	beta := r.jobFromStamp(schedule.StampOf(stable.Name, result.Beta))
 	if beta.Last != nil && slices.Contains(legs, result.Beta) {
 		beta.Schedule, beta.Next, beta.Paused = stable.Schedule, stable.Next, stable.Paused
 	}
@@ -132,7 +132,8 @@ func (r *Report) addBeta(stable Job, legs []result.Channel) {
 	}
 }
 
-// configured stands in for the roster where `serve` has never run. It lists the jobs whose times the config file gives.
+// configured lists the jobs to which the config file gives a time. It is used if `serve` has recorded no schedules for the
+// project.
 func configured(jobs job.List, c *config.Config) ([]schedule.Entry, error) {
 	scheduled, err := jobs.Scheduled(c)
 	var entries []schedule.Entry
@@ -151,7 +152,7 @@ func (r *Report) unreadable(err error) {
 	}
 }
 
-func (r *Report) stamped(name string) Job {
+func (r *Report) jobFromStamp(name string) Job {
 	last, found := r.stamps.Of(r.Project, name)
 	if !found {
 		return Job{Project: r.Project, Name: name}
@@ -169,7 +170,7 @@ func (r *Report) add(job Job) {
 // Problems lists what is wrong with the job.
 func (j Job) Problems() (problems []string) {
 	if j.Overdue {
-		problems = append(problems, j.lateness())
+		problems = append(problems, j.overdueText())
 	}
 	if j.Last != nil && j.Last.NoReport() {
 		problems = append(problems, j.Name+" last ended with "+j.Last.Summary)
@@ -180,7 +181,7 @@ func (j Job) Problems() (problems []string) {
 	return problems
 }
 
-func (j *Job) time(entry schedule.Entry, tick schedule.Tick, now time.Time) error {
+func (j *Job) applySchedule(entry schedule.Entry, tick schedule.Tick, now time.Time) error {
 	j.Schedule, j.Paused, j.Running = entry.String(), entry.Paused, now.Before(tick.BusyUntil)
 	for _, cause := range tick.Undelivered {
 		if !slices.Contains(j.Undelivered, cause) {
@@ -195,7 +196,7 @@ func (j *Job) time(entry schedule.Entry, tick schedule.Tick, now time.Time) erro
 		j.Next = times.Next(now).UTC()
 	}
 	from := entry.Since
-	// An end in the future comes from a wrong clock, and must not keep the job from being overdue until then.
+	// An end time in the future comes from a wrong clock. Ignore it, or the job could not be overdue until then.
 	if tick.Ended.After(from) && tick.Ended.Before(now.Add(maxGrace)) {
 		from = tick.Ended
 	}
@@ -207,7 +208,7 @@ func (j *Job) time(entry schedule.Entry, tick schedule.Tick, now time.Time) erro
 	return nil
 }
 
-func (j Job) lateness() string {
+func (j Job) overdueText() string {
 	text := fmt.Sprintf("%s is overdue: no scheduled run has ended since it was due, at %s", j.Name, j.Due.Format("2006-01-02 15:04 UTC"))
 	if j.Paused {
 		return text + ", and its schedule is paused"
@@ -215,13 +216,13 @@ func (j Job) lateness() string {
 	return text
 }
 
-// OthersOverdue has a sentence for each overdue job but the named one. That job's reports and messages carry them.
+// OthersOverdue returns a sentence for each overdue job except the named one, which shows them in its reports and messages.
 func OthersOverdue(jobs job.List, c *config.Config, name string, now time.Time) []string {
 	report, _ := Check(jobs, c, now)
 	var late []string
 	for _, other := range report.Jobs {
 		if other.Overdue && other.Name != name {
-			late = append(late, other.lateness())
+			late = append(late, other.overdueText())
 		}
 	}
 	return late

@@ -82,7 +82,7 @@ func gauge(name, help string, labels ...string) func(chan<- prometheus.Metric, f
 	}
 }
 
-// Prometheus keeps the label "job" for itself.
+// The job's label is called "name", because Prometheus reserves "job".
 var (
 	healthy     = gauge("healthy", "1 when /healthz answers 200.")
 	buildTime   = gauge("build_timestamp_seconds", "When this build's commit was made; 0 if unknown.", "version")
@@ -102,12 +102,12 @@ var (
 
 func (m Monitor) collect(out chan<- prometheus.Metric) {
 	report := m.check(context.Background())
-	healthy(out, one(report.Healthy))
+	healthy(out, boolValue(report.Healthy))
 	project(out, 1, report.Project)
 	buildTime(out, float64(max(0, build.Date().Unix())), build.Version())
 	for _, job := range report.Jobs {
-		overdue(out, one(job.Overdue), job.Name)
-		paused(out, one(job.Paused), job.Name)
+		overdue(out, boolValue(job.Overdue), job.Name)
+		paused(out, boolValue(job.Paused), job.Name)
 		undelivered(out, float64(len(job.Undelivered)), job.Name)
 		if !job.Next.IsZero() {
 			nextRun(out, float64(job.Next.Unix()), job.Name)
@@ -125,26 +125,26 @@ func (m Monitor) collect(out chan<- prometheus.Metric) {
 			continue
 		}
 		for label, last := range l.Latest() {
-			cliBroken(out, one(!last.BrokenSince.IsZero()), string(channel), label)
+			cliBroken(out, boolValue(!last.BrokenSince.IsZero()), string(channel), label)
 			for _, v := range []result.Verdict{result.Pass, result.Fail, result.Error, result.Inconclusive, result.Skipped} {
-				cliVerdict(out, one(v == last.Verdict), string(channel), label, string(v))
+				cliVerdict(out, boolValue(v == last.Verdict), string(channel), label, string(v))
 			}
 		}
 	}
 }
 
 func (m Monitor) collectFleet(out chan<- prometheus.Metric, fleet string) {
-	// A ledger that cannot be read shows in the gauge healthy.
+	// The error is ignored here, since hookcanary_healthy reports an unreadable ledger.
 	overview, _ := ledger.ReadOverview(m.Config.Work, time.Now())
 	for _, p := range overview.Projects {
 		if p.Repository != nil && p.Fleet == fleet {
-			repositoryBroken(out, one(p.Verdict() == result.Fail), p.Title())
-			repositoryProven(out, one(p.Verdict() == result.Pass), p.Title())
+			repositoryBroken(out, boolValue(p.Verdict() == result.Fail), p.Title())
+			repositoryProven(out, boolValue(p.Verdict() == result.Pass), p.Title())
 		}
 	}
 }
 
-func one(when bool) float64 {
+func boolValue(when bool) float64 {
 	if when {
 		return 1
 	}

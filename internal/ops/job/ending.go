@@ -42,15 +42,15 @@ func OutcomeOfReport(work workdir.Dir, id string, summary func(result.Run) strin
 	return o
 }
 
-// ExitCode is that of a command whose run has this outcome.
+// ExitCode returns a command's exit code for a run's outcome: 0 for PASS, 1 for FAIL and 3 for INCONCLUSIVE.
 func ExitCode(outcome result.Verdict) int {
 	return map[result.Verdict]int{result.Pass: 0, result.Fail: 1, result.Inconclusive: 3}[outcome]
 }
 
-// Ending is what a job is given to write the message and the issues of a run.
+// Ending is a finished run, with all that its job needs to write the message and the GitHub issues.
 type Ending struct {
 	Outcome
-	// Job names the run's stamp, such as canary-beta, and Run its folder.
+	// Job is the job's name, such as canary-beta, and Run the ID of the run.
 	Project, Job, Run string
 	// Findings is set for a run's second message, which says what its bisects found.
 	Findings bool
@@ -59,7 +59,8 @@ type Ending struct {
 	Alarms   *alarm.Announcer
 }
 
-// NoReport is the message for a run that crashed. It shares no status and no word with a verdict.
+// NoReport returns the message for a run that crashed. Its status and wording differ from any verdict's, so that nobody takes it
+// for a broken CLI.
 func (e Ending) NoReport() message.Message {
 	m := message.Message{
 		Status: message.Crashed, Title: "NO REPORT from hookcanary's " + excerpt.Line(e.Job) + " job", Footer: e.Footer.Lines(e.Run),

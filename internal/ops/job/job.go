@@ -23,16 +23,16 @@ import (
 type Job struct {
 	// Name is also the ID of the job's schedule, and the name of its stamp.
 	Name string
-	// Family is set if the config defines any number of such jobs, each called Name-KEY, as it does drills.
+	// Family is set if the config can define any number of these jobs, each called Name-KEY, such as drill-etcd.
 	Family bool
 	// Sandboxes is set if the job needs Docker. One that does not can be delegated to a worker of its own.
 	Sandboxes bool
 
 	// Schedules reads the job's times from the config.
 	Schedules func(*config.Config) ([]schedule.Setting, error)
-	// Legs lists the release channels that a schedule runs in turn. It is nil for a job that has none.
+	// Legs lists the release channels (stable, beta) that each scheduled run covers, in order. It is nil for a job that has none.
 	Legs func(*config.Config) ([]result.Channel, error)
-	// Deadline limits one run of the named job, or one of its legs.
+	// Deadline returns the time limit of one run of the named job, on one release channel.
 	Deadline func(c *config.Config, name string) time.Duration
 
 	// Validate, if set, returns the usage error of a config with which the job could never run. `serve` then exits.
@@ -59,7 +59,7 @@ func (l List) Find(name string) Job {
 	return l[max(0, slices.IndexFunc(l, func(j Job) bool { return name == j.Name || strings.HasPrefix(name, j.Name+"-") }))]
 }
 
-// Names lists the jobs that always exist, and then the members of families that are in the roster or among the others.
+// Names lists the jobs that always exist, and then any further ones, such as drill-etcd, that are in others or the roster.
 func (l List) Names(roster []schedule.Entry, others ...schedule.Job) []string {
 	var names []string
 	add := func(name string) {

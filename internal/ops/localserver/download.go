@@ -48,8 +48,8 @@ var pinned = release{version: "1.7.0", checksums: map[string]string{
 
 const system = runtime.GOOS + "_" + runtime.GOARCH
 
-// ensure returns the path of the release's binary in the user's data folder. If that lacks it, it downloads it,
-// and tells out.
+// ensure returns the path of the release's binary in the user's data folder. If it is not there yet, ensure downloads it and
+// prints its progress to out.
 func (r release) ensure(ctx context.Context, out io.Writer) (string, error) {
 	home, _ := os.UserHomeDir()
 	path := filepath.Join(cmp.Or(os.Getenv("XDG_DATA_HOME"), filepath.Join(home, ".local", "share")), "hookcanary", "temporal-"+r.version, "temporal")

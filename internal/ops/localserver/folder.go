@@ -42,15 +42,15 @@ func Find(ctx context.Context, binary string) (path, version string, err error) 
 	return path, string(match[1]), nil
 }
 
-// foundBinary is the answer of Find, with what tells whether the file has changed since.
+// foundBinary is the cached result of Find. Size and Modified show whether the file has changed since.
 type foundBinary struct {
 	Path, Version string
 	Size          int64
 	Modified      time.Time
 }
 
-// findAgain is Find for a server's folder, which remembers the answer. Asking the binary takes a tenth of a second.
-func findAgain(ctx context.Context, binary, dir string) (path, version string, err error) {
+// findCached is Find with its result cached in the server's folder, since `temporal --version` takes a tenth of a second.
+func findCached(ctx context.Context, binary, dir string) (path, version string, err error) {
 	record := filepath.Join(dir, "binary.json")
 	last, _ := disk.ReadJSON[foundBinary](record)
 	if path, err := exec.LookPath(cmp.Or(binary, "temporal")); err == nil && path == last.Path {
@@ -61,15 +61,16 @@ func findAgain(ctx context.Context, binary, dir string) (path, version string, e
 	if path, version, err = Find(ctx, binary); err != nil {
 		return "", "", err
 	}
-	// A small file is a script or a version manager's link, behind which the server can change unseen.
+	// Cache only the real binary. A small file is a script or a version manager's shim, which stays the same when the server
+	// changes.
 	if info, err := os.Stat(path); err == nil && info.Size() > 50<<20 {
 		_ = disk.WriteJSON(record, foundBinary{path, version, info.Size(), info.ModTime()})
 	}
 	return path, version, nil
 }
 
-// lockFolder waits until no server has the folder. The new server inherits the lock, so it lasts exactly as long as
-// that process does: of two servers on one SQLite file, the second would silently take over.
+// lockFolder waits until no other server uses the folder, and locks it. With two servers on one SQLite file, the second would
+// silently take over. The server process inherits the lock, so it is released exactly when that process ends.
 func lockFolder(ctx context.Context, dir string) (*os.File, error) {
 	if err := errors.Join(os.MkdirAll(dir, 0o700), os.Chmod(dir, 0o700)); err != nil {
 		return nil, err
@@ -91,7 +92,7 @@ func lockFolder(ctx context.Context, dir string) (*os.File, error) {
 	}
 }
 
-// matchVersion sets aside a file that another version of the server made. The server neither migrates nor checks its
+// matchVersion moves the database aside if another version of the server made it. The server neither migrates nor checks its
 // schema, and hangs on an old one.
 func matchVersion(dir, version string) (warnings []string, err error) {
 	record := filepath.Join(dir, "version")

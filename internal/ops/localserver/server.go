@@ -31,8 +31,8 @@ const (
 	// LogFile is the name of the server's log, in its folder.
 	LogFile = "server.log"
 
-	// lifeline becomes the server, and leaves a shell in its process group that kills the group when stdin closes,
-	// as it does however this process ends. SQLite loses nothing by that.
+	// lifeline is a shell script that ties the server's life to ours. It starts a background shell and then execs the server. When
+	// stdin closes, as it does however this process ends, that shell kills the whole process group. SQLite loses no data by that.
 	lifeline = `exec 4<&0 </dev/null; (read -r _ <&4; kill -s KILL 0) 3>&- & exec "$@" 4<&-`
 )
 
@@ -42,12 +42,13 @@ type Options struct {
 	Binary string
 	// Dir holds the server's file and log, and is made private.
 	Dir string
-	// Port and UIPort are free ones unless given.
+	// Port and UIPort default to free ports.
 	Port, UIPort int
 	UI           bool
 	// Retention is how long a closed run's history is kept; by default, 14 days.
 	Retention time.Duration
-	// NoBacklog says that the queues to be served hold no task from an earlier server. The first steps then come 0.1 s sooner.
+	// NoBacklog promises that the task queues hold no task from an earlier server. The server then reads only one partition of
+	// each, and the first activities start 0.1 s sooner.
 	NoBacklog bool
 }
 
@@ -67,7 +68,7 @@ type Server struct {
 
 // Start returns once the server answers. The context bounds only the start: the server runs until Stop.
 func Start(ctx context.Context, o Options) (*Server, error) {
-	binary, version, err := findAgain(ctx, o.Binary, o.Dir)
+	binary, version, err := findCached(ctx, o.Binary, o.Dir)
 	if err != nil {
 		return nil, err
 	}
@@ -92,7 +93,7 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 			return s, nil
 		}
 		s.Stop()
-		// Another process can take a free port between its choice and its use.
+		// Retry, since another process can take a free port before the server binds it.
 		if attempt == 3 || ctx.Err() != nil {
 			return nil, fmt.Errorf("the local Temporal server did not start (deleting %s loses no run and no ledger): %w", o.Dir, err)
 		}
@@ -100,7 +101,7 @@ func Start(ctx context.Context, o Options) (*Server, error) {
 }
 
 func launch(binary string, o Options, lock *os.File) (*Server, error) {
-	port, err := claim(o.Port, "temporal.port")
+	port, err := freePort(o.Port, "temporal.port")
 	if err != nil {
 		return nil, err
 	}
@@ -109,8 +110,8 @@ func launch(binary string, o Options, lock *os.File) (*Server, error) {
 		"-c", lifeline, "sh", binary, "server", "start-dev", "--ip", host, "--port", port, "--log-level", "error",
 		"--db-filename", filepath.Join(o.Dir, dbFile), "--sqlite-pragma", "journal_mode=WAL",
 		"--dynamic-config-value", "history.transferProcessorMaxPollRPS=500",
-		// Priorities order only the tasks of one partition. Without NoBacklog the others are still read, for the tasks that an
-		// earlier release left there.
+		// Task priorities apply only within a partition, so write to just one. Without NoBacklog the others are still read, for
+		// tasks that an earlier hookcanary left there.
 		"--dynamic-config-value", "matching.numTaskqueueWritePartitions=1",
 		// Describing a schedule is a query, and by default a second one at the same moment is refused.
 		"--dynamic-config-value", "history.MaxBufferedQueryCount=100",
@@ -120,7 +121,7 @@ func launch(binary string, o Options, lock *os.File) (*Server, error) {
 		args = append(args, "--dynamic-config-value", "matching.numTaskqueueReadPartitions=1")
 	}
 	if o.UI {
-		uiPort, err := claim(o.UIPort, "temporal.uiPort")
+		uiPort, err := freePort(o.UIPort, "temporal.uiPort")
 		if err != nil {
 			return nil, err
 		}
@@ -136,10 +137,10 @@ func launch(binary string, o Options, lock *os.File) (*Server, error) {
 	defer func() { _ = output.Close() }()
 
 	cmd := exec.Command("/bin/sh", args...)
-	// Without USER it does not start for a user ID that has no name, as in a container.
+	// The server needs USER if the user ID has no name, as in a container.
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + o.Dir, "USER=hookcanary"}
 	cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = output, output, []*os.File{lock}
-	// In a group of its own it outlives Ctrl-C, and so can see the clean-up through.
+	// In its own process group the server survives Ctrl-C, so that workflows can still clean up.
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if s.lifeline, err = cmd.StdinPipe(); err != nil {
 		return nil, err
@@ -154,8 +155,8 @@ func launch(binary string, o Options, lock *os.File) (*Server, error) {
 	return s, nil
 }
 
-// claim checks that a port is free, so that another server on it is not taken for ours. Port 0 chooses one.
-func claim(port int, setting string) (string, error) {
+// freePort checks that a port is free, so that another server on it is not taken for ours. For port 0 it chooses one.
+func freePort(port int, setting string) (string, error) {
 	listener, err := net.Listen("tcp", net.JoinHostPort(host, strconv.Itoa(port)))
 	if err != nil {
 		return "", fmt.Errorf("the local Temporal server needs port %d; free it, change %s, or set TEMPORAL_ADDRESS to use a server that is there: %w", port, setting, err)
@@ -165,7 +166,7 @@ func claim(port int, setting string) (string, error) {
 
 func (s *Server) ready(ctx context.Context, retention time.Duration) error {
 	for {
-		err := s.retain(ctx, retention)
+		err := s.setRetention(ctx, retention)
 		if err == nil {
 			return nil
 		}
@@ -179,8 +180,8 @@ func (s *Server) ready(ctx context.Context, retention time.Duration) error {
 	}
 }
 
-func (s *Server) retain(ctx context.Context, retention time.Duration) error {
-	// gRPC waits a second after a refused connection, which is longer than the server takes to start.
+func (s *Server) setRetention(ctx context.Context, retention time.Duration) error {
+	// Try plain TCP first. gRPC waits a second after a refused connection, which is longer than the server takes to start.
 	conn, err := net.Dial("tcp", s.Address)
 	if err != nil {
 		return err
@@ -212,6 +213,6 @@ func (s *Server) Exited() <-chan struct{} { return s.exited }
 // Err describes a server that has exited by itself.
 func (s *Server) Err() error {
 	text, _ := os.ReadFile(s.log)
-	// Its errors are long chains, with the cause last.
+	// Quote the end of the log, since the server's errors are long chains with the cause last.
 	return fmt.Errorf("the server exited; the end of %s: %s", s.log, excerpt.Line(string(text[max(0, len(text)-290):])))
 }

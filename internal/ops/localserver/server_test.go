@@ -92,7 +92,7 @@ func TestRunsSurviveARestartButNotAnotherVersion(t *testing.T) {
 	require.FileExists(t, filepath.Join(o.Dir, "previous-temporal.db"))
 }
 
-// Launches wait in such a queue, and the slowest CLI must get the next free slot.
+// Launches wait in a task queue, and the slowest CLI must get the next free slot.
 func TestWaitingTasksAreHandedOutByPriority(t *testing.T) {
 	const tasks, waiting = 20, "waiting"
 	_, c := start(t, Options{Dir: t.TempDir()})

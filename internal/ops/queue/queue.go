@@ -1,4 +1,5 @@
-// Package queue names the task queues. A workflow's own queue also serves its home activities.
+// Package queue names Temporal's task queues. A workflow's own queue, its "home", also serves the activities that need the work
+// dir but not Docker.
 package queue
 
 import "strings"
@@ -15,7 +16,8 @@ func Sandbox(home string) string { return home + "-sandbox" }
 // Launch is the queue for a workflow's launches. A worker takes as many at once as it has cores.
 func Launch(home string) string { return home + "-launch" }
 
-// Host is the queue that only one Docker host serves. The name is its work dir's owner, and so survives a restart.
+// Host is the queue that only one Docker host serves. name is the owner ID of that host's work dir, so the queue is the same after
+// a restart.
 func Host(name string) string { return Default + "-host-" + name }
 
 // Job is the queue of a docs job that has a worker of its own.

@@ -15,7 +15,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// Margin is what a run may take beyond its deadline, to clean up, report and deliver.
+// Margin is the time that a run gets beyond its deadline, to clean up, report and deliver.
 const Margin = 30 * time.Minute
 
 // Job is a job's name with its times.
@@ -44,7 +44,7 @@ type Setting struct {
 	Name, Key string
 	// When is the time that the config gives. Default applies if that is empty.
 	When, Default string
-	// Missing names a config key that the job cannot run without, if that is not set.
+	// Missing names a config key that the job needs and that is not set. It is empty if the job can run.
 	Missing string
 }
 
@@ -71,7 +71,8 @@ func Resolve(c *config.Config, settings []Setting) ([]Job, error) {
 	return jobs, nil
 }
 
-// findZone returns the name as the zone database spells it. "Local" would mean another zone to the server.
+// findZone returns the zone's name as the database spells it, such as Europe/Berlin for europe/berlin. It refuses "Local", which
+// could be another zone on the Temporal server.
 func findZone(name string) (string, bool) {
 	titled := []byte(strings.ToLower(strings.ReplaceAll(name, " ", "_")))
 	for i, b := range titled {
@@ -87,7 +88,7 @@ func findZone(name string) (string, bool) {
 	return "", false
 }
 
-// Legs lists the channels that the canary's schedule runs, stable first. CANARY_CHANNEL beats the file.
+// Legs lists the release channels that the scheduled canary tests, stable first. CANARY_CHANNEL overrides the config file.
 func Legs(c *config.Config) ([]result.Channel, error) {
 	all := []string{string(result.Stable), string(result.Beta)}
 	names, place := c.Legs, c.Source.Place("legs")
@@ -110,7 +111,7 @@ func Legs(c *config.Config) ([]result.Channel, error) {
 	return legs, nil
 }
 
-// Pick reads a list of job names, as a flag gives it.
+// Pick parses the job names given to a flag, and requires each to be among choices. place names the flag in errors.
 func Pick(place string, names, choices []string) ([]string, error) {
 	var jobs []string
 	for _, name := range strings.Fields(strings.ToLower(strings.Join(names, " "))) {
@@ -124,7 +125,7 @@ func Pick(place string, names, choices []string) ([]string, error) {
 	return jobs, nil
 }
 
-// StampOf names the stamp of one leg of a job. The docs jobs have no legs.
+// StampOf returns the name under which a job's run on a release channel is recorded: canary for stable, and canary-beta for beta.
 func StampOf(job string, leg result.Channel) string {
 	if leg == result.Beta {
 		return fmt.Sprintf("%s-%s", job, leg)

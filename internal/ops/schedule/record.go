@@ -15,7 +15,7 @@ import (
 // `serve` and Temporal are both down.
 type Entry struct {
 	Job
-	// Project is the one that `serve` runs. It is empty in a roster from before there were projects.
+	// Project is the project that `serve` runs. It is empty in a file from a release that had no projects.
 	Project string `json:"project,omitempty"`
 	// Since is when the job was given these times.
 	Since  time.Time `json:"since"`
@@ -28,11 +28,11 @@ type Tick struct {
 	Ended time.Time `json:"ended,omitzero"`
 	// BusyUntil is the deadline of the run in progress, if there is one.
 	BusyUntil time.Time `json:"busyUntil,omitzero"`
-	// Undelivered is kept here too, where a later manual run does not replace it.
+	// Undelivered lists the run's failed deliveries. The job's stamp has them too, but a later manual run overwrites that.
 	Undelivered []string `json:"undelivered,omitempty"`
 }
 
-// Roster lists what `serve` last scheduled. Served is false if it has never run in this work dir.
+// Roster lists the jobs that `serve` last scheduled. served is false if it has never run in this work dir.
 func Roster(work workdir.Dir) (entries []Entry, served bool, err error) {
 	entries, err = disk.ReadJSON[[]Entry](work.State("schedules.json"))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -58,10 +58,10 @@ func SaveRoster(work workdir.Dir, project string, jobs []Job, paused map[string]
 	return disk.WriteJSON(work.State("schedules.json"), entries)
 }
 
-// DropRoster makes the work dir one in which `serve` has never run.
+// DropRoster deletes the record of scheduled jobs, as if `serve` had never run in this work dir.
 func DropRoster(work workdir.Dir) error { return os.Remove(work.State("schedules.json")) }
 
-// LastTick is zero for a job that its schedule has never started.
+// LastTick returns the record of the job's latest scheduled run, which is zero if there has been none.
 func LastTick(work workdir.Dir, job string) (Tick, error) {
 	tick, err := disk.ReadJSON[Tick](work.State("ticks", job+".json"))
 	if errors.Is(err, fs.ErrNotExist) {
@@ -70,7 +70,7 @@ func LastTick(work workdir.Dir, job string) (Tick, error) {
 	return tick, err
 }
 
-// SaveTick replaces the job's tick. Only its schedule writes it, and that never overlaps itself.
+// SaveTick replaces the job's tick. It needs no lock: only the job's scheduled runs call it, and they never overlap.
 func SaveTick(work workdir.Dir, job string, tick Tick) error {
 	return disk.WriteJSON(work.State("ticks", job+".json"), tick)
 }

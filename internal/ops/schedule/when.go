@@ -63,7 +63,7 @@ func parse(text string, zone *time.Location) (Times, error) {
 	return Times{cron: spec}, nil
 }
 
-// sundayAsZero allows what crontab does and the parser does not: Sunday as 7, and at the end of a range.
+// sundayAsZero rewrites the Sundays that crontab accepts and the parser does not: 7 becomes 0, and fri-sun becomes fri-6,0.
 func sundayAsZero(line string) string {
 	fields := strings.Fields(line)
 	if len(fields) != 5 {
@@ -89,8 +89,8 @@ func (s Times) Next(t time.Time) time.Time {
 	return time.Unix((t.Unix()/seconds+1)*seconds, 0).In(t.Location())
 }
 
-// Calendars together match the same times as s, unless it is an interval. A cron line that restricts both the day of
-// the month and of the week matches either, so it takes two.
+// Calendars converts a cron schedule to calendars for Temporal, and returns nil for an interval. A cron line that restricts both
+// the day of the month and the weekday matches either, so it needs two calendars.
 func (s Times) Calendars() []Calendar {
 	if s.cron == nil {
 		return nil
