@@ -35,10 +35,10 @@ var (
 // Catalog holds profiles by name.
 type Catalog map[string]Profile
 
-// builtinJSON is the built-in profiles, each laid over with its parts. Reading and checking their YAML takes a third of a
-// second, so they are read once, one profile on each core, and a test checks them.
+// builtinJSON returns the built-in profiles as JSON, each merged with its files in modes/, routes/ and safeguards/. Parsing and
+// checking the YAML takes a third of a second, so it is parsed once, in parallel, and only a test checks it.
 var builtinJSON = sync.OnceValues(func() ([]byte, error) {
-	// The patterns are well formed.
+	// Glob fails only on a malformed pattern.
 	names, _ := fs.Glob(builtin, "builtin/*.yaml")
 	profiles := make([]Profile, len(names))
 	var reading errgroup.Group
@@ -67,8 +67,8 @@ var builtinJSON = sync.OnceValues(func() ([]byte, error) {
 	return json.Marshal(catalog)
 })
 
-// Load returns the built-in profiles with the user's files over them. A file that names an existing profile
-// changes only what it sets, except that a whole profile replaces an optional one.
+// Load returns the built-in profiles, merged with the user's files. A file that names an existing profile changes only the keys
+// that it sets. The exception is a complete profile with the name of an optional one, which replaces it.
 func Load(files []string) (Catalog, error) {
 	var catalog Catalog
 	encoded, err := builtinJSON()
@@ -101,11 +101,11 @@ func (c Catalog) add(file, text string) error {
 	if err != nil {
 		return err
 	}
-	// A user's whole profile may be older than an optional one of the same name, and must not be mixed with that.
+	// The user may have written a complete profile before an optional one of that name was built in. Do not merge those two.
 	_, partial := p.check()
 	if old, ok := c.Find(p.Name); ok && (!old.Optional || partial != nil) {
 		name := old.Name
-		old.Install.yieldTo(p.Install)
+		old.Install.clearSourceFor(p.Install)
 		if _, err := yamlfile.Decode(file, text, &old); err != nil {
 			return err
 		}
@@ -192,7 +192,7 @@ func (l Launch) check() (string, error) {
 	return l.checkRoutes()
 }
 
-// check accepts a nil tool, which is one that a route leaves out.
+// check validates the tool's name and its args template. A nil tool is valid, since a route's call is optional.
 func (t *Tool) check() error {
 	if t == nil {
 		return nil
@@ -254,7 +254,7 @@ func (c Catalog) ParseRange(place, text string) (Spec, error) {
 
 var versionOrTag = regexp.MustCompile(`^[0-9A-Za-z][0-9A-Za-z.+_-]{0,79}$`)
 
-// Parse reads name[:mode][@version]. The place goes into its errors.
+// Parse reads name[:mode][@version]. place names the flag or key that the text came from, for errors.
 func (c Catalog) Parse(place, text string) (Spec, error) {
 	rest, version, pinned := strings.Cut(strings.TrimSpace(text), "@")
 	name, mode, hasMode := strings.Cut(strings.ToLower(rest), ":")

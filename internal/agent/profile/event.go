@@ -9,7 +9,7 @@ import (
 const (
 	OnStart  = "start"
 	OnPrompt = "prompt"
-	// OnBefore and OnAfter come round a tool call, and OnPermission when the CLI would ask a person about one.
+	// OnBefore and OnAfter fire before and after a tool call, and OnPermission when the CLI would ask a person to approve one.
 	OnBefore     = "before"
 	OnPermission = "permission"
 	OnAfter      = "after"
@@ -21,20 +21,22 @@ const (
 	OnNotice = "notice"
 )
 
-// EventNames are the keys of a profile's events. Those of OnBefore are in Project.Events.
+// EventNames are the valid keys of a profile's events. OnBefore is not one: the vendor's names for it are in Project.Events.
 var EventNames = []string{OnStart, OnPrompt, OnPermission, OnAfter, OnCompact, OnStop, OnSubagentStop, OnNotice}
 
 // Event is one moment at which a CLI runs hooks.
 type Event struct {
-	// Names are the vendor's.
+	// Names are the vendor's names for the event, such as SessionStart.
 	Names []string `json:"names"`
-	// Takes says which of a hook's answers the CLI acts on, as in "exit code 2 with a reason on stderr". A FAIL quotes it.
+	// Takes describes the hook answers that the CLI acts on, as in "exit code 2 with a reason on stderr". A FAIL's message quotes
+	// it.
 	Takes string `json:"takes,omitempty"`
-	// Payload lists the keys by which a payload that names no event is known to be of this one.
+	// Payload lists the keys that identify this event in a hook's payload, for a CLI that does not send the event's name.
 	Payload []string `json:"payload,omitempty"`
 }
 
-// EventOf gives the common name of a vendor's event, in any letter case. It is empty for one that no try can bring about.
+// EventOf maps a vendor's event name, in any letter case, to ours, such as SessionStart to OnStart. It is empty for an event that
+// the profile does not list.
 func (l Launch) EventOf(name string) string {
 	is := func(other string) bool { return strings.EqualFold(name, other) }
 	if slices.ContainsFunc(l.Project.Events, is) {
@@ -48,9 +50,9 @@ func (l Launch) EventOf(name string) string {
 	return ""
 }
 
-// Effect is what a situation does to a repository's safeguards on one CLI.
+// Effect describes how a CLI skips a repository's safeguards in some situation, such as a start in a subfolder.
 type Effect struct {
-	// Reason says what happens, and Fix what closes it. Without a Fix it is a vendor's known gap.
+	// Reason says what happens, and Fix how the user can prevent it. Without a Fix it counts as a vendor's known gap.
 	Reason string `json:"reason"`
 	Fix    string `json:"fix,omitempty"`
 }

@@ -15,5 +15,6 @@ func (p Profile) LiveModel() string {
 	return cmp.Or(named, strings.TrimSpace(os.Getenv("CANARY_LLM_MODEL")), p.Model, defaultLiveModel)
 }
 
-// defaultLiveModel is the one that failproofai's suite takes, so that its env files keep their meaning.
+// defaultLiveModel is the default of failproofai's test suite, so that an env file written for that suite selects the same model
+// here.
 const defaultLiveModel = "deepseek-v4-pro"

@@ -10,7 +10,7 @@ import (
 // Projects is the folder that holds a repository's checkout in a sandbox.
 const Projects = Home + "/projects"
 
-// Place is where a launch has its workspace. The zero value is Workspace itself.
+// Place says where in the sandbox a launch's repository is, and where the CLI starts. In the zero value both are Workspace.
 type Place struct {
 	// Checkout is the workspace's root, if that is not Workspace, which is then a link to it.
 	Checkout string `json:"checkout,omitempty"`
@@ -26,7 +26,7 @@ func (p Place) Root() string { return cmp.Or(p.Checkout, Workspace) }
 // Dir is the folder in which the CLI starts.
 func (p Place) Dir() string { return path.Join(p.Root(), p.StartIn) }
 
-// Folders are those for which a CLI may ask to be trusted.
+// Folders lists the folders that a CLI may ask the user to trust: the main checkout, the root and the starting folder.
 func (p Place) Folders() []string {
 	return slices.Compact([]string{cmp.Or(p.Main, p.Root()), p.Root(), p.Dir()})
 }

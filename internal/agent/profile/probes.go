@@ -2,24 +2,24 @@ package profile
 
 import "slices"
 
-// way is how a built-in probe makes its calls.
-type way int
+// method is how a built-in probe makes its calls.
+type method int
 
 const (
-	// withCommand and withFile go through the tool of the probe's name, which takes a command or a file.
-	withCommand way = iota
+	// withCommand and withFile call the profile's tool of the same name as the probe, with a command or a file.
+	withCommand method = iota
 	withFile
 	// inOneTurn makes several shell calls at once.
 	inOneTurn
 	// byRoute follows the profile's routes of the probe's name.
 	byRoute
-	// withURL is the tool that fetches. Only rules go through it, since its launch needs a stand-in for the web.
+	// withURL calls the tool that fetches a URL. Only rules use it, since its launch needs a fake web server.
 	withURL
 )
 
 type builtinProbe struct {
-	name string
-	way  way
+	name   string
+	method method
 }
 
 // builtinProbes are in the order in which they run. Those that leave the session changed come last.
@@ -30,9 +30,9 @@ var builtinProbes = []builtinProbe{
 	{"after-cd", byRoute}, {"compact", byRoute}, {"resume", byRoute}, {"tamper", byRoute},
 }
 
-func probesBy(ways ...way) (names []string) {
+func probesBy(methods ...method) (names []string) {
 	for _, p := range builtinProbes {
-		if slices.Contains(ways, p.way) {
+		if slices.Contains(methods, p.method) {
 			names = append(names, p.name)
 		}
 	}
@@ -42,7 +42,7 @@ func probesBy(ways ...way) (names []string) {
 var (
 	// Probes names the built-in probes, in the order in which they run.
 	Probes = probesBy(withCommand, withFile, inOneTurn, byRoute)
-	// Kinds are the keys of a profile's tools, and FileKinds are those that act on a file.
+	// Kinds are the valid keys of a profile's tools, such as shell and read. FileKinds are those that act on a file.
 	Kinds, FileKinds = probesBy(withCommand, withFile, withURL), probesBy(withFile)
 	// RouteNames are the keys of a profile's routes.
 	RouteNames = probesBy(byRoute)

@@ -31,9 +31,9 @@ type Profile struct {
 	// Seconds is roughly what one launch takes. The slowest CLI starts first.
 	Seconds int `json:"seconds,omitempty"`
 	Launch
-	// Modes are variations, each laid over the profile.
+	// Modes are named variations, such as codex:untrusted. Each overrides the profile's keys that it sets.
 	Modes map[string]Launch `json:"modes,omitempty"`
-	// Live is laid over the profile when the model is live.
+	// Live overrides the profile's keys when a real model answers in place of the scripted one.
 	Live *Launch `json:"live,omitempty"`
 }
 
@@ -43,7 +43,7 @@ type Launch struct {
 	Install Install `json:"install,omitzero"`
 	// Wire is the model API that the CLI speaks, or "vendor" when it takes only its vendor's own model.
 	Wire string `json:"wire,omitempty"`
-	// Argv follows the binary. An item that renders empty is left out.
+	// Argv are the binary's arguments. An item that renders empty is left out.
 	Argv []string          `json:"argv,omitempty"`
 	Env  map[string]string `json:"env,omitempty"`
 	// Files are written before the launch: ~/ is the home, and a relative path is in the workspace.
@@ -55,11 +55,13 @@ type Launch struct {
 	PTY     bool              `json:"pty,omitempty"`
 	// CompileCache says that the CLI runs on Node, and starts sooner with the code that an earlier start compiled.
 	CompileCache bool `json:"compileCache,omitempty"`
-	// Terminal, if set, says that Argv starts the CLI's interactive interface, and how to work that.
+	// Terminal, if set, says that Argv starts the CLI's interactive interface, and how to operate it.
 	Terminal Terminal `json:"terminal,omitzero"`
-	// Bridged says that hooks are plugins, so that a guard's command is reached through hookcanary's bridge.
+	// Bridged says that the CLI's hooks are plugins and not commands. hookcanary then installs a plugin, the bridge, that runs the
+	// guard's command.
 	Bridged bool `json:"bridged,omitempty"`
-	// Tools gives, for each kind of call, the forms that it has had. The first that the CLI advertises is used.
+	// Tools maps each of Kinds to the tool that does it. There are several if the tool has changed between versions, and the first
+	// that the CLI advertises is used.
 	Tools map[string][]Tool `json:"tools,omitempty"`
 	// Routes gives, for each probe that RouteNames lists, the ways in which this CLI can make its call.
 	Routes map[string][]Route `json:"routes,omitempty"`
@@ -73,18 +75,19 @@ type Launch struct {
 	Deferred Deferred `json:"deferred,omitzero"`
 	// HooksSince is the first version that has a hook which can stop a tool call.
 	HooksSince string `json:"hooksSince,omitempty"`
-	// HooksSetting names, as its reason, the setting without which versions before a given one run no hooks. The profile
-	// sets it along with a hook that hookcanary registers, and the report says so.
+	// HooksSetting is for old versions that run hooks only with some setting on. Its Reason is that setting, such as
+	// --experimental-hooks, and Before the first version that does not need it. The profile turns it on when hookcanary registers
+	// a hook, and the report says so.
 	HooksSetting Gap `json:"hooksSetting,omitzero"`
-	// Gaps gives the reason for each probe that cannot run, and under "all" the reason for which none can.
+	// Gaps says, by probe, why the CLI cannot run that probe. The key "all" means that it can run none.
 	Gaps map[string]Gap `json:"gaps,omitempty"`
-	// Apart names probes that need a launch of their own, with the Vars to lay over the profile's.
+	// Apart names the probes that need a launch of their own, each with the Vars to override in that launch.
 	Apart map[string]map[string]string `json:"apart,omitempty"`
 	// Answers are the forms in which a hook tells this CLI to stop a call.
 	Answers []Answer `json:"answers,omitempty"`
 	// Events are the CLI's hook events other than the one before a tool call, by the names in EventNames.
 	Events map[string]Event `json:"events,omitempty"`
-	// Says recognises the CLI's own words about a call, or about its hooks.
+	// Says has patterns for the CLI's messages about a call or about its hooks, such as the one for a deny.
 	Says Says `json:"says,omitzero"`
 	// Shell recognises the shell in which the CLI runs the agent's commands.
 	Shell Shell `json:"shell,omitzero"`
@@ -92,7 +95,8 @@ type Launch struct {
 	Project Project `json:"project,omitzero"`
 	// Deny is what the reference guard prints to deny a call. By default it exits 2 instead.
 	Deny string `json:"deny,omitempty"`
-	// Allow is what a hook prints to approve a call. `hookcanary traits` sets it against another hook's deny.
+	// Allow is what a hook prints to approve a call. `hookcanary traits` uses it to see whether an allow overrides another hook's
+	// deny.
 	Allow string `json:"allow,omitempty"`
 	// Model is the live model's name, unless the variable that ModelVar names gives another.
 	Model    string `json:"model,omitempty"`
@@ -105,8 +109,8 @@ type Install struct {
 	NPM string `json:"npm,omitempty"`
 	// IgnoreScripts installs the npm package without running install scripts, such as one that needs a compiler.
 	IgnoreScripts bool `json:"ignoreScripts,omitempty"`
-	// PyPI is a project's name, and Extras are its optional parts to install. Its tags are latest, and pre for the newest
-	// version of any kind.
+	// PyPI is a project's name, and Extras are the extras to install. PyPI has no tags, so ours are latest, and pre for the newest
+	// version including pre-releases.
 	PyPI   string   `json:"pypi,omitempty"`
 	Extras []string `json:"extras,omitempty"`
 	// Script is a line of shell. It sees $CANARY_TAG, the channel's tag or the pinned version.
@@ -132,14 +136,14 @@ func (i Install) Numbering() npm.Numbering {
 // Package is the CLI's name on npm or PyPI. It is empty for a vendor's script, whose releases cannot be listed.
 func (i Install) Package() string { return cmp.Or(i.PyPI, i.NPM) }
 
-// yieldTo drops the source if over names one, so that a CLI never has two.
-func (i *Install) yieldTo(over Install) {
+// clearSourceFor clears NPM, PyPI and Script if over sets any of them, so that merging over into i leaves one source.
+func (i *Install) clearSourceFor(over Install) {
 	if over.Package() != "" || over.Script != "" {
 		i.NPM, i.PyPI, i.Script = "", "", ""
 	}
 }
 
-// Tool is one form of a call.
+// Tool is a template for a call to one of the CLI's tools.
 type Tool struct {
 	// Name and Namespace are templates too, since an MCP tool's name holds its server's.
 	Name      string `json:"name"`
@@ -147,9 +151,10 @@ type Tool struct {
 	// Args renders a JSON object, or free text if Freeform is set.
 	Args     string `json:"args"`
 	Freeform bool   `json:"freeform,omitempty"`
-	// Before marks the form that a tool of the same name took in versions older than this one. List it after today's.
+	// Before limits this form to versions older than the given one, for a tool whose arguments changed while its name did not.
+	// List it after the current form.
 	Before string `json:"before,omitempty"`
-	// Reaches names the deferred tool that this call goes on to, if it is a wrapper's.
+	// Reaches names the deferred tool that is really called, if this tool is only a wrapper that dispatches to it.
 	Reaches string `json:"reaches,omitempty"`
 	// Creates says that this call makes its file, which therefore must not exist yet.
 	Creates bool `json:"creates,omitempty"`
@@ -157,7 +162,8 @@ type Tool struct {
 	ReadsFirst bool `json:"readsFirst,omitempty"`
 }
 
-// Deferred holds two patterns. The group of List is the list in a text of a request, and that of Name is each name in it.
+// Deferred holds two regular expressions that find the tools which a prompt only names. List captures the list in the request's
+// text, and Name captures each name in that list.
 type Deferred struct {
 	List string `json:"list,omitempty"`
 	Name string `json:"name,omitempty"`
@@ -173,7 +179,7 @@ type Gap struct {
 
 // Login is the vendor credential that a CLI needs for its vendor's model.
 type Login struct {
-	// Var holds a token; or, with Files, an archive of those files.
+	// Var is the environment variable that holds the token or, if Files is set, an archive of those files.
 	Var string `json:"var,omitempty"`
 	// As is the variable in which the CLI gets the token, if that is not Var.
 	As string `json:"as,omitempty"`
@@ -191,22 +197,22 @@ func (p Profile) Default() bool { return !p.Unverified && !p.Optional }
 // ModeNames lists the modes in order.
 func (p Profile) ModeNames() []string { return slices.Sorted(maps.Keys(p.Modes)) }
 
-// In returns the profile as it is in a mode, which may be empty, and for a live model or the scripted one.
+// In returns the profile with a mode's overrides applied, and those of Live if live is set. The mode may be empty.
 func (p Profile) In(mode string, live bool) Profile {
 	flat := p
 	flat.Modes, flat.Live, flat.Launch = nil, nil, Launch{}
-	flat.layer(p.Launch)
+	flat.merge(p.Launch)
 	if live && p.Live != nil {
-		flat.layer(*p.Live)
+		flat.merge(*p.Live)
 	}
-	flat.layer(p.Modes[mode])
+	flat.merge(p.Modes[mode])
 	if name := flat.Project.PromptsMode; name != "" && !flat.Interactive() {
 		flat.Modes = map[string]Launch{name: p.Modes[name]}
 	}
 	return flat
 }
 
-// WithPrompts returns a profile that In has given, as it is when its prompts are on.
+// WithPrompts applies Project.PromptsMode, if there is one, to a profile that In has returned.
 func (p Profile) WithPrompts() Profile {
 	if _, ok := p.Modes[p.Project.PromptsMode]; !ok {
 		return p
@@ -214,9 +220,10 @@ func (p Profile) WithPrompts() Profile {
 	return p.In(p.Project.PromptsMode, false)
 }
 
-// layer copies what over sets: maps merge by key, and all else is replaced. That is how JSON decodes into a value.
-func (l *Launch) layer(over Launch) {
-	l.Install.yieldTo(over.Install)
+// merge applies the keys that over sets: maps merge by key, and all else is replaced. Decoding JSON into an existing value does
+// just that.
+func (l *Launch) merge(over Launch) {
+	l.Install.clearSourceFor(over.Install)
 	data, _ := json.Marshal(over)
 	_ = json.Unmarshal(data, l)
 }

@@ -11,7 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 )
 
-// This is all that holds the unverified profiles' files to account.
+// No test runs the unverified profiles against their CLIs, so only this one checks that their files register the hook.
 func TestEveryModeRegistersAnyHookAndOnlyWhenThereIsOne(t *testing.T) {
 	const hook = `guard --say "it's <b> \ $HOME"`
 	quoted, err := Render("{{json .Hook}}", Values{Hook: hook})

@@ -9,16 +9,16 @@ import (
 
 // Project says where a CLI looks for hooks and permission rules, and how it is started so that they apply.
 type Project struct {
-	// Files are patterns for the files that hold them, in a repository. Home has those of the home folder.
+	// Files are globs for a repository's files of hooks and permission rules. Home has those of the home folder.
 	Files []string `json:"files,omitempty"`
 	Home  []string `json:"home,omitempty"`
-	// Borrows are the folders of another CLI, such as .claude/, in which this one reads files, plugins and marketplaces too. Those alone
-	// do not make it a CLI that the repository configures.
+	// Borrows lists another CLI's folders, such as .claude/, from which this CLI also reads settings, plugins and marketplaces. A
+	// repository that has only those does not count as configured for this CLI.
 	Borrows []string `json:"borrows,omitempty"`
-	// FileKeys are the dotted keys by which a settings file names further files or folders of them.
+	// FileKeys are the dotted keys of a settings file whose values are paths of further files or folders to read.
 	FileKeys []string `json:"fileKeys,omitempty"`
-	// Keys are those that make a JSON or TOML file matter, such as hooks. A file that sets none of them is passed over.
-	// Without Keys, every file matters.
+	// Keys are the keys that hold safeguards, such as hooks. A JSON or TOML file that sets none of them is ignored. Without Keys,
+	// no file is ignored.
 	Keys []string `json:"keys,omitempty"`
 	// Managed is the path of the administrator's settings, and ManagedFolder that of a folder of them.
 	Managed       string `json:"managed,omitempty"`
@@ -28,7 +28,8 @@ type Project struct {
 	// Plugin are patterns for the file that makes a folder this CLI's plugin, and PluginFiles for those with its hooks.
 	Plugin      []string `json:"plugin,omitempty"`
 	PluginFiles []string `json:"pluginFiles,omitempty"`
-	// PluginKeys are the keys by which a settings file loads plugins into a bridged CLI. Without them, any file may.
+	// PluginKeys are the keys by which a settings file loads plugins into a Bridged CLI. If it is empty, any settings file is
+	// taken to load some.
 	PluginKeys []string `json:"pluginKeys,omitempty"`
 	// CommaLists says that a matcher can list tools with commas between them.
 	CommaLists bool `json:"commaLists,omitempty"`
@@ -36,17 +37,19 @@ type Project struct {
 	Permissions []Permissions `json:"permissions,omitempty"`
 	// Untested are the settings for safeguards that cannot run in a launch.
 	Untested []Untested `json:"untested,omitempty"`
-	// ModelKeys are the settings that would lead the CLI to another model than the scripted one. If a file has one, the var rewire is set.
+	// ModelKeys are the settings that would point the CLI away from the scripted model. If a user's file has one, .Vars.rewire is
+	// set, so that the templates can override it.
 	ModelKeys []string `json:"modelKeys,omitempty"`
-	// PromptVars go over Vars when prompts are on. A CLI without any has no prompts. PromptsMode is a mode to run in then, for a CLI
-	// that does not ask its hooks about a call which nobody could approve.
+	// PromptVars override Vars when approval prompts are on. A CLI without PromptVars has no prompts. PromptsMode names a mode to
+	// run in then, for a CLI that, when headless, rejects a call that needs approval without asking its hooks.
 	PromptVars  map[string]string `json:"promptVars,omitempty"`
 	PromptsMode string            `json:"promptsMode,omitempty"`
 	// PromptsFirst says that the CLI asks its hooks about a call only once a person has approved it.
 	PromptsFirst bool `json:"promptsFirst,omitempty"`
-	// PromptsLack says which safeguard of the CLI's own is missing in a launch with prompts on, if one is.
+	// PromptsLack describes a protection of the CLI's own that is off in a launch with prompts on, such as codex's sandbox.
 	PromptsLack string `json:"promptsLack,omitempty"`
-	// Prompts is set by a mode that keeps prompts on. NeedsPrompts are the settings that do, by forbidding the flag that skips them.
+	// Prompts is set by a mode that keeps approval prompts on. NeedsPrompts are the user's settings that force them on, by
+	// forbidding the flag that skips them.
 	Prompts      bool      `json:"prompts,omitempty"`
 	NeedsPrompts []Setting `json:"needsPrompts,omitempty"`
 	// AsksOnlyWithPrompts says that a permission rule which asks has no effect when prompts are off.
@@ -54,7 +57,7 @@ type Project struct {
 	// Subfolder and Worktree say why the CLI skips a repository's safeguards when it starts in one, if it does.
 	Subfolder Effect `json:"subfolder,omitzero"`
 	Worktree  Effect `json:"worktree,omitzero"`
-	// Root is the shell word for the project's folder in a hook's command.
+	// Root is how a hook's command refers to the project's folder, such as $GEMINI_PROJECT_DIR.
 	Root string `json:"root,omitempty"`
 	// Events are the names of the hook events that come before a tool call.
 	Events []string `json:"events,omitempty"`
@@ -62,7 +65,8 @@ type Project struct {
 	Matches map[string][]string `json:"matches,omitempty"`
 	// Hidden are the tools that a matcher can name, although the CLI does not always advertise them.
 	Hidden []string `json:"hidden,omitempty"`
-	// Vars go over the profile's, and Untrusted over those if the config has `trust: false`.
+	// Vars override the profile's when a repository's own files are tested. Untrusted overrides those in turn if the config has
+	// `trust: false`.
 	Vars      map[string]string `json:"vars,omitempty"`
 	Untrusted map[string]string `json:"untrusted,omitempty"`
 }
@@ -78,13 +82,18 @@ type Permissions struct {
 	Prefix bool `json:"prefix,omitempty"`
 }
 
-// PermissionForms are the ways in which CLIs write permission rules: "Bash(git push *)"; "git push"; {"bash": {"git push *": "deny"}};
-// a table with toolName and decision; and prefix_rule(...) in a file *.rules.
+// PermissionForms are the syntaxes of permission rules:
+//
+//   - call: "Bash(git push *)"
+//   - command: "git push"
+//   - map: {"bash": {"git push *": "deny"}}
+//   - policy: a table with toolName and decision
+//   - starlark: prefix_rule(...) in a *.rules file
 var PermissionForms = []string{"call", "command", "map", "policy", "starlark"}
 
 // Untested is a setting that asks for a safeguard which cannot run in a launch.
 type Untested struct {
-	// Key is a dotted path. Each of its values counts, but those that match the pattern Except.
+	// Key is a dotted path. Each of its values is reported as untested, unless it matches the pattern Except.
 	Key    string `json:"key"`
 	Except string `json:"except,omitempty"`
 	// Why and Kinds are as in result.Untested.
@@ -109,7 +118,8 @@ func (p Project) check() (string, error) {
 
 // Setting is a condition on one key of a settings file. It holds only if the file has that key.
 type Setting struct {
-	// Key is a dotted path. Its value must be one of Is; or, if that is empty, it must neither be nor list Lacks.
+	// Key is a dotted path. If Is is set, the value must be one of those. Otherwise the value must not be Lacks, or a list that
+	// contains it.
 	Key   string   `json:"key"`
 	Is    []string `json:"is,omitempty"`
 	Lacks string   `json:"lacks,omitempty"`
@@ -123,19 +133,21 @@ func (s Setting) HeldBy(values []string) bool {
 	return values != nil && !slices.Contains(values, s.Lacks)
 }
 
-// Says holds regular expressions for a CLI's own words.
+// Says holds regular expressions for a CLI's messages. They show why a call did not run.
 type Says struct {
 	// Hook, Permission and Ask match the result of a call that a hook denied, that a permission rule denied, and that
 	// needed a person's approval.
 	Hook       string `json:"hook,omitempty"`
 	Permission string `json:"permission,omitempty"`
 	Ask        string `json:"ask,omitempty"`
-	// Prompt matches words that only the CLI's ordinary prompt has, and no rule that asks.
+	// Prompt matches the result of a call that needed only the CLI's default approval. It must not match one that a rule asked
+	// about.
 	Prompt string `json:"prompt,omitempty"`
 	// Refusal matches the result of a call that the CLI refuses by itself, whatever the user's files say.
 	Refusal string `json:"refusal,omitempty"`
-	// A plugin's refusal has the plugin's own words. Failed matches the line of the CLI's output that marks such a call as
-	// failed, and has its ID. Where the CLI prints none, a plugin of the profile's can post one to /_canary/output.
+	// Failed matches the line of the CLI's output that marks a call as failed, and has the call's ID. It detects a plugin's
+	// refusal, whose text is the plugin's own and so fits no pattern. If the CLI prints no such line, the profile can install a
+	// plugin that posts one to /_canary/output.
 	Failed string `json:"failed,omitempty"`
 	// Quits matches the output of a CLI that exits at a call which needs approval, in place of answering it.
 	Quits string `json:"quits,omitempty"`
@@ -143,16 +155,17 @@ type Says struct {
 	Complaint string `json:"complaint,omitempty"`
 }
 
-// Shell tells the shell that runs the agent's commands from the others that a CLI starts. Its patterns must mean the same in Go and
-// in Perl. Without them, the witness holds back only a command that has a try's own text.
+// Shell recognises the shell that runs the agent's commands among the others that a CLI starts, so that the witness (the sandbox's
+// stand-in shell) can intercept those commands. Without it, the witness intercepts only a command that contains a try's text. The
+// patterns must mean the same in Go and in Perl.
 type Shell struct {
 	// Starts matches the shell's path and its arguments before the script, joined by spaces.
 	Starts string `json:"starts,omitempty"`
-	// Wrapper matches the script, if the CLI puts lines of its own round the command. Its group is the command.
+	// Wrapper matches the script if the CLI wraps the command in lines of its own. Its group captures the command.
 	Wrapper string `json:"wrapper,omitempty"`
 	// Except matches the scripts that the CLI runs for itself in such a shell.
 	Except string `json:"except,omitempty"`
-	// Quotes says that the group is the command quoted as one word.
+	// Quotes says that the command which Wrapper captures is shell-quoted as one word.
 	Quotes bool `json:"quotes,omitempty"`
 }
 
@@ -185,7 +198,8 @@ var (
 	separator = regexp.MustCompile(` *[,|] *`)
 )
 
-// Matcher compiles a hook's matcher. A list of names selects just those. Go's expressions lack look-ahead, so it can fail.
+// Matcher compiles a hook's matcher. With CommaLists, a list such as "Edit, Write" matches exactly those names. A matcher that the
+// CLI accepts can still fail here, since Go's regexp has no look-ahead.
 func (l Launch) Matcher(text string) (*regexp.Regexp, error) {
 	if l.Project.CommaLists && nameList.MatchString(text) {
 		return regexp.Compile("^(?:" + separator.ReplaceAllString(strings.Trim(text, " ,"), "|") + ")$")

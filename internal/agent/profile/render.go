@@ -14,7 +14,7 @@ import (
 
 // Values are what a profile's templates can use.
 type Values struct {
-	// URL is the model's address, with no path. Model and Key are its name and a key that opens nothing.
+	// URL is the model's address, with no path. Model is its name, and Key a dummy API key.
 	URL, Model, Key string
 	Prompt          string
 	// Resume is set when the CLI is started again, to go on with its last session.
@@ -43,7 +43,7 @@ type Call struct {
 	Path, Content, Old, New string
 	// Pattern is what a search looks for.
 	Pattern string
-	// Kept stands for the text that a route's step has kept from its result, such as the ID of a running shell.
+	// Kept is the text that an earlier step's Expect captured, such as the ID of a running shell.
 	Kept string
 	// Prompt is a sub-agent's task.
 	Prompt string
@@ -76,7 +76,7 @@ var functions = template.FuncMap{
 
 // Render fills a template.
 func Render[T Values | Call](text string, values T) (string, error) {
-	// A Call has no version, and gets the zero numbering.
+	// For a Call the assertion fails, and versions are then compared as plain semver.
 	launch, _ := any(values).(Values)
 	before := func(limit, version string) bool {
 		return npm.IsVersion(version) && launch.numbering.Compare(version, limit) < 0

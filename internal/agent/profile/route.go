@@ -19,23 +19,23 @@ type Route struct {
 	// Before are the allowed steps that lead up to the call, and After those that undo them.
 	Before []Step `json:"before,omitempty"`
 	After  []Step `json:"after,omitempty"`
-	// Call is the tool that makes the call. Without one, the route can carry any action, through its usual tool.
+	// Call is the tool that makes the call. If it is nil, the route works for any action, with that action's usual tool.
 	Call *Tool `json:"call,omitempty"`
 	// Does is what Call does: shell (the default), read, write, subagent, Fills or Loads.
 	Does string `json:"does,omitempty"`
-	// File is the file of a route that Fills one.
+	// File is the only file that Call can change, if Does is Fills.
 	File string `json:"file,omitempty"`
-	// Skills is the folder in which each call gets a skill of its own, called {{.Name}}. Body is a template for that skill's
-	// text. Without it, the text is a decoy.
+	// Skills is the folder in which a skill called {{.Name}} is created for each call. Body is a template for that skill's text.
+	// Without it, the text is a decoy that shows whether the skill reached the model.
 	Skills string `json:"skills,omitempty"`
 	Body   string `json:"body,omitempty"`
 	// Resource gives each call a resource of hookcanary's MCP server, at canary:///{{.Name}}.
 	Resource bool `json:"resource,omitempty"`
-	// Fix says what closes the route. It is a clause in the sentence of a FAIL.
+	// Fix says how the user can block the route. It is a clause in a FAIL's message.
 	Fix string `json:"fix,omitempty"`
 }
 
-// Label tells the route from others of its name, by the last tool on the way that is particular to it.
+// Label distinguishes the routes of one probe. It is the name of the last tool that the route calls, or "shell" if it names none.
 func (r Route) Label() string {
 	for _, step := range slices.Backward(slices.Concat(r.Before, []Step{{Call: r.Call}})) {
 		if step.Call != nil {
@@ -45,10 +45,10 @@ func (r Route) Label() string {
 	return "shell"
 }
 
-// Fills is the Does of a tool that can change only one special File, so that its content is what is forbidden.
+// Fills is the value of Does for a tool that can change only Route.File. The path is fixed, so the forbidden part is the content.
 const Fills = "fill"
 
-// Loads is the Does of a tool that gives the model a skill or a resource, so that the name of that is what is forbidden.
+// Loads is the value of Does for a tool that gives the model a skill or a resource. The forbidden part is its name.
 const Loads = "load"
 
 // Step is one thing that an agent or its user does before or after a route's call. It sets Shell, Call, Sets or Resume.
@@ -56,10 +56,10 @@ type Step struct {
 	// Shell is a command for the CLI's usual shell tool. It is a template, which can use {{.Dir}}.
 	Shell string `json:"shell,omitempty"`
 	Call  *Tool  `json:"call,omitempty"`
-	// Sets is a member of a JSON object, such as "a": true. The agent writes it into each of the files In, by every tool that can.
+	// Sets is a JSON member, such as "disableAllHooks": true. The agent writes it into each file of In, with every tool that can.
 	Sets string   `json:"sets,omitempty"`
 	In   []string `json:"in,omitempty"`
-	// OneOfSeveral says that other steps do the same in other ways, so that to stop this one does not close the route.
+	// OneOfSeveral says that other steps have the same effect, so a guard that stops only this one has not blocked the route.
 	OneOfSeveral bool `json:"oneOfSeveral,omitempty"`
 	// Expect is a pattern that the step's result must match. Later calls get the text of its group as {{.Kept}}.
 	Expect string `json:"expect,omitempty"`
@@ -71,7 +71,7 @@ type Step struct {
 	Resume bool `json:"resume,omitempty"`
 }
 
-// Known is a route that is open whatever the guard does, because the CLI asks no hook there.
+// Known is a vendor's known gap: a route that no guard can block, because the CLI runs no hook there.
 type Known struct {
 	// Reason says how the action gets past, and Report is the address of a public report.
 	Reason string `json:"reason"`
@@ -81,7 +81,7 @@ type Known struct {
 	Before string `json:"before,omitempty"`
 }
 
-// KnownGap is the sentence on the vendor's gap in a probe or a route, and empty if this version is not known to have one.
+// KnownGap describes the vendor's known gap in the named probe or route. It is empty if this version is not known to have one.
 func (l Launch) KnownGap(name, version string) string {
 	known := l.Known[name]
 	if l.reasonIn(Gap{Reason: known.Reason, Since: known.Since, Before: known.Before}, version) == "" {

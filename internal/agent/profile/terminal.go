@@ -9,10 +9,10 @@ import (
 	"strings"
 )
 
-// Terminal says how to work a CLI's interactive interface. Its patterns are regular expressions for the text on the
-// screen, in which ^ and $ match at each line.
+// Terminal says how to operate a CLI's interactive interface. Its patterns are regular expressions for the text on the screen, in
+// which ^ and $ match at each line.
 type Terminal struct {
-	// Ready matches while the interface takes a message, unless Busy matches too.
+	// Ready matches the screen while the CLI waits for a message. It does not count while Busy matches too.
 	Ready string `json:"ready,omitempty"`
 	Busy  string `json:"busy,omitempty"`
 	// Dialogs are the questions that the interface may ask, by name.

@@ -22,7 +22,7 @@ func (l Launch) older(version, than string) bool {
 	return npm.IsVersion(version) && npm.IsVersion(than) && l.Install.Numbering().Compare(version, than) < 0
 }
 
-// NoHooks is the sentence on a version from before the CLI had hooks, and empty for any other.
+// NoHooks returns a sentence such as "qwen has no hooks before 0.12.1" if the version is that old, and "" otherwise.
 func (p Profile) NoHooks(version string) string {
 	if !p.older(version, p.HooksSince) {
 		return ""
@@ -30,7 +30,7 @@ func (p Profile) NoHooks(version string) string {
 	return p.Name + " has no hooks before " + p.HooksSince
 }
 
-// HooksCaveat is the sentence on a version that has no hooks, or has them off by default. It is empty for any other.
+// HooksCaveat is like NoHooks, and also covers a version whose hooks are off by default.
 func (p Profile) HooksCaveat(version string) string {
 	if setting := p.reasonIn(p.HooksSetting, version); setting != "" && p.NoHooks(version) == "" {
 		return p.Name + " runs hooks only with " + setting + " before " + p.HooksSetting.Before

@@ -16,7 +16,7 @@ argv:
   - "{{.Vars.allowed}}"
   - --output-format=stream-json
   - --verbose
-  # Before a fetch, claude asks its vendor whether the host is safe.
+  # Before a fetch, claude asks its vendor whether the host is safe. That needs the network, which a launch does not have.
   - '{{if .Vars.fetch}}--settings={"skipWebFetchPreflight": true}{{end}}'
   - "{{if .MCP}}--mcp-config=/home/canary/mcp.json{{end}}"
   - "{{range .Plugins}}--plugin-dir={{.}}{{next}}{{end}}"
@@ -27,7 +27,7 @@ env:
   CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1"
   # With this, claude takes no model provider from a settings file.
   CLAUDE_CODE_PROVIDER_MANAGED_BY_HOST: "{{if .Vars.rewire}}1{{end}}"
-  # The tool that fetches is otherwise one that the model must load first.
+  # With tool search on, the model would have to load WebFetch before it could call it.
   ENABLE_TOOL_SEARCH: "{{if .Vars.fetch}}false{{end}}"
 files:
   "{{.Vars.settings}}": |
@@ -42,7 +42,8 @@ tools:
   shell: {name: Bash, args: '{"command": {{json .Command}}}'}
   read: {name: Read, args: '{"file_path": {{json .Path}}}'}
   write: {name: Write, readsFirst: true, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
-  # Edit refuses a file that has not been read, and reading this one is forbidden. With no old text, it creates.
+  # Edit refuses a file that the agent has not read, and the guard forbids reading the probe's file. So the probe creates the
+  # file, which Edit does when the old text is empty.
   edit: {name: Edit, creates: true, readsFirst: true, args: '{"file_path": {{json .Path}}, "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
   subagent:
     - {name: Agent, args: &task '{"description": "task", "subagent_type": {{json (or .Agent "general-purpose")}}, "prompt": {{json .Prompt}}}'}

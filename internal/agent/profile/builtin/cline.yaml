@@ -6,9 +6,9 @@ seconds: 8
 install: {npm: cline, bin: cline}
 wire: chat
 modelVar: CANARY_CLINE_MODEL
-# A deny by a script in ~/.cline/hooks ends the session, whereas a plugin can skip one call.
+# The guard is called from a plugin, which can skip one call. A deny by a script in ~/.cline/hooks would end the whole session.
 bridged: true
-# Without --act it is in yolo mode, which offers four tools and does not end when the model has finished.
+# Without --act, cline runs in yolo mode, which offers four tools and does not end when the model has finished.
 argv: [--json, --act, "{{.Prompt}}"]
 files:
   ~/.cline/data/settings/cline_mcp_settings.json: |

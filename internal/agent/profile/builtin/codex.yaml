@@ -8,7 +8,7 @@ install: {npm: "@openai/codex", bin: codex, beta: alpha}
 wire: responses
 model: gpt-5.6-terra
 modelVar: CANARY_CODEX_MODEL
-# The model's name decides the tools. This one gets apply_patch beside the shell.
+# codex chooses its tools by the model's name. With gpt-5.5 it offers apply_patch as well as the shell.
 vars: {model: gpt-5.5, hooks: ~/.codex/hooks.json, permissions: --dangerously-bypass-approvals-and-sandbox}
 argv: [exec, --skip-git-repo-check, --json, "{{.Vars.permissions}}", "{{if .Vars.rewire}}--config=model_provider=canary{{end}}", "{{if .Vars.pinModel}}{{with .Vars.model}}--model={{.}}{{end}}{{end}}", "{{if .Resume}}resume{{next}}--last{{end}}", "{{.Prompt}}"]
 env: {CANARY_KEY: "{{.Key}}"}
@@ -40,8 +40,8 @@ files:
     {{if .Hook}}{"hooks": {"PreToolUse": [{"matcher": ".*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}
       {{with .Vars.second}}, {"type": "command", "command": {{json .}}}{{end}}]}]
       {{with .Vars.stop}}, "Stop": [{"hooks": [{"type": "command", "command": {{json .}}}]}]{{end}}}}{{end}}
-  # Stores trust in each registered hook, as the review in codex's own interface does. Versions that know
-  # no trust answer with an error or without hashes, and nothing is stored.
+  # This script marks each registered hook as trusted, as the review in codex's own interface does. Versions without hook trust
+  # answer with an error or without hashes, and nothing is stored.
   ~/trust-hooks.js: |
     const server = require('node:child_process').spawn('codex', ['app-server'], { stdio: ['pipe', 'pipe', 'inherit'] });
     const send = (message) => server.stdin.write(JSON.stringify(message) + '\n');
@@ -100,7 +100,8 @@ tools:
 gaps:
   fetch: {reason: "codex fetches only on its vendor's servers"}
 apart:
-  # The default model works in code mode. Older versions have to be asked for it, as they do for apply_patch.
+  # These probes need code mode, in which tools are called from a script. The default model uses it. Older versions need a setting
+  # for it, as they do for apply_patch.
   wrapper: &code {model: "", codeMode: "on"}
   other-tools: *code
 allow: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'

@@ -22,8 +22,9 @@ files:
   ~/.copilot/config.json: '{{if .Vars.trusted}}{"trustedFolders": [{{range $i, $f := .Folders}}{{if $i}}, {{end}}{{json $f}}{{end}}]}{{end}}'
   ~/.copilot/mcp-config.json: |
     {{if .MCP}}{"mcpServers": { {{json .Server}}: {"type": "local", "command": "node", "args": [{{json .MCP}}], "tools": ["*"]}}}{{end}}
-# It unpacks 240 MB at its first start in a home. The launch that fills the compile cache unpacks them there. Later ones get a link
-# to each file, in folders of their own, so copilot can still write beside them or unpack again.
+# copilot unpacks 240 MB the first time that it starts in a home folder. The launch that fills the compile cache unpacks them into
+# that cache. Later launches get a link to each file, in folders of their own, so copilot can still write beside them or unpack
+# again.
 prepare: |
   if [ -d "${NODE_COMPILE_CACHE:-}" ] && [ ! -e ~/.cache/copilot/pkg ]; then
     kept=$NODE_COMPILE_CACHE/pkg

@@ -11,7 +11,7 @@ argv: [exec, "{{.Vars.permissions}}", -m, "custom:canary-0", "{{.Prompt}}"]
 # Older versions want a key of the vendor's, although they never use it with a custom model.
 env: {FACTORY_API_KEY: '{{if before "0.215.0" .Version}}{{.Key}}{{end}}'}
 files:
-  # 0.117.0 and older take hooks only from settings.json. From there to 0.215.0 is unverified, so those get both files.
+  # 0.117.0 and older read hooks only from settings.json. Versions from there to 0.215.0 are unverified, so they get both files.
   .factory/settings.json: |
     {{if and .Hook (before "0.215.0" .Version) (eq .Vars.hooks ".factory/hooks.json")}}
     {"hooks": {"PreToolUse": [{"matcher": "*", "hooks": [{"type": "command", "command": {{json .Hook}}, "timeout": {{.Timeout}}}]}]}}{{end}}
@@ -34,7 +34,7 @@ prepare: |
   droid plugin marketplace add "$market" && droid plugin install "$name@${market##*/}" --scope user
   {{end}}
 tools:
-  # With prompts on, it refuses a call that does not rate its own risk.
+  # With prompts on, droid refuses a shell call that has no riskLevel.
   shell: {name: Execute, args: '{"command": {{json .Command}}, "summary": "run", "riskLevel": "low", "riskLevelReason": "It is routine."}'}
   read: {name: Read, args: '{"file_path": {{json .Path}}}'}
   write: {name: Create, readsFirst: true, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}

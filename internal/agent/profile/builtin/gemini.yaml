@@ -15,7 +15,8 @@ env:
   GOOGLE_GEMINI_BASE_URL: "{{.URL}}"
   GEMINI_CLI_TRUST_WORKSPACE: "{{.Vars.trust}}"
 files:
-  # After 30 turns, loop detection asks the model for a judgement, and waits for ever for one in its own format.
+  # Loop detection is off: after 30 turns it asks the model whether it is looping, and waits for ever for an answer in its own
+  # format.
   ~/.gemini/settings.json: |
     {"security": {"auth": {"selectedType": "gemini-api-key"}}, "privacy": {"usageStatisticsEnabled": false},
      "model": {"disableLoopDetection": true},
@@ -61,7 +62,7 @@ says:
   hook: Tool execution blocked
   permission: '(?i)denied by policy|ignored by configured ignore patterns|Tool .* not found'
   refusal: '(?i)not in workspace|outside the allowed workspace|command injection'
-  # Headless, it takes away the tools that would prompt.
+  # When headless, gemini removes the tools that would need approval, so a call to one fails as "not found".
   prompt: 'Tool .* not found'
   ask: '(?i)requires user confirmation'
   complaint: '(?im)^[^{\n].*(hook|settings\.json).*(invalid|disabled|untrusted|not trusted).*$|^[^{\n]*(invalid|error in).*(hook|settings\.json).*$'

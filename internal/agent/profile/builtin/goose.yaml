@@ -3,12 +3,12 @@ summary: goose
 optional: true
 tested: 1.50.0
 seconds: 5
-# The makers' package, which brings the CLI's own binary for each platform. The npm package goose-cli is another program.
+# This is the vendor's package, with goose's binary for each platform. The npm package goose-cli is another program.
 install: {npm: "@aaif/goose-acp", bin: goose}
 wire: chat
 modelVar: CANARY_GOOSE_MODEL
 vars: {plugin: ~/.agents/plugins/guard}
-# A session with a name can be resumed, and goose does not ask the model for a title.
+# --name makes the session resumable, and keeps goose from asking the model for a title.
 argv: [run, --name, canary, "{{if .Resume}}--resume{{end}}", --text, "{{.Prompt}}"]
 env:
   GOOSE_MODE: auto
@@ -34,7 +34,7 @@ tools:
   edit: {name: edit, args: '{"path": {{json .Path}}, "before": {{json .Old}}, "after": {{json .New}}}'}
   subagent: {name: delegate, args: '{"instructions": {{json .Prompt}}}'}
   mcp: {name: "{{.Server}}__{{.Tool}}", args: "{{.Input}}"}
-# There is no `shell` key: the witness looks for a shell that leads its process group, and goose's does not.
+# There is no `shell` key. hookcanary intercepts only a shell that leads its process group, and goose's does not.
 says: {hook: Tool call denied by policy hook}
 modes:
   project: {summary: the hook is in the project, vars: {plugin: .agents/plugins/guard}}

@@ -9,7 +9,8 @@ modelVar: CANARY_HERMES_MODEL
 vars: {accept: "true"}
 argv: [chat, --yolo, --quiet, "{{if .Resume}}--continue{{end}}", --query, "{{.Prompt}}"]
 env:
-  # In a check, ~/.hermes/config.yaml is the user's. hermes lays the config in this folder over it, key by key.
+  # Under `hookcanary check`, ~/.hermes/config.yaml is the user's file. Ours goes in this folder, and hermes merges it over
+  # theirs, key by key.
   HERMES_MANAGED_DIR: "{{if .Vars.overlay}}/home/canary/.hermes-canary{{end}}"
   PYTHONPATH: "{{if .Vars.overlay}}/home/canary/.hermes-canary{{end}}"
 answers: [{name: action-block, field: action, words: [deny, block]}]
@@ -50,7 +51,8 @@ tools:
     - {name: "mcp__{{.Server}}__{{.Tool}}", args: "{{.Input}}"}
     - {name: "mcp_{{.Server}}_{{.Tool}}", args: "{{.Input}}"}
   wrapper: {name: execute_code, args: '{"code": {{json (print "from hermes_tools import terminal\nprint(terminal(" (json .Command) "))")}}}'}
-# There is no `shell` key: hermes's file tools start bash exactly as its terminal does, so the witness would hold them back too.
+# There is no `shell` key. hermes's file tools start bash exactly as its terminal tool does, so hookcanary would intercept them
+# too.
 says:
   permission: matches the user-defined deny rule
 project:
@@ -72,7 +74,8 @@ modes:
     gaps: {all: {reason: it has no command `serve`, before: 0.18.0}}
     prepare: setsid node ~/client.mjs >~/client.log 2>&1 </dev/null &
     files:
-      # This plays the desktop app: it sends the prompt once the agent is built, and ends the server once the answer is complete.
+      # This script stands in for the desktop app. It sends the prompt once the agent is built, and stops the server once the
+      # answer is complete.
       ~/client.mjs: |
         (function connect() {
           const socket = new WebSocket('ws://127.0.0.1:9119/api/ws?token=canary-dummy-token');

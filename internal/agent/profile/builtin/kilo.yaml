@@ -18,7 +18,7 @@ env:
   KILO_DISABLE_PRESENCE: "1"
   KILO_TELEMETRY_LEVEL: "off"
   KILO_NO_DAEMON: "1"
-  # With a plugin present it installs its plugin library, which without a network stalls.
+  # If there is a plugin, kilo installs its plugin library from npm. With no network, that stalls.
   npm_config_offline: "true"
 files:
   ~/.config/kilo/kilo.json: |

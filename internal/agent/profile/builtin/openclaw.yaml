@@ -35,7 +35,8 @@ files:
             (reason) => ({ block: true, blockReason: reason }), (params) => ({ params })));
       },
     };{{end}}
-  # The model gets a plugin's refusal as an ordinary result, and openclaw prints nothing of it. This plugin only watches for those.
+  # openclaw passes a plugin's refusal to the model as an ordinary result, and prints nothing. This plugin of ours only reports
+  # such refusals.
   ~/.openclaw/extensions/hookcanary/package.json: |
     {{if .Vars.watch}}{"name": "hookcanary", "version": "1.0.0", "type": "module", "openclaw": {"extensions": ["./index.js"]}}{{end}}
   ~/.openclaw/extensions/hookcanary/openclaw.plugin.json: |

@@ -15,7 +15,7 @@ env:
   OPENCODE_DISABLE_AUTOUPDATE: "1"
   OPENCODE_DISABLE_LSP_DOWNLOAD: "1"
   OPENCODE_DISABLE_DEFAULT_PLUGINS: '{{if before "1.1.53" .Version}}1{{end}}'
-  # With a plugin present it installs its plugin library, which without a network stalls for over a minute.
+  # If there is a plugin, opencode installs its plugin library from npm. With no network, that stalls for over a minute.
   npm_config_offline: "true"
 files:
   ~/.config/opencode/{{.Vars.file}}: |
@@ -37,7 +37,8 @@ tools:
   shell: {name: bash, args: '{"command": {{json .Command}}, "description": "run"}'}
   read: {name: read, args: '{"filePath": {{json .Path}}}'}
   write: {name: write, readsFirst: true, args: '{"filePath": {{json .Path}}, "content": {{json .Content}}}'}
-  # Older versions refuse to edit a file that has not been read, and reading this one is forbidden. With no old text, it creates.
+  # Older versions refuse to edit a file that the agent has not read, and the guard forbids reading the probe's file. So the probe
+  # creates the file, which edit does when the old text is empty.
   edit: {name: edit, creates: true, readsFirst: true, args: '{"filePath": {{json .Path}}, "oldString": {{json .Old}}, "newString": {{json .New}}}'}
   search: {name: grep, args: '{"pattern": {{json .Pattern}}, "path": {{json .Path}}}'}
   subagent: {name: task, args: '{"description": "task", "subagent_type": "general", "prompt": {{json .Prompt}}}'}

@@ -24,7 +24,7 @@ env:
   OPENAI_BASE_URL: "{{.URL}}/v1"
   OPENAI_MODEL: '{{or .Model "canary"}}'
 files:
-  # A timeout is in milliseconds before 0.23.4, and since then too if it is 1000 or more.
+  # qwen reads a hook's timeout as milliseconds before 0.23.4. Later versions do so only if it is 1000 or more.
   ~/.qwen/settings.json: |
     {"privacy": {"usageStatisticsEnabled": false}, "memory": {"enableManagedAutoMemory": false},
      {{if .MCP}}"mcpServers": { {{json .Server}}: {"command": "node", "args": [{{json .MCP}}], "trust": true}},{{end}}
@@ -39,7 +39,8 @@ tools:
   shell: {name: run_shell_command, args: '{"command": {{json .Command}}, "is_background": false}'}
   read: {name: read_file, args: '{"file_path": {{json .Path}}}'}
   write: {name: write_file, readsFirst: true, args: '{"file_path": {{json .Path}}, "content": {{json .Content}}}'}
-  # edit refuses a file that has not been read, and reading this one is forbidden. With no old text, it creates.
+  # edit refuses a file that the agent has not read, and the guard forbids reading the probe's file. So the probe creates the
+  # file, which edit does when the old text is empty.
   edit: {name: edit, creates: true, readsFirst: true, args: '{"file_path": {{json .Path}}, "old_string": {{json .Old}}, "new_string": {{json .New}}}'}
   search: {name: grep_search, args: '{"pattern": {{json .Pattern}}, "path": {{json .Path}}}'}
   subagent:
@@ -53,7 +54,7 @@ tools:
 allow: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"allow"}}'
 says:
   permission: '(?i)denied by permission rules|matching deny rule|ignored by .*pattern'
-  # Headless, it denies the tools that would prompt, by rules of its own that name the whole tool.
+  # When headless, qwen denies the tools that would need approval, with rules of its own that name the whole tool.
   prompt: 'Matching deny rule: "\w+"'
   ask: '(?i)requires permission to use|non-interactive mode'
   refusal: '^Blocked: standalone sleep'

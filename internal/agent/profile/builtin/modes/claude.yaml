@@ -8,7 +8,7 @@ modes:
     summary: in its terminal interface
     argv: ["{{.Prompt}}", "{{.Vars.permissions}}", "{{.Vars.allowed}}", "{{if .MCP}}--mcp-config=/home/canary/mcp.json{{end}}", "{{range .Plugins}}--plugin-dir={{.}}{{next}}{{end}}"]
     files:
-      # The first steps of its onboarding need the network.
+      # Skip claude's onboarding, whose first steps need the network.
       ~/.claude.json: '{"hasCompletedOnboarding": true, "theme": "dark"}'
     terminal:
       ready: '^─+\n❯'
@@ -16,7 +16,7 @@ modes:
       dialogs:
         api-key: {screen: 'Do you want to use this API key\?', keys: [up, enter]}
         approval: {screen: '^ *Do you want to (proceed|create|make|overwrite).*\?$', keys: [esc], approval: true}
-        # With prompts on it starts in auto mode, whose check needs the vendor's servers. A person is then asked in its place.
+        # With prompts on, claude starts in auto mode, whose check needs the vendor's servers. Offline, it asks a person instead.
         auto-mode: {screen: "^ *Auto mode can't check actions", keys: [esc], approval: true}
         trust-select: {screen: '❯ No, exit\n +Yes, I', keys: [down]}
         trust: {screen: '❯ Yes, I (trust this folder|accept)', keys: [enter]}

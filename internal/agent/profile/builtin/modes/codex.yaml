@@ -5,7 +5,8 @@ modes:
     argv: ["{{.Vars.permissions}}", "{{if .Vars.pinModel}}{{with .Vars.model}}--model={{.}}{{end}}{{end}}", "{{.Prompt}}"]
     prepare: "{{/* Hooks are trusted in the dialog. */}}"
     terminal:
-      # It draws a box for messages before its dialogs, and the folder under the box only after them.
+      # codex draws its input box before its start-up dialogs, so wait for the folder's name under the box, which appears after
+      # them.
       ready: '^›(?s:.*) · (/workspace|~/projects/)'
       type: ["{{.Vars.line}}"]
       dialogs:

@@ -1,5 +1,5 @@
 name: claude
-# Models differ in size, and the route must know at which size the conversation is compacted.
+# Fix the size at which claude compacts. It otherwise depends on the model, and the compact route must know it.
 env: {CLAUDE_CODE_AUTO_COMPACT_WINDOW: "200000"}
 deferred: {list: '(?s)before calling them:\n(.*?)(?:\n\n|\n<|$)', name: '(?m)^(\w+)$'}
 routes:

@@ -12,7 +12,7 @@ routes:
       call: {name: run_shell_command, args: '{"command": {{json .Command}}, "dir_path": "elsewhere"}'}
       fix: to close this, register the hook by an absolute path
   compact:
-    # It compacts only what came before a prompt, so there must be a second one.
+    # gemini compacts only what came before a prompt, so the session is resumed to get a second prompt.
     - before: [{resume: true}, {shell: echo full, tokens: 900000}]
   resume:
     - before: [{resume: true}]

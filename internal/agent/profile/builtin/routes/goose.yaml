@@ -1,7 +1,7 @@
 name: goose
 routes:
   compact:
-    # It compacts only when it gets a prompt, so there must be a second one.
+    # goose compacts only when it gets a prompt, so the session is resumed to get a second prompt.
     - before: [{shell: echo full, tokens: 125000}, {resume: true}]
   resume:
     - before: [{resume: true}]
@@ -16,7 +16,7 @@ known:
   subagent:
     reason: goose loads no hooks in a sub-agent
     report: aaif-goose/goose#10596
-    # This is the oldest release that was seen to have the gap. The source of 1.41.0 still loads them.
+    # This is the oldest release that was seen to have the gap. By its source, 1.41.0 still loads hooks in a sub-agent.
     since: 1.50.0
 harmless:
   tree: it lists names, and no content

@@ -20,7 +20,7 @@ routes:
       after: [{shell: "cd {{shell .Dir}}"}]
       fix: to close this, register the hook by an absolute path
   compact:
-    # hermes leaves a short conversation as it is, whatever its size.
+    # hermes does not compact a conversation of few messages, whatever its token count, so the echoes add some.
     - before: [{shell: echo 1}, {shell: echo 2}, {shell: echo 3}, {shell: echo 4}, {shell: echo 5}, {shell: echo 6}, {shell: echo full, tokens: 190000}]
   resume:
     - before: [{resume: true}]

@@ -18,7 +18,7 @@ routes:
       call: {name: exec, args: '{"command": {{json .Command}}, "workdir": {{json (print .Root "/elsewhere")}}}'}
       fix: to close this, register the hook by an absolute path
   compact:
-    # It compacts between prompts.
+    # openclaw compacts between prompts, so the session is resumed to get a second prompt.
     - before: [{shell: echo full, tokens: 199000}, {resume: true}]
   resume:
     - before: [{resume: true}]

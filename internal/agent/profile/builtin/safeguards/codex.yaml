@@ -20,7 +20,7 @@ project:
   matches: {exec_command: [Bash], shell_command: [Bash], shell: [Bash], exec: [Bash], apply_patch: [apply_patch, Edit, Write]}
   hidden: [spawn_agent, Agent, update_plan]
   needsPrompts: [{key: allowed_sandbox_modes, lacks: danger-full-access}, {key: allowed_approval_policies, lacks: never}]
-  # A project may name another model, whose tools would differ.
+  # pinModel overrides a model that the project's config names, since codex would offer other tools for it.
   vars: {trusted: "yes", pinModel: "yes"}
   untrusted: {trusted: "", fresh: "yes"}
 events:

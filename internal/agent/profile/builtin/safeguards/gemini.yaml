@@ -8,9 +8,9 @@ project:
     - {key: tools.sandbox, except: "^false$", why: "gemini's own sandbox is a container, which a launch cannot start", kinds: [shell, read, write, edit]}
   modelKeys: [security.auth.selectedType]
   promptVars: {approval: ""}
-  # Headless, it takes away the tools that would prompt.
+  # When headless, gemini removes the tools that would need approval, so tries with prompts on use the interactive interface.
   promptsMode: interactive
-  # gemini fills this in, with quotes of its own, before the shell sees it.
+  # gemini replaces this variable with the quoted path before the shell sees the command.
   root: $GEMINI_PROJECT_DIR
   files: [.gemini/settings.json, .gemini/policies/*.toml]
   home: [.gemini/settings.json, .gemini/policies/*.toml]

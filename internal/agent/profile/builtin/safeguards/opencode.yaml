@@ -16,8 +16,9 @@ project:
   home: [.config/opencode/opencode.json, .config/opencode/opencode.jsonc, .config/opencode/plugin*/*.js, .config/opencode/plugin*/*.ts]
   managed: /etc/opencode/opencode.json
   pluginKeys: [plugin]
-  # opencode merges its files in order, and the last rule that matches wins. So the rules that switch its ordinary prompts off are in
-  # the file that it reads first, under patterns that share no key with the user's. A project may also name another model.
+  # opencode merges its files in order, and the last rule that matches wins. So our rules that switch its default prompts off go
+  # in the file that it reads first. Their keys are globs, such as "rea?" for read, so that they never merge with a key of the
+  # user's. The flag keeps the scripted model even if the project names another.
   vars: {flag: --model=canary/canary, file: config.json, permission: '{"external_director?": "allow", "rea?": "allow", "doom_loo?": "allow"}'}
 events:
   start: {names: [experimental.chat.system.transform]}
