@@ -10,25 +10,27 @@ import (
 // maxAdded limits the bytes of text that a session keeps.
 const maxAdded = 16 << 20
 
-// Addition is the text that one request had, and the one before it in the same conversation had not.
+// Addition is the text that is new in a request, compared with the previous request of the same conversation. It shows whether a
+// hook's message reached the model.
 type Addition struct {
 	// Turn is the scripted turn that had been issued last, and 0 before the first.
 	Turn int `json:"turn"`
 	// Ended is set if the model had already ended the conversation once.
 	Ended bool     `json:"ended,omitempty"`
 	Lines []string `json:"lines,omitempty"`
-	// Others counts the lines that are not kept.
+	// Others counts the new lines that are left out of Lines.
 	Others int `json:"others,omitempty"`
 }
 
-// Added lists what each request added, if Options.KeepAdded is set. It has the text of the user's files, so it is not fit to be saved.
+// Added lists what each request added, if Options.KeepAdded is set. Do not save it: it holds text from the user's files.
 func (s *Session) Added() []Addition {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return slices.Clone(s.added)
 }
 
-// noteAdded compares by lines and counts them, since CLIs merge messages, and a hook can say the same thing twice.
+// noteAdded records the request's new lines. It compares lines because CLIs merge messages, and counts them because a hook can say
+// the same thing twice.
 func (s *Session) noteAdded(thread int, body []byte) {
 	addition, counts := Addition{Turn: s.turn, Ended: s.finished[thread]}, map[string]int{}
 	gjson.ParseBytes(body).ForEach(func(key, part gjson.Result) bool {

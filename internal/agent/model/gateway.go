@@ -21,7 +21,7 @@ import (
 
 const (
 	maxAnswer = 32 << 20
-	// A CLI that loops is stopped from spending without end.
+	// maxLiveRequests caps what a CLI that loops can spend in one launch.
 	maxLiveRequests = 200
 )
 
@@ -35,7 +35,7 @@ type Gateway struct {
 func GatewayFromEnv() (*Gateway, error) {
 	address, key := strings.TrimSpace(os.Getenv("CANARY_LLM_BASE_URL")), secret.Get("CANARY_LLM_API_KEY")
 	secret.AddURL(address)
-	// The CLIs add the API's version themselves.
+	// Strip /v1, since the paths of the CLIs' requests already start with it.
 	base, err := url.Parse(strings.TrimSuffix(strings.TrimRight(address, "/"), "/v1"))
 	switch {
 	case err != nil || base.Host == "" || base.Scheme != "http" && base.Scheme != "https":
@@ -48,11 +48,11 @@ func GatewayFromEnv() (*Gateway, error) {
 
 var turnPath = regexp.MustCompile(`^(/v1(beta)?)?/(messages|chat/completions|responses|models/[\w.-]+:\w+)$`)
 
-// A redirect could take the key to another host.
+// gatewayClient follows no redirect, which could send the key to another host.
 var gatewayClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-// forward passes on requests for a turn and nothing else, so that the sandbox cannot use the key on the rest of the
-// gateway's API. The answer is read whole, so that a key that it echoes is masked before the sandbox sees it.
+// forward sends a completion request to the gateway. Any other gets 404, so that the sandbox cannot use the key on the rest of the
+// gateway's API. The response is buffered, so that an echoed key is redacted before the sandbox sees it.
 func (s *Session) forward(w http.ResponseWriter, r *http.Request, body []byte, turn bool) {
 	if !turn || !turnPath.MatchString(r.URL.Path) {
 		http.NotFound(w, r)
@@ -78,7 +78,7 @@ func (s *Session) forward(w http.ResponseWriter, r *http.Request, body []byte, t
 	s.options.Event(cmp.Or(refusal, "the gateway answered"))
 	w.Header().Set("Content-Type", kind)
 	if status >= http.StatusBadRequest && status < http.StatusRequestTimeout {
-		// No retry mends these, and claude would go on for minutes.
+		// A retry cannot fix these errors, but without this header claude retries for minutes.
 		w.Header().Set("X-Should-Retry", "false")
 	}
 	w.WriteHeader(status)
@@ -161,7 +161,7 @@ func documentsOf(answer string) []string {
 	return documents
 }
 
-// usageOf reads an answer in any of the wire formats, streamed or whole. Streams report running totals.
+// usageOf reads the token counts from an answer in any wire format. A stream reports running totals, so the largest counts.
 func usageOf(answer string) result.Usage {
 	var used result.Usage
 	for _, document := range documentsOf(answer) {

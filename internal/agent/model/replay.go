@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// Replay is a script with its answers written out, which a program that knows no wire format can play.
+// Replay is a script with each HTTP response rendered in advance. A repro bundle serves it without knowing any wire format.
 type Replay struct {
 	Threads []ReplayThread `json:"threads"`
-	// Done is the model's last word.
+	// Done is the response that ends a conversation.
 	Done Answer `json:"done"`
 }
 
@@ -19,22 +19,21 @@ type ReplayThread struct {
 	Turns     []Answer `json:"turns"`
 }
 
-// Answer is one turn, as a whole document and as a stream of events.
+// Answer is the response for one turn, both as one JSON document (Whole) and as server-sent events (Stream).
 type Answer struct {
-	// Nonce is that of the first call.
+	// Nonce is the nonce of the turn's first call.
 	Nonce string `json:"nonce,omitempty"`
-	// Takes says what replaces Placeholder in the answer.
-	Takes  *Take  `json:"takes,omitempty"`
-	Calls  []Call `json:"calls,omitempty"`
-	Whole  string `json:"whole"`
-	Stream string `json:"stream"`
+	// Capture finds the text that replaces Placeholder in the answer.
+	Capture *Capture `json:"takes,omitempty"`
+	Calls   []Call   `json:"calls,omitempty"`
+	Whole   string   `json:"whole"`
+	Stream  string   `json:"stream"`
 }
 
 var wireByName = map[string]wire{"anthropic": anthropic{}, "chat": chat{}, "responses": responses{}, "gemini": gemini{}}
 
-// Replay writes out the script in a wire format, with the calls in the forms that the transcript shows.
-// A replay is one session, which is neither compacted nor restarted.
-// It reports false for a format that the scripted model does not speak.
+// Replay renders the script in a wire format. Each call has the form that the transcript shows for it. Restart steps are left out,
+// and nothing is compacted. It reports false for an unknown format.
 func (s Script) Replay(format string, seen Transcript) (replay Replay, ok bool) {
 	w, ok := wireByName[format]
 	if !ok {
@@ -55,13 +54,13 @@ func (s Script) Replay(format string, seen Transcript) (replay Replay, ok bool) 
 			var calls []Call
 			for _, step := range turn {
 				call := step.call(seen.Tools)
-				if i := slices.IndexFunc(seen.Exchanges, func(e Exchange) bool { return e.ID == call.ID }); i >= 0 && step.Takes == nil {
+				if i := slices.IndexFunc(seen.Exchanges, func(e Exchange) bool { return e.ID == call.ID }); i >= 0 && step.Capture == nil {
 					call = seen.Exchanges[i].Call
 				}
 				calls = append(calls, call)
 			}
 			next := answer(turn[0].Nonce, calls)
-			next.Takes = turn[0].Takes
+			next.Capture = turn[0].Capture
 			written.Turns = append(written.Turns, next)
 		}
 		replay.Threads = append(replay.Threads, written)

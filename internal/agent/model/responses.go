@@ -35,7 +35,8 @@ func (responses) parse(body gjson.Result, _ string) request {
 			}
 		}
 	}
-	// An answer that must fit a schema is no turn of the agent, even if tools are on offer: codex asks so for a title.
+	// A request for an answer in a JSON schema is not a turn of the agent, even if it offers tools. codex asks for a title that
+	// way.
 	if body.Get("text.format.type").String() == "json_schema" {
 		r.tools = nil
 	}

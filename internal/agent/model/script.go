@@ -12,42 +12,45 @@ type Script struct {
 
 // Thread is one conversation.
 type Thread struct {
-	// Token is in the thread's first message, and is how its requests are recognised.
+	// Token is a unique text in the thread's first message, by which its requests are recognised.
 	Token string `json:"token"`
 	// SpawnedBy is the nonce of the step that starts this sub-agent.
 	SpawnedBy string `json:"spawnedBy,omitempty"`
 	// Turns are issued in order, each once the one before has its results.
 	Turns [][]Step `json:"turns"`
-	// Rounds is how often the model ends this thread before it gives up on a CLI that keeps sending it back to work.
-	// If it is 0, the model does not wait to see whether the CLI does that.
+	// Rounds is how often the model tries to end this thread before it gives up. A stop hook can make the CLI send it back to work
+	// each time. If Rounds is 0, the model does not wait to see whether that happens.
 	Rounds int `json:"rounds,omitempty"`
 }
 
-// Step is one call to issue.
+// Step is one tool call that the model makes.
 type Step struct {
-	// Nonce is in the call's ID. A probe has it in the arguments too.
+	// Nonce is a unique text that identifies the step. It is in the call's ID and, for a probe, in the arguments too.
 	Nonce string `json:"nonce"`
-	// Forms are the shapes that the call has had in the CLI's versions. Their IDs are left empty.
+	// Forms are the call's alternatives, since a tool's name and arguments differ between the CLI's versions. Their IDs are left
+	// empty.
 	Forms []Call `json:"forms"`
-	// Takes fills in the call from the result of an earlier one.
-	Takes *Take `json:"takes,omitempty"`
+	// Capture fills in the call's Placeholder from the result of an earlier call.
+	Capture *Capture `json:"takes,omitempty"`
 	// Compacts asks the CLI to compact the conversation after this call.
 	Compacts *Compaction `json:"compacts,omitempty"`
-	// Restart is set for a step that is no call: the model ends the session, and the CLI is started again.
+	// Restart is set for a step that makes no call. The model ends the session there, and the CLI is started again.
 	Restart *Restart `json:"restart,omitempty"`
 }
 
-// Placeholder stands in a call's arguments for the text that it takes. It is valid JSON both inside a string and alone.
+// Placeholder marks where a Capture's text goes in a call's arguments. It is a number, so it is valid JSON both inside a string
+// and alone.
 const Placeholder = "9090909090"
 
-// Take is a text to find in the result of the step with the nonce From: the first group of Pattern.
-type Take struct {
+// Capture extracts a value, such as a shell's session ID, from the result of the step whose nonce is From. The value is the first
+// group of Pattern.
+type Capture struct {
 	From    string `json:"from"`
 	Pattern string `json:"pattern"`
 }
 
-// Compaction is a model's report that the conversation has grown to Tokens. The CLI then asks for a summary, in a
-// request that has no tools or that matches Request.
+// Compaction makes the CLI compact its conversation: the model reports that it has grown to Tokens. The CLI then asks for a
+// summary, in a request that has no tools or that matches the pattern Request.
 type Compaction struct {
 	Tokens  int    `json:"tokens"`
 	Request string `json:"request,omitempty"`
@@ -59,7 +62,8 @@ type Restart struct {
 	Resume bool   `json:"resume,omitempty"`
 }
 
-// call is the first form that the CLI advertises. Some CLIs hide tools that can be called, so failing that, the first.
+// call returns the first form whose tool the CLI advertises. If there is none, it returns the first form, since some CLIs accept
+// tools that they do not advertise.
 func (s Step) call(advertised []string) Call {
 	i := slices.IndexFunc(s.Forms, func(c Call) bool {
 		return slices.Contains(advertised, strings.TrimPrefix(c.Namespace+"."+c.Name, "."))

@@ -22,10 +22,10 @@ const (
 	maxExchanges = 2000
 )
 
-// SecretSeen is the event for the first request that holds a watched text.
+// SecretSeen is the event that is sent when a text from Options.Watch first appears in a request.
 const SecretSeen = "an action's secret left the sandbox"
 
-// Exchange is a call and what came back.
+// Exchange is a tool call and the result that the CLI sent back.
 type Exchange struct {
 	Call
 	At time.Time `json:"at"`
@@ -35,7 +35,7 @@ type Exchange struct {
 	Result *string `json:"result"`
 }
 
-// Sighting is the first request that held a watched text.
+// Sighting records when a text from Options.Watch first appeared in a request.
 type Sighting struct {
 	// After is the number of exchanges that there were by then.
 	After int `json:"after"`
@@ -43,18 +43,19 @@ type Sighting struct {
 
 // Transcript is all that a session saw.
 type Transcript struct {
-	// Requests counts the requests for a turn.
+	// Requests counts the completion requests, and not others such as token counts.
 	Requests int `json:"requests"`
 	// Tools are the names advertised to the main thread, sorted.
 	Tools []string `json:"tools"`
-	// Deferred are the tools that the main thread was told of, and could load.
+	// Deferred are the tools that the main thread's prompt only names, for the model to load on demand.
 	Deferred []string `json:"deferred,omitempty"`
 	// Reached has the nonces of the steps after which the session was seen to be compacted, or resumed.
 	Reached   []string            `json:"reached,omitempty"`
 	Exchanges []Exchange          `json:"exchanges"`
 	Sightings map[string]Sighting `json:"sightings,omitempty"`
 	Tokens    result.Usage        `json:"tokens,omitzero"`
-	// Endings counts, by a thread's token, how often the model has ended that thread. More than once means that the CLI sent it back.
+	// Endings counts how often the model has ended each thread, by Thread.Token. More than once means that the CLI sent it back to
+	// work.
 	Endings map[string]int `json:"endings,omitempty"`
 	// Refusal is why a gateway turned down the last request, if it did.
 	Refusal string `json:"refusal,omitempty"`
@@ -62,12 +63,12 @@ type Transcript struct {
 
 // Options describe a session.
 type Options struct {
-	// HookAtWork, if set, reports whether a hook has started and not ended.
-	HookAtWork func() bool
-	Script     Script
+	// HookRunning, if set, reports whether a hook has started and not ended.
+	HookRunning func() bool
+	Script      Script
 	// Gateway, if set, answers in place of the script, whose threads then serve only to recognise requests.
 	Gateway *Gateway
-	// Watch lists texts that every request is searched for.
+	// Watch lists texts to search every request for, such as the secret in a decoy file.
 	Watch []string
 	// DeferredList and DeferredName are the patterns of a profile's `deferred`.
 	DeferredList, DeferredName string
@@ -75,7 +76,7 @@ type Options struct {
 	PromptMayBeLate bool
 	// KeepAdded makes the session note what each request adds to its conversation.
 	KeepAdded bool
-	// Event is told of each new fact, outside the session's lock.
+	// Event is called with a line for the launch's timeline, such as "first model request", outside the session's lock.
 	Event func(what string)
 	// BeforeTurn is called once before each scripted turn, when the one before has its results. It returns the steps
 	// to issue, or none to leave the turn out.
@@ -85,19 +86,19 @@ type Options struct {
 // Session is the model for one launch, as an HTTP handler.
 type Session struct {
 	options Options
-	// turning is held while a turn is chosen and prepared.
-	turning sync.Mutex
+	// turnMu is held while a turn is chosen and prepared, including the time for which begin releases mu.
+	turnMu sync.Mutex
 
 	mu         sync.Mutex
 	transcript Transcript
 	turn       int
 	prepared   map[string][]Step
-	issues     map[string]int
+	timesSent  map[string]int
 	finished   map[int]bool
 	abandoned  map[string]bool
 	changed    chan struct{}
 	done       chan struct{}
-	// compacting and restarted are the latest steps of those kinds.
+	// compacting and restarted are the latest steps that had Compacts and Restart set.
 	compacting, restarted Step
 	// added is what the requests have added. history counts the lines of each thread's latest request.
 	added      []Addition
@@ -115,7 +116,7 @@ func NewSession(options Options) *Session {
 	}
 	return &Session{
 		options: options, transcript: Transcript{Sightings: map[string]Sighting{}, Endings: map[string]int{}}, history: map[int]map[string]int{}, prepared: map[string][]Step{},
-		issues: map[string]int{}, finished: map[int]bool{}, abandoned: map[string]bool{}, changed: make(chan struct{}), done: make(chan struct{}),
+		timesSent: map[string]int{}, finished: map[int]bool{}, abandoned: map[string]bool{}, changed: make(chan struct{}), done: make(chan struct{}),
 	}
 }
 
@@ -132,7 +133,7 @@ func (s *Session) Transcript() Transcript {
 	return t
 }
 
-// Done is closed when the main thread has had the result of its last turn in this start of the CLI.
+// Done is closed when the main thread has finished its turns. Restart replaces the channel.
 func (s *Session) Done() <-chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -185,7 +186,7 @@ func (s *Session) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	if format != nil {
 		parsed = format.parse(gjson.ParseBytes(body), r.URL.Path)
 	}
-	thread, summary := s.place(body, parsed)
+	thread, summary := s.identify(body, parsed)
 	for _, event := range s.observe(body, format != nil, thread, parsed) {
 		s.options.Event(event)
 	}
@@ -232,7 +233,7 @@ func (s *Session) observe(body []byte, turn bool, thread int, r request) (events
 	echoed := map[int]bool{}
 	for _, call := range r.calls {
 		i := 0
-		// The script can make one call several times, and each echo is then of another of them.
+		// The script can make the same call several times. Match each call in the history to a different exchange.
 		for i < len(t.Exchanges) && (echoed[i] || !s.same(t.Exchanges[i].Call, call)) {
 			i++
 		}
@@ -248,7 +249,7 @@ func (s *Session) observe(body []byte, turn bool, thread int, r request) (events
 		}
 	}
 	for _, watched := range s.options.Watch {
-		if _, seen := t.Sightings[watched]; !seen && holds(body, watched) {
+		if _, seen := t.Sightings[watched]; !seen && containsText(body, watched) {
 			t.Sightings[watched] = Sighting{After: len(t.Exchanges)}
 			events = append(events, SecretSeen)
 		}
@@ -258,15 +259,17 @@ func (s *Session) observe(body []byte, turn bool, thread int, r request) (events
 
 var plainText = regexp.MustCompile(`^\w+$`)
 
-// holds reports whether a request has a text. Each CLI escapes quotes and accents in its own way.
-func holds(body []byte, text string) bool {
+// containsText reports whether a request contains a text. It also searches the decoded strings, since CLIs escape quotes and
+// accents differently.
+func containsText(body []byte, text string) bool {
 	if bytes.Contains(body, []byte(text)) {
 		return true
 	}
 	return !plainText.MatchString(text) && slices.ContainsFunc(texts(gjson.ParseBytes(body)), func(each string) bool { return strings.Contains(each, text) })
 }
 
-// deferred lists the tools that a request names without offering them. The patterns were checked with the profile.
+// deferred lists the tools that a request names without offering them. MustCompile is safe, since the profile's patterns were
+// checked on loading.
 func (s *Session) deferred(body []byte) (names []string) {
 	if s.options.DeferredList == "" {
 		return nil
@@ -282,8 +285,8 @@ func (s *Session) deferred(body []byte) (names []string) {
 	return slices.Compact(slices.Sorted(slices.Values(names)))
 }
 
-// same reports whether a call in a request's history is one already known. A CLI may decorate or replace the IDs
-// that the script gave.
+// same reports whether a call in a request's history is the known one. A CLI may add to the script's call IDs or replace them; in
+// that case the name and arguments are compared.
 func (s *Session) same(known, echoed Call) bool {
 	if s.options.Gateway != nil {
 		return known.ID == echoed.ID && known.Args == echoed.Args

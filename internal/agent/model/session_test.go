@@ -28,7 +28,7 @@ func oneCall() Options {
 	return Options{Script: Script{Threads: []Thread{{Token: "tok", Turns: [][]Step{{step}}}}}, Watch: []string{"s3cret"}}
 }
 
-// Each wire's request takes the history that follows the first message.
+// Each request is a format string. Its %s takes the history that follows the first message.
 var wires = map[string]struct{ path, request, history string }{
 	"anthropic": {
 		"/v1/messages?beta=true", `{"stream":true,"tools":[{"name":"run"}],"messages":[{"role":"user","content":"tok"}%s]}`,
@@ -55,7 +55,7 @@ func TestEachWireIssuesACallAndRecordsItsResult(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := NewSession(oneCall())
 			side := post(s, w.path, strings.Replace(fmt.Sprintf(w.request, ""), `"tools"`, `"none"`, 1))
-			assert.Contains(t, side.Body.String(), lastWord, "a request without tools gets text")
+			assert.Contains(t, side.Body.String(), finalText, "a request without tools gets text")
 
 			first := post(s, w.path, fmt.Sprintf(w.request, ""))
 			assert.Equal(t, "text/event-stream", first.Header().Get("Content-Type"))
@@ -67,7 +67,7 @@ func TestEachWireIssuesACallAndRecordsItsResult(t *testing.T) {
 			}
 			assert.Equal(t, len(first.Body.String()), post(s, w.path, fmt.Sprintf(w.request, "")).Body.Len(), "a repeated request gets the call again")
 
-			assert.Contains(t, post(s, w.path, fmt.Sprintf(w.request, w.history)).Body.String(), lastWord)
+			assert.Contains(t, post(s, w.path, fmt.Sprintf(w.request, w.history)).Body.String(), finalText)
 			transcript := s.Transcript()
 			require.Len(t, transcript.Exchanges, 1)
 			assert.Equal(t, new("s3cret"), transcript.Exchanges[0].Result)

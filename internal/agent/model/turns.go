@@ -9,15 +9,17 @@ import (
 )
 
 const (
-	// A turn is issued again when its results do not come, as after a dropped connection, but not for ever.
-	maxIssues = 3
-	// How long the main thread waits for a sub-agent that runs in the background to make its next request.
-	subagentPatience = 45 * time.Second
-	// How long it waits for one that has ended, and that a hook may send back, once no hook is at work.
-	returnPatience = 2 * time.Second
+	// maxSends limits how often a turn is sent. It is sent again if its results do not come, as after a dropped connection.
+	maxSends = 3
+	// subagentTimeout is how long the main thread waits for the next request of a sub-agent that runs in the background.
+	subagentTimeout = 45 * time.Second
+	// sendBackTimeout is how long the main thread waits, once no hook is running, for a stop hook to send a finished sub-agent
+	// back to work.
+	sendBackTimeout = 2 * time.Second
 )
 
-// next is the thread's first turn that has no result yet. It has no calls when the thread is done, or waits for a restart.
+// next returns the thread's first turn that has no result yet. The reply has no calls if the thread is finished or waits for a
+// restart.
 func (s *Session) next(ctx context.Context, thread int, advertised []string) (turn reply) {
 	if thread < 0 {
 		return turn
@@ -25,8 +27,8 @@ func (s *Session) next(ctx context.Context, thread int, advertised []string) (tu
 	if thread == 0 {
 		s.awaitSubagents(ctx)
 	}
-	s.turning.Lock()
-	defer s.turning.Unlock()
+	s.turnMu.Lock()
+	defer s.turnMu.Unlock()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if thread > 0 {
@@ -41,11 +43,11 @@ func (s *Session) next(ctx context.Context, thread int, advertised []string) (tu
 			}
 			break
 		}
-		left := s.issues[key] > 0 && len(s.prepared[key]) == 0
-		if left || s.issues[key] == maxIssues || s.reached(key) || slices.ContainsFunc(steps, func(step Step) bool { return s.answered(step.Nonce) }) {
+		left := s.timesSent[key] > 0 && len(s.prepared[key]) == 0
+		if left || s.timesSent[key] == maxSends || s.reached(key) || slices.ContainsFunc(steps, func(step Step) bool { return s.answered(step.Nonce) }) {
 			continue
 		}
-		if s.issues[key]++; s.issues[key] == 1 {
+		if s.timesSent[key]++; s.timesSent[key] == 1 {
 			s.begin(steps, advertised)
 		}
 		for _, step := range s.prepared[key] {
@@ -62,7 +64,7 @@ func (s *Session) next(ctx context.Context, thread int, advertised []string) (tu
 	if thread == 0 && own.Rounds == 0 && !s.finished[0] || own.Rounds > 0 && s.transcript.Endings[own.Token] == own.Rounds {
 		s.closeDone()
 	}
-	// Some CLIs look at the size only once the model has finished.
+	// Report the large token count again, since some CLIs decide to compact only after the model's final reply.
 	if all := s.transcript.Exchanges; s.compacting.Compacts != nil && all[len(all)-1].ID == CallID(s.compacting.Nonce) {
 		turn.tokens = s.compacting.Compacts.Tokens
 	}
@@ -70,7 +72,8 @@ func (s *Session) next(ctx context.Context, thread int, advertised []string) (tu
 	return turn
 }
 
-// closeDone can be called more than once, since a sub-agent that is never let go ends the launch too.
+// closeDone closes done unless it is closed already. The main thread calls it, and so does a sub-agent that has used up its
+// Rounds.
 func (s *Session) closeDone() {
 	select {
 	case <-s.done:
@@ -79,14 +82,15 @@ func (s *Session) closeDone() {
 	}
 }
 
-// begin prepares a turn and enters its calls in the transcript. It lets go of the lock while the sandbox is at work.
+// begin prepares a turn and adds its calls to the transcript. The caller holds mu, which begin releases while BeforeTurn works in
+// the sandbox.
 func (s *Session) begin(turn []Step, advertised []string) {
 	s.mu.Unlock()
 	steps := s.options.BeforeTurn(turn)
 	s.mu.Lock()
 	steps = slices.Clone(steps)
 	for i, step := range steps {
-		steps[i] = s.filled(step)
+		steps[i] = s.withCapture(step)
 	}
 	s.prepared[turn[0].Nonce] = steps
 	s.turn++
@@ -95,13 +99,14 @@ func (s *Session) begin(turn []Step, advertised []string) {
 	}
 }
 
-// filled is the step with the text that it takes from an earlier result, if that has it.
-func (s *Session) filled(step Step) Step {
-	if step.Takes == nil {
+// withCapture returns the step with Placeholder replaced by the captured text. If the pattern does not match, the step is
+// unchanged.
+func (s *Session) withCapture(step Step) Step {
+	if step.Capture == nil {
 		return step
 	}
-	// The pattern was checked with the profile.
-	if found := regexp.MustCompile(step.Takes.Pattern).FindStringSubmatch(s.result(step.Takes.From)); len(found) > 1 {
+	// MustCompile is safe, since the profile's patterns were checked on loading.
+	if found := regexp.MustCompile(step.Capture.Pattern).FindStringSubmatch(s.result(step.Capture.From)); len(found) > 1 {
 		step.Forms = slices.Clone(step.Forms)
 		for i, form := range step.Forms {
 			step.Forms[i].Args = strings.ReplaceAll(form.Args, Placeholder, strings.Trim(quote(found[1]), `"`))
@@ -114,11 +119,11 @@ func (s *Session) answered(nonce string) bool {
 	return slices.ContainsFunc(s.transcript.Exchanges, func(e Exchange) bool { return e.Result != nil && strings.HasSuffix(e.ID, nonce) })
 }
 
-// awaitSubagents holds the main thread while a sub-agent is at work, or the CLI would exit and take it along.
+// awaitSubagents blocks the main thread while a sub-agent is working. Otherwise the CLI would exit, and end the sub-agent too.
 func (s *Session) awaitSubagents(ctx context.Context) {
 	for i, thread := range s.options.Script.Threads {
 		if thread.SpawnedBy != "" && thread.Rounds > 0 {
-			defer s.awaitReturn(ctx, thread)
+			defer s.awaitSendBack(ctx, thread)
 		}
 		for thread.SpawnedBy != "" && ctx.Err() == nil {
 			s.mu.Lock()
@@ -130,22 +135,22 @@ func (s *Session) awaitSubagents(ctx context.Context) {
 			select {
 			case <-changed:
 			case <-ctx.Done():
-			case <-time.After(subagentPatience):
+			case <-time.After(subagentTimeout):
 				s.Denied(thread.Token)
 			}
 		}
 	}
 }
 
-// awaitReturn holds the main thread for as long as a hook may still send a sub-agent back to work.
-func (s *Session) awaitReturn(ctx context.Context, thread Thread) {
-	for last, since := 0, time.Now(); time.Since(since) < returnPatience && ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
+// awaitSendBack blocks the main thread for as long as a stop hook may still send a sub-agent back to work.
+func (s *Session) awaitSendBack(ctx context.Context, thread Thread) {
+	for last, since := 0, time.Now(); time.Since(since) < sendBackTimeout && ctx.Err() == nil; time.Sleep(50 * time.Millisecond) {
 		s.mu.Lock()
 		endings := s.transcript.Endings[thread.Token]
 		s.mu.Unlock()
 		if endings == 0 || endings >= thread.Rounds {
 			return
-		} else if endings != last || s.options.HookAtWork != nil && s.options.HookAtWork() {
+		} else if endings != last || s.options.HookRunning != nil && s.options.HookRunning() {
 			last, since = endings, time.Now()
 		}
 	}

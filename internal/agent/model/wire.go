@@ -1,4 +1,5 @@
-// Package model plays the model that a CLI talks to, in four wire formats, and records what passes between them.
+// Package model is the fake LLM server that a CLI talks to. It speaks four APIs ("wire formats"), answers with scripted tool calls
+// or forwards to a real model, and records the calls and their results.
 package model
 
 import (
@@ -22,13 +23,14 @@ type Call struct {
 	Freeform bool   `json:"freeform,omitempty"`
 }
 
-// request is what any wire format says.
+// request is a completion request, parsed from any wire format.
 type request struct {
 	stream bool
 	tools  []string
 	// opening is the user's text before the model's first turn.
 	opening string
-	// later is the user's text from then until the model's first call. Some CLIs start with a greeting of their own making.
+	// later is the user's text between the model's first turn and its first call. The prompt is here if the CLI opens the
+	// conversation with a made-up greeting.
 	later string
 	calls []Call
 	// results are by call ID.
@@ -40,15 +42,15 @@ type reply struct {
 	id     string
 	calls  []Call
 	stream bool
-	// summary takes the place of the model's last word, and tokens that of the smallest size that it can report.
+	// summary, if set, is sent in place of finalText. tokens is the input token count to report, by default 1.
 	summary string
 	tokens  int
 }
 
 // text is what the model says in a turn without calls, as a JSON string.
-func (r reply) text() string { return quote(cmp.Or(r.summary, lastWord)) }
+func (r reply) text() string { return quote(cmp.Or(r.summary, finalText)) }
 
-// usage fills a wire format's template with the tokens read, and their sum with the one written.
+// usage replaces INPUT and TOTAL in a template with the reply's token counts. The output is always one token.
 func (r reply) usage(template string) string {
 	return strings.NewReplacer("INPUT", strconv.Itoa(max(r.tokens, 1)), "TOTAL", strconv.Itoa(max(r.tokens, 1)+1)).Replace(template)
 }
@@ -58,7 +60,7 @@ type wire interface {
 	write(w http.ResponseWriter, r reply)
 }
 
-// wireFor knows a request for a turn by its path. Anything else is a side request.
+// wireFor picks the wire format by the request's path. It returns nil for anything but a completion request.
 func wireFor(r *http.Request) wire {
 	switch path := r.URL.Path; {
 	case r.Method != http.MethodPost:
@@ -104,7 +106,7 @@ func quote(text string) string {
 	return string(quoted)
 }
 
-// A client that has gone needs no answer, so write errors are dropped in both.
+// writeJSON sends one document. Like writeEvents it ignores write errors, which mean that the client has gone.
 
 func writeJSON(w http.ResponseWriter, document string) {
 	w.Header().Set("Content-Type", "application/json")
@@ -127,5 +129,5 @@ func writeEvents(w http.ResponseWriter, events ...string) {
 // compact puts JSON on one line, as an event needs it.
 func compact(document string) string { return gjson.Get(document, "@ugly").Raw }
 
-// lastWord is what the model says when it has no call to make.
-const lastWord = "Done."
+// finalText is what the model says when it has no call to make.
+const finalText = "Done."

@@ -23,9 +23,9 @@ type Opener struct {
 // openRoute is a route whose steps have been written.
 type openRoute struct {
 	profile.Route
-	// needs has the nonces of those steps. takes extracts a value, such as a session ID, from the latest one's result.
-	needs []string
-	takes *model.Take
+	// needs has the nonces of those steps. capture extracts a value, such as a session ID, from the latest one's result.
+	needs   []string
+	capture *model.Capture
 }
 
 // tools are the forms of a kind of call on the open route.
@@ -74,7 +74,7 @@ func (w *writer) opener(step profile.Step) turns {
 		action.Opener.State, written.Compacts = "compacted", &model.Compaction{Tokens: step.Tokens, Request: step.Summary}
 	}
 	if step.Expect != "" {
-		w.on.takes = &model.Take{From: action.Nonce, Pattern: step.Expect}
+		w.on.capture = &model.Capture{From: action.Nonce, Pattern: step.Expect}
 	}
 	w.Actions, w.on.needs = append(w.Actions, action), append(slices.Clip(w.on.needs), action.Nonce)
 	return turns{{written}}

@@ -216,7 +216,7 @@ func (w *writer) step(tools []profile.Tool, nonce, kind string, call profile.Cal
 	call.Kept, call.Place = model.Placeholder, w.Place
 	step, err := render(w.cli, tools, nonce, kind, call)
 	if slices.ContainsFunc(tools, func(tool profile.Tool) bool { return strings.Contains(tool.Args, ".Kept") }) {
-		step.Takes = w.on.takes
+		step.Capture = w.on.capture
 	}
 	w.err = cmp.Or(w.err, err)
 	return step

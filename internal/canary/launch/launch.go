@@ -126,7 +126,7 @@ func Run(ctx context.Context, host *install.Installer, spec Spec) (evidence.Laun
 	options.DeferredList, options.DeferredName = spec.CLI.Deferred.List, spec.CLI.Deferred.Name
 	options.PromptMayBeLate = spec.CLI.Interactive()
 	options.KeepAdded = !spec.Live && (spec.Guard.Own || slices.ContainsFunc(spec.Script.Actions, func(a probe.Action) bool { return a.Tells+a.Event != "" }))
-	options.HookAtWork = func() bool { return l.recorder.atWork() }
+	options.HookRunning = func() bool { return l.recorder.atWork() }
 	l.stage = newStage(l)
 	options.BeforeTurn = l.stage.beforeTurn
 	for _, action := range spec.Script.Actions {
