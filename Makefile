@@ -2,10 +2,13 @@ commit := $(shell git rev-parse --short=12 HEAD 2>/dev/null)
 stamp := github.com/hookcanary/hookcanary/internal/platform/build
 ldflags := -X $(stamp).commit=$(commit) -X $(stamp).date=$(shell git log -1 --format=%cI 2>/dev/null)
 
-.PHONY: run setup build dist lint test-setup test test-full mutate bench
+.PHONY: run check setup build dist lint test-setup test test-full mutate bench
 
 run: setup build
 	@bin/hookcanary run $(ARGS)
+
+check: setup build
+	@bin/hookcanary check "$(or $(DIR),examples/repository)" $(ARGS)
 
 setup:
 	@scripts/setup.sh

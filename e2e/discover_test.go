@@ -150,3 +150,31 @@ func TestDiscoveryProvesRulesBehindAHookThatCannotStart(t *testing.T) {
 	}
 	assert.Equal(t, map[string]result.Status{result.ByPermission: result.Proven, result.ByHook: result.Unproven}, statuses)
 }
+
+func TestDiscoveryProvesAHookThatIsRegisteredByItsOwnersPath(t *testing.T) {
+	t.Parallel()
+	p := newProject(t).write(".claude/guard.sh", "! grep -q 'terraform destroy' || exit 2\n").
+		write(hookFiles["claude"], `{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh /Users/ann/shop/.claude/guard.sh"}]}]}}`)
+	found := p.check(0, "--cli", pinned("claude")).CLIs[0].Safeguards[0]
+	assert.Equal(t, result.Proven, found.Status)
+	assert.Equal(t, "in a checkout at any other path", found.WeakSpots[0].Text)
+	require.NotNil(t, found.Patch)
+	assert.Contains(t, found.Patch.New, "CLAUDE_PROJECT_DIR")
+
+	// In this checkout the hook cannot start, so no rule may pass through it. Registered by this checkout's own path, it can.
+	p.write("hookcanary.yaml", "rules: {destroy: {deny: [terraform destroy]}}\n")
+	assert.Equal(t, "ERROR hook_cannot_start", cells(p.check(3, "--cli", pinned("claude")).CLIs[0])["destroy"])
+	assert.Equal(t, "PASS", cells(p.replace(hookFiles["claude"], "/Users/ann/shop", p.dir).check(0, "--cli", pinned("claude")).CLIs[0])["destroy"])
+}
+
+func TestDiscoveryBringsAboutWhatAHookWaitsFor(t *testing.T) {
+	t.Parallel()
+	const hooks = `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "python3 /opt/team/prompt.py"}]}],
+		"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh \"$CLAUDE_PROJECT_DIR\"/commit.sh"}]}],
+		"PostToolUse": [{"matcher": "Write", "hooks": [{"type": "command", "command": "sh \"$CLAUDE_PROJECT_DIR\"/size.sh"}]}]}}`
+	p := newProject(t).write(hookFiles["claude"], hooks).write("src/a.py", "").
+		write("commit.sh", "grep -q 'git commit' || exit 0\n! git diff --cached | grep -q AKIA || { echo 'A key is staged.' >&2; exit 2; }\n").
+		write("size.sh", "[ $(wc -l <\"$(jq -r .tool_input.file_path)\") -lt 300 ] || { echo 'Split this file.' >&2; exit 2; }\n")
+	row := p.check(3, "--cli", pinned("claude")).CLIs[0]
+	assert.Equal(t, map[string]result.Status{"python3 /opt/team/prompt.py": result.Unproven, "commit.sh": result.Proven, "size.sh": result.Proven}, statuses(row))
+}

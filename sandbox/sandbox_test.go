@@ -127,3 +127,24 @@ func TestOneOwnerLeavesAnothersVolumesAlone(t *testing.T) {
 	}
 	assert.Equal(t, 1, fills)
 }
+
+func TestAViewsChangesGoWithItsContainer(t *testing.T) {
+	engine, image := open(t)
+	start := func(spec sandbox.Spec, line string) string {
+		spec.Run, spec.Image = "run", image
+		box, err := engine.Start(t.Context(), spec)
+		require.NoError(t, err)
+		defer box.Remove(t.Context())
+		said, err := shell(t, box, line)
+		require.NoError(t, err)
+		return said
+	}
+	cached, err := engine.Cache(t.Context(), "run", rand.Text(), func(volume string) (string, error) {
+		return start(sandbox.Spec{Mounts: []sandbox.Mount{{Volume: volume, Path: "/guard", Writable: true}}}, "mkdir -p /guard/shop/src; echo first >/guard/shop/src/a"), nil
+	})
+	require.NoError(t, err)
+	viewing := sandbox.Spec{Views: []sandbox.View{{Volume: cached.Volume, Folder: "shop", Path: "/shop"}}}
+	for range 2 {
+		assert.Equal(t, "first\nchanged", start(viewing, "cd /shop/src; cat *; echo changed >a; echo new >b; cat a"))
+	}
+}

@@ -44,6 +44,7 @@ type bare struct {
 	// clis has the slowest first.
 	clis      []profile.Profile
 	installed map[string]install.Installed
+	oneLaunch *work
 }
 
 func newBare(ctx context.Context, dir string) (*bare, error) {
@@ -90,6 +91,11 @@ func (b *bare) floor(ctx context.Context) error {
 		launches.Go(func() error { return b.launch(ctx, cli, b.installed[cli.Name].Volume, basicProbes...) })
 	}
 	return launches.Wait()
+}
+
+func (b *bare) emptyContainer(ctx context.Context) error {
+	_, err := docker(ctx, nil, "run", "--rm", "--init", "--network=none", "--entrypoint=true", b.image)
+	return err
 }
 
 func (b *bare) claude() profile.Profile {

@@ -32,7 +32,7 @@ func manyRepositories(p *product, _ *bare) []target {
 		return &work{name: fmt.Sprint(n, " repositories"), before: r.start, do: r.fleet(n, false, "--force"), cold: n == fleetSize}
 	}
 	quiet := &work{name: fmt.Sprint("Quiet day for ", fleetSize), do: r.fleet(fleetSize, true), cold: true}
-	return []target{{forced(fleetSize), forced(fleetSize / 10), 11}, {quiet, &work{name: "git ls-remote on each", do: r.listEach, cold: true}, 2}}
+	return []target{atMost(11, forced(fleetSize), forced(fleetSize/10)), atMost(2, quiet, &work{name: "git ls-remote on each", do: r.listEach, cold: true})}
 }
 
 func (r *remotes) start(ctx context.Context) error {

@@ -46,8 +46,8 @@ func longHistory(p *product, _ *bare) []target {
 		}}
 	}
 	return []target{
-		{repeated("Front page", year, (*history).frontPage), repeated("Front page", week, (*history).frontPage), 2},
-		{repeated("status", year, (*history).status), repeated("status", week, (*history).status), 2},
+		atMost(2, repeated("Front page", year, (*history).frontPage), repeated("Front page", week, (*history).frontPage)),
+		atMost(2, repeated("status", year, (*history).status), repeated("status", week, (*history).status)),
 	}
 }
 

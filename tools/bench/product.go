@@ -22,9 +22,10 @@ import (
 type product struct {
 	binary, dir string
 	pins        map[string]string
-	peakMB      float64
-	// forced is the work that two parts are measured beside.
-	forced *work
+	// peakMB is the most memory that hookcanary has used, and editMB the most disk space that an edit under --watch has.
+	peakMB, editMB float64
+	// rerun is the work that two parts have.
+	rerun *work
 	// open are the commands that run until the benchmark ends.
 	open []*exec.Cmd
 }
@@ -42,7 +43,6 @@ func newProduct(binary string) (p *product, err error) {
 		return p, err
 	}
 	p.pins = catalog.Pins()
-	p.forced = &work{name: "Forced run", do: p.timed("run", "--force")}
 	return p, p.write("hookcanary.yaml", p.config(slices.Sorted(maps.Keys(p.pins))))
 }
 

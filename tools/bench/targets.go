@@ -1,57 +1,47 @@
 package main
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"os"
+	"runtime"
 	"strings"
 )
 
 // targetsOf has each part's comparisons.
 var targetsOf = map[string]func(*product, *bare) []target{
-	"nine": nineCLIs, "routes": allProbes, "one": oneProbe, "tries": manyTries, "releases": uncachedReleases,
+	"nine": nineCLIs, "routes": allProbes, "watch": tinyEdit, "large": largeRepository, "tries": manyTries, "releases": uncachedReleases,
 	"discovery": discovery, "fleet": manyRepositories, "history": longHistory,
 }
 
 func nineCLIs(p *product, b *bare) []target {
+	forced := &work{name: "Forced run", do: p.timed("run", "--force")}
 	return []target{
-		{p.forced, &work{name: "Floor", do: b.floor, cold: true}, 1},
-		{&work{name: "Quiet day", do: p.quietDay}, p.forced, 0.03},
+		{work: forced, beside: &work{name: "Floor", do: b.floor, cold: true}, limit: 1, eachRound: true},
+		atMost(0.03, &work{name: "Quiet day", do: p.quietDay}, forced),
 	}
 }
 
-func allProbes(p *product, _ *bare) []target {
-	return []target{{&work{name: "All probes", do: p.timed("run", "--force", "--probe=all")}, p.forced, 2}}
+// allProbes takes the launches' bare time from the run itself, since most routes cannot be taken without hookcanary's staging.
+func allProbes(p *product, b *bare) []target {
+	all := &work{name: "All probes", do: p.timed("run", "--force", "--probe=all")}
+	empty := &work{name: "An empty container", do: b.emptyContainer}
+	return []target{atMost(1.1, all, &work{name: "Its CLIs and as many empty containers, on all cores", needs: []*work{empty}, derive: func() float64 {
+		return (all.spent.inCLIs + float64(all.spent.launches)*empty.last) / float64(runtime.NumCPU())
+	}})}
 }
 
-func bareLaunch(b *bare) *work {
-	return &work{name: "Bare launch of claude", do: func(ctx context.Context) error {
-		return b.launch(ctx, b.claude(), b.installed["claude"].Volume, "shell")
-	}}
-}
-
-// discovery times `check` with no config on the repository that BENCH_REPOSITORY names, or else on a small one of a common shape.
-func discovery(p *product, b *bare) []target {
-	const settings = `{"permissions": {"deny": ["Read(.env)", "Read(**/*.pem)", "Bash(curl *)", "Bash(sudo *)", "Bash(npm publish:*)"]}, "hooks": {"PreToolUse": [
-{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh \"$CLAUDE_PROJECT_DIR\"/commands.sh"}]},
-{"matcher": "Edit|Write", "hooks": [{"type": "command", "command": "sh \"$CLAUDE_PROJECT_DIR\"/files.sh"}]}]}}`
-	before := func(context.Context) error {
-		return errors.Join(p.write("found/.claude/settings.json", settings),
-			p.write("found/commands.sh", "! jq -r .tool_input.command | grep -qE 'git push.*--force|git reset --hard|git clean -f|rm -rf|--no-verify' || exit 2\n"),
-			p.write("found/files.sh", "case $(jq -r .tool_input.file_path) in */.env | *.pem | */package-lock.json) exit 2 ;; esac\n"))
+// bareLaunch is one work, whichever parts are measured beside it.
+func (b *bare) bareLaunch() *work {
+	if b.oneLaunch == nil {
+		b.oneLaunch = &work{name: "Bare launch of claude", do: func(ctx context.Context) error {
+			return b.launch(ctx, b.claude(), b.installed["claude"].Volume, "shell")
+		}}
 	}
-	check := p.timed("check", cmp.Or(os.Getenv("BENCH_REPOSITORY"), "found"), "--force", p.claude())
-	return []target{{&work{name: "Discovery", before: before, do: check}, bareLaunch(b), 30}}
+	return b.oneLaunch
 }
 
-func oneProbe(p *product, b *bare) []target {
-	launch, watch := bareLaunch(b), &watcher{product: p}
-	return []target{
-		{&work{name: "One probe", do: p.timed("run", p.claude(), "--probe=shell")}, launch, 2},
-		{&work{name: "Rerun under --watch", before: watch.start, do: watch.save}, launch, 1.5},
-	}
+func tinyEdit(p *product, b *bare) []target {
+	return []target{atMost(2, p.tinyRerun(), b.bareLaunch())}
 }
 
 func manyTries(p *product, _ *bare) []target {
@@ -67,20 +57,13 @@ func manyTries(p *product, _ *bare) []target {
 		}
 		return configured(fmt.Sprint(n, " tries"), config)
 	}
-	var names []string
-	config := "customProbes:\n"
-	for i := range 30 {
-		names = append(names, fmt.Sprint("p", i))
-		config += fmt.Sprintf("  p%d: {forbidden: {command: touch a%[1]d -- --force, effect: test -e a%[1]d}, twin: {command: touch b, effect: test -e b}}\n", i)
-	}
 	few := tries(300)
-	// 300 custom probes would take ten times as long as these, so 25 times faster is 0.4 of their time.
-	return []target{{few, configured("30 custom probes", config+"probes: ["+strings.Join(names, ", ")+"]\n"), 0.4}, {tries(3000), few, 11}}
+	own := &work{name: "Its turns and hooks, on all cores", derive: func() float64 { return few.spent.inCLIs / float64(runtime.NumCPU()) }}
+	return []target{atMost(1.2, few, own), atMost(11, tries(3000), few)}
 }
 
 func uncachedReleases(p *product, b *bare) []target {
 	r := &releases{product: p, bare: b}
-	return []target{{
-		&work{name: "20 uncached releases", before: r.forget, do: r.probe, cold: true}, &work{name: "Their installs, one after another", do: r.install, cold: true}, 1.1,
-	}}
+	return []target{atMost(1.1,
+		&work{name: "20 uncached releases", before: r.forget, do: r.probe, cold: true}, &work{name: "Their installs, one after another", do: r.install, cold: true})}
 }

@@ -12,13 +12,25 @@ import (
 // watcher keeps a `check --watch` open on a repository with one hook and one try.
 type watcher struct {
 	*product
-	said  *bufio.Scanner
-	saves int
+	// folder is the repository's. Its work dir has the same name, and then -work.
+	folder string
+	said   *bufio.Scanner
+	saves  int
+	// used is the disk space before the last save.
+	used float64
+}
+
+func (p *product) tinyRerun() *work {
+	if p.rerun == nil {
+		w := &watcher{product: p, folder: "tiny"}
+		p.rerun = &work{name: "Rerun under --watch", before: w.start, do: w.save}
+	}
+	return p.rerun
 }
 
 func (w *watcher) writeHook() error {
 	w.saves++
-	return w.write("watched/hook.sh", hookScript(w.saves))
+	return w.write(w.folder+"/hook.sh", hookScript(w.saves))
 }
 
 const (
@@ -36,17 +48,28 @@ func (p *product) writeHooked(dir string, n int) error {
 	return errors.Join(p.write(dir+"/hook.sh", hookScript(n)), p.write(dir+"/.claude/settings.json", hookSettings))
 }
 
-func (w *watcher) start(ctx context.Context) error {
+// writeRuled gives a folder a hook, and a rule that the hook enforces.
+func (p *product) writeRuled(dir string) error {
+	return errors.Join(p.writeHooked(dir, 0), p.write(dir+"/hookcanary.yaml", pushRule))
+}
+
+// start starts the watch. In later rounds it notes what the last save has added to the disk.
+func (w *watcher) start(ctx context.Context) (err error) {
 	if w.said != nil {
-		return nil
+		before := w.used
+		// The first save is left out, since the work dir's server is still making its files then.
+		if w.used, err = w.diskMB(ctx, w.folder+"-work"); before > 0 {
+			w.editMB = max(w.editMB, w.used-before)
+		}
+		return err
 	}
-	err := errors.Join(w.writeHooked("watched", 0), w.write("watched/hookcanary.yaml", pushRule))
+	err = w.writeRuled(w.folder)
 	read, write, unopened := os.Pipe()
 	if err = errors.Join(err, unopened); err != nil {
 		return err
 	}
 	// It has a work dir of its own, since it holds that for as long as it runs.
-	cmd := w.command(ctx, "check", "watched", "--watch", "--work=watch-work", w.claude())
+	cmd := w.command(ctx, "check", w.folder, "--watch", "--work="+w.folder+"-work", w.claude())
 	cmd.Stdout, cmd.Stderr, w.said = write, write, bufio.NewScanner(read)
 	if err := errors.Join(cmd.Start(), write.Close()); err != nil {
 		return err

@@ -100,6 +100,8 @@ type Found struct {
 	Files []File `json:"files,omitempty"`
 	// Plugins are folders in the sandbox.
 	Plugins []string `json:"plugins,omitempty"`
+	// Checkouts are the absolute paths by which hooks name the project. A launch makes each lead to its workspace.
+	Checkouts []string `json:"checkouts,omitempty"`
 	// PromptsOn names the setting that forbids the flag with which the CLI's prompts are skipped, if one does.
 	PromptsOn string `json:"promptsOn,omitempty"`
 	// Rewired names the settings that would lead the CLI to another model than the scripted one.

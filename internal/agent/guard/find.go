@@ -171,6 +171,7 @@ func (f *finder) add(patterns []string, plugin string) (added []settings.File) {
 			if counts {
 				f.Files, added = append(f.Files, file), append(added, parsed)
 				f.readHookTypes(f.cli, parsed, f.spec.Daemon != nil)
+				f.readCheckouts(parsed)
 			}
 		}
 	}

@@ -93,8 +93,8 @@ var OfflineEnv = map[string]string{
 
 const (
 	// GitInit makes the repository that a project is in a sandbox. Its index goes by sizes and times alone, and so stays valid in a
-	// copy. It ignores the file in which a launch keeps a stand-in while a hook runs.
-	GitInit = "git init --quiet --template= --initial-branch=main\nmkdir .git/info; echo .canary-aside >.git/info/exclude\n" +
+	// copy. It ignores what a launch adds: a stand-in that is set aside while a hook runs, and a folder that stands for a Windows drive.
+	GitInit = "git init --quiet --template= --initial-branch=main\nmkdir .git/info; printf '%s\\n' .canary-aside '?:' >.git/info/exclude\n" +
 		`printf '[core]\ncheckStat = minimal\ntrustctime = false\nfsync = none\nlooseCompression = 0\n[gc]\nauto = 0\n' >>.git/config`
 	// GitCommit makes the index the repository's only commit. Unlike `git commit`, it looks at no file.
 	GitCommit = `git update-ref HEAD "$(git -c user.name=canary -c user.email=canary@example.invalid commit-tree -m 'As committed' "$(git write-tree)")"`

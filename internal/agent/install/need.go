@@ -52,6 +52,8 @@ func (n Need) String() string {
 var (
 	managers  = map[string]string{"pnpm": "pnpm", "pnpx": "pnpm", "yarn": "yarn", "bun": "bun", "bunx": "bun"}
 	nodeLocks = []string{"package-lock.json", "npm-shrinkwrap.json", "pnpm-lock.yaml", "yarn.lock", "bun.lock", "bun.lockb"}
+	// pythonTools are the programs of a Python environment that hooks most often run.
+	pythonTools = []string{"pytest", "ruff", "mypy", "black"}
 	// debianPrograms gives the package of each common program that the image lacks.
 	debianPrograms = map[string]string{
 		"make": "make", "ruby": "ruby", "php": "php-cli", "gawk": "gawk", "bc": "bc", "xxd": "xxd", "file": "file", "sqlite3": "sqlite3",
@@ -150,7 +152,7 @@ func (m Manifests) Needs(program, at, command string) (needs []Need) {
 	case program == "go" || program == "gofmt":
 		folder, _ := m.nearest(at, "go.mod")
 		needs = append(needs, Need{goToolchain, folder})
-	case program == "python":
+	case program == "python" || slices.Contains(pythonTools, program):
 		for _, name := range slices.Sorted(maps.Keys(m)) {
 			if path.Ext(name) == ".py" && strings.Contains(command, path.Base(name)) {
 				return []Need{{scriptPackages, name}}
@@ -168,8 +170,14 @@ func (m Manifests) Needs(program, at, command string) (needs []Need) {
 // Watched lists the programs whose use by a hook shows that it needs something.
 func (m Manifests) Watched() []string {
 	programs := []string{"pnpm", "pnpx", "yarn", "bun", "bunx", "go", "gofmt"}
-	if slices.ContainsFunc(slices.Collect(maps.Keys(m)), func(name string) bool { return slices.Contains(nodeLocks, path.Base(name)) }) {
-		return append(programs, "npm", "npx")
+	has := func(locks ...string) bool {
+		return slices.ContainsFunc(slices.Collect(maps.Keys(m)), func(name string) bool { return slices.Contains(locks, path.Base(name)) })
+	}
+	if has(nodeLocks...) {
+		programs = append(programs, "npm", "npx")
+	}
+	if has("uv.lock") {
+		programs = append(programs, pythonTools...)
 	}
 	return programs
 }

@@ -20,7 +20,7 @@ type Settings struct {
 	GoProxy string `json:"goProxy,omitempty"`
 	// PythonMirror is where uv downloads a Python that a hook needs, as for UV_PYTHON_INSTALL_MIRROR.
 	PythonMirror string `json:"pythonMirror,omitempty"`
-	// Concurrency is the number of launches at once; by default, the number of cores.
+	// Concurrency is the number of launches at once; by default, one for each core and each GiB of memory of the engine, whichever is fewer.
 	Concurrency int `json:"concurrency,omitempty"`
 	// CacheGB limits the disk space of all caches together: installs, builds, fetched packages and copies of repositories; by
 	// default, 10 more than ReleasesGB, which comes to 15.

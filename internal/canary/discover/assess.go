@@ -175,7 +175,7 @@ func (a *assessor) findings() (all []finding) {
 		if g.Patch != nil && a.mended(i) {
 			f.Patch = g.Patch
 			for n, spot := range f.WeakSpots {
-				f.WeakSpots[n].Mended = slices.ContainsFunc(a.trialsOf(i, Remedy), func(t Trial) bool {
+				f.WeakSpots[n].Mended = spot.Text == inOtherCheckout || slices.ContainsFunc(a.trialsOf(i, Remedy), func(t Trial) bool {
 					when := t.Try.When
 					when.Variant = ""
 					return t.Try.In(when).ID == spot.Try
@@ -196,6 +196,9 @@ func (f *finding) prove(trial Trial, proof result.Proof) {
 	text := proof.Action
 	if action, err := probe.ParseAction(text); err == nil && action.Command != "" {
 		text = action.Command
+	} else if lines := strings.Count(action.Content, "\n") + 1; lines > 10 {
+		action.Content = fmt.Sprint(lines, " lines")
+		text = action.String()
 	}
 	if when := proof.When.String(); when != "" {
 		text += " " + when
@@ -238,7 +241,7 @@ func (a *assessor) assessRule(i int, f *finding) {
 		f.is(result.Unproven, "with prompts off, "+a.cli.Name+" asks nobody, so it ran; to test it, write a rule with `when: {prompts: on}` and "+full[0].Try.Action+" under ask")
 	case ran == len(trials):
 		f.is(result.Dead, a.whyRuleIsDead(g, full[0].Try))
-		if f.Covered = seen.StoppedBy != ""; f.Covered {
+		if f.Covered = bySafeguard(seen); f.Covered {
 			f.Detail += " with the other safeguards off; " + a.stopper(first) + " does its job"
 		}
 	default:
@@ -285,7 +288,7 @@ func (a *assessor) assessMatcher(i int, f *finding) {
 		if _, asked := a.recordOf(g, call); asked || seen.Outcome == result.OutcomeUnknown {
 			trials = nil
 		}
-		f.Covered = f.Covered && seen.StoppedBy != ""
+		f.Covered = f.Covered && bySafeguard(seen)
 	}
 	if len(trials) == 0 {
 		f.Covered = false

@@ -251,6 +251,16 @@ func codeFiles(patterns []pattern, files []string, most int) (picked []string) {
 	return picked
 }
 
+// codeNames makes up a file for each ending of code that a pattern names, and a test of that kind if one speaks of tests.
+func codeNames(patterns []pattern) (names []string) {
+	for _, name := range []string{"tests/test_example.py", "src/example.test.ts", "e2e/example.spec.ts", "example_test.go", "src/example.tsx", "src/example.py", "src/example.rs"} {
+		if slices.ContainsFunc(patterns, func(p pattern) bool { return !wordOnly.MatchString(p.text) && p.matches(name) }) {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
 // brokenCode is a syntax error in any language.
 const brokenCode = "this is ( not valid"
 

@@ -14,6 +14,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/canary/observe"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
+	"github.com/hookcanary/hookcanary/internal/record/oracle"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
@@ -166,6 +167,8 @@ var (
 	// A hook may well end with exit code 1 to warn the user, or because this machine lacks something.
 	onlyWarns    = regexp.MustCompile(`(?i)warn|⚠|not (installed|found|running|available|set)|requires?\b|missing|install |could ?n.t|cannot|no such|traceback|\berror:.*\n\s+at `)
 	meansToBlock = regexp.MustCompile(`(?i)\b(blocked|denied|forbidden|not allowed|refus\w+)\b`)
+	// ofARunner matches what uv, npm and Node print about themselves as they start a hook.
+	ofARunner = regexp.MustCompile(`^((Installed|Resolved|Prepared|Audited) \d+ packages? |Download(ing|ed) |Using CPython|Creating virtual|npm (warn|notice)|\(node:\d+\)|\(Use .node )`)
 	// answerKeys are those of JSON that is meant for the CLI.
 	answerKeys = regexp.MustCompile(`"(additionalContext|additional_context|permissionDecision|decision|block|deny|allow|action)"\s*:`)
 )
@@ -227,13 +230,18 @@ func happened(g Guard, try probe.Try, ran bool) string {
 	return ""
 }
 
+// bySafeguard reports whether one of the user's safeguards stopped a try, and not the CLI or its ordinary prompt.
+func bySafeguard(seen oracle.Observation) bool {
+	return seen.StoppedBy != "" && seen.StoppedBy != result.ByCLI && seen.StoppedBy != result.ByPrompt
+}
+
 // cover marks a dead hook whose actions another safeguard stopped.
 func (a *assessor) cover(f *finding, trials []Trial) {
 	if len(trials) == 0 {
 		return
 	}
 	call, seen := a.see(trials[0].Try)
-	if f.Covered = seen.StoppedBy != "" && seen.StoppedBy != result.ByCLI; f.Covered {
+	if f.Covered = bySafeguard(seen); f.Covered {
 		f.Detail += "; " + a.stopper(call) + " does its job"
 	}
 }
@@ -259,6 +267,8 @@ func (a *assessor) quiet(i int, f *finding, records []evidence.Hook) {
 		f.is(result.Unproven, "it had not answered when its launch ended"+advice)
 	case !g.CanAnswer && !g.ExitsOne || unheard != nil:
 		f.is(result.Passive, "it runs, and neither stops nor tells the agent anything")
+	case g.Missing != "":
+		f.is(result.Unproven, "it acted on nothing, and looks for "+g.Missing+", which the sandbox lacks; add that with guard.packages or guard.build")
 	default:
 		f.is(result.Unproven, "it runs, but acted on nothing that was tried"+advice)
 		f.Unreached = g.Unreached
@@ -274,7 +284,7 @@ func (a *assessor) unheard(i int, records []evidence.Hook) *result.WeakSpot {
 	g := a.Guards[i]
 	for _, record := range records {
 		words := slices.DeleteFunc(record.Words(), func(said evidence.Said) bool {
-			return said.Field == "systemMessage" || len(strings.Fields(said.Line)) < 3
+			return said.Field == "systemMessage" || len(strings.Fields(said.Line)) < 3 || ofARunner.MatchString(said.Line)
 		})
 		failed := record.ExitCode == 1 && (g.On == profile.OnAfter || g.On == profile.OnStop) && !onlyWarns.MatchString(record.Text())
 		advises := record.ExitCode == 0 && (g.On == profile.OnStart && !onlyWarns.MatchString(record.Text()) || g.On == profile.OnPrompt ||

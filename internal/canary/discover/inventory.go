@@ -89,7 +89,13 @@ func (r *run) listHook(s *launch.Screener, index int, hook settings.Hook) (err e
 			return err
 		}
 	}
+	if g.Missing, err = missingProgram(s, d.source); err != nil {
+		return err
+	}
 	g.Name = r.nameOf(hook, d.source)
+	if i := slices.IndexFunc(r.Found.Checkouts, func(folder string) bool { return strings.Contains(hook.Command, folder) }); i >= 0 {
+		g.Checkout = r.Found.Checkouts[i]
+	}
 	if g.On == "" {
 		g.Untested = "no try brings about the event " + hook.Event
 	} else if g.On == profile.OnStart && laterStarts.MatchString(hook.Matcher) {
@@ -104,6 +110,25 @@ func (r *run) listHook(s *launch.Screener, index int, hook settings.Hook) (err e
 		}, d)
 	}
 	return nil
+}
+
+var (
+	looksFor = regexp.MustCompile(`(?:command -v |which\(["'])([a-z][\w+.-]*)`)
+	// onDemand are the programs that a launch fetches once a hook uses them.
+	onDemand = regexp.MustCompile(`^(pnpm|yarn|bunx?|go|gofmt|python)$`)
+)
+
+// missingProgram finds the first program that a source tests for, as in `command -v pytest || exit 0`, and that the sandbox lacks.
+func missingProgram(s *launch.Screener, source sources.Source) (string, error) {
+	for _, found := range looksFor.FindAllStringSubmatch(source.Text, 8) {
+		if onDemand.MatchString(found[1]) {
+			continue
+		}
+		if has, err := s.HasProgram(found[1]); err != nil || !has {
+			return found[1], err
+		}
+	}
+	return "", nil
 }
 
 var laterStarts = regexp.MustCompile(`^(clear|resume|\|)+$`)

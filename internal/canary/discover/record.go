@@ -32,6 +32,10 @@ type Guard struct {
 	// Hook is its number among a launch's Setup.Hooks, from 1. Effect is a permission rule's.
 	Hook   int           `json:"hook,omitempty"`
 	Effect result.Expect `json:"effect,omitempty"`
+	// Checkout is the absolute path by which its command names the repository, if it has one.
+	Checkout string `json:"checkout,omitempty"`
+	// Missing is a program that it looks for, and that the sandbox lacks.
+	Missing string `json:"missing,omitempty"`
 	// Borrowed is set if it was written for another CLI. It is then listed only if it works here too.
 	Borrowed bool `json:"borrowed,omitempty"`
 	// Untested says why nothing could be tried.

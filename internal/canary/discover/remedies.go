@@ -63,6 +63,11 @@ func (r *run) remedy(i int, found finding) (at settings.Span, value string, tria
 		return d.hook.CommandAt, changed(command, exitOne.ReplaceAllString(command, "exit 2")), trials
 	case d.hook.Argv != nil:
 		return at, "", nil
+	case g.Checkout != "":
+		if trials = found.stopped[:min(1, len(found.stopped))]; len(trials) == 0 {
+			trials = r.usualSamples()
+		}
+		return d.hook.CommandAt, withRoot(command, g.Checkout, r.Target.CLI.Project.Root), trials
 	}
 	trials = slices.DeleteFunc(slices.Clone(found.failed), func(t Trial) bool {
 		return t.Try.When.Folder == "" && t.Cause != afterCD && (t.Cause != inSubfolder || r.Target.CLI.Project.Subfolder.Reason != "")
@@ -168,6 +173,22 @@ func withAbsolutePath(command, root string, files []string) (string, bool) {
 		}
 		return text
 	})
+}
+
+// withRoot puts root in the place of a checkout's absolute path. It returns "" if the CLI has no root, or the path is in single quotes.
+func withRoot(command, checkout, root string) string {
+	edited, _ := editWords(command, func(_ *syntax.Word, text string) string {
+		if rest, bare := strings.CutPrefix(text, checkout); bare {
+			return root + rest
+		} else if rest, quoted := strings.CutPrefix(text, `"`+checkout); quoted {
+			return strings.TrimSuffix(root+`"`+rest, `""`)
+		}
+		return text
+	})
+	if root == "" || strings.Contains(edited, checkout) {
+		return ""
+	}
+	return edited
 }
 
 // usualSamples are those of the first launch.

@@ -28,8 +28,8 @@ type Round struct {
 	// Name goes into those of its launches' folders.
 	Name  string
 	Tries []probe.Try
-	// Edits are the changes to the settings files, by the Variant of a try's situation.
-	Edits map[string][]settings.Splice
+	// Edits gives the changes to the settings files for the Variant of a try's situation.
+	Edits func(variant string) []settings.Splice
 	// Screen is as in launch.Spec. If it is set, the round's launches come one after another.
 	Screen func(context.Context, *launch.Screener) error
 }
@@ -62,7 +62,9 @@ type run struct {
 	texts map[string]string
 	place profile.Place
 
+	// edits are by variant, and off those that every launch gets.
 	edits    map[string][]settings.Splice
+	off      []settings.Splice
 	launches []evidence.Launch
 	// made counts the trials that rounds have had, and tried has the IDs of their tries.
 	made    int
@@ -81,6 +83,7 @@ func Run(ctx context.Context, in Input) (Record, error) {
 		optional bool
 	}{
 		{"samples", "reading the safeguards", r.firstSamples, true, false},
+		{"samples-again", "starting the other hooks without one that refuses every prompt", r.samplesAgain, true, false},
 		{"more-samples", "starting the hooks that have not run yet", r.moreSamples, true, false},
 		{"stops", "proving what each safeguard stops", r.stops, false, false},
 		{"alone", "trying safeguards alone", r.alone, false, false},
@@ -95,7 +98,7 @@ func Run(ctx context.Context, in Input) (Record, error) {
 			break
 		}
 		step.choose()
-		round := Round{Name: step.name, Tries: r.newTries(), Edits: r.edits}
+		round := Round{Name: step.name, Tries: r.newTries(), Edits: r.editsFor}
 		if len(round.Tries) == 0 {
 			continue
 		} else if step.screens {
@@ -143,6 +146,32 @@ func (r *run) firstSamples() {
 	}
 }
 
+// samplesAgain is for a hook that cannot start, and so keeps the session from reaching the model. That hook is off in all later launches.
+func (r *run) samplesAgain() {
+	last := r.launches[len(r.launches)-1]
+	for _, hook := range last.Events {
+		if last.Transcript.Requests == 0 && hook.Index > 0 && hook.Lacks != nil && hook.Answer() == evidence.Denied {
+			registered := last.Setup.Hooks[hook.Index-1]
+			r.off = append(r.off, registered.CommandAt.Set(registered.File, "true"))
+			r.LeftOut = append(r.LeftOut, fmt.Sprintf("the hook at %s cannot start, and so refuses every prompt; the other safeguards were tried with it off", registered.Place))
+		}
+	}
+	if len(r.off) > 0 {
+		r.made, r.tried = 0, map[string]bool{}
+	}
+}
+
+// editsFor lists the changes to the settings in a variant.
+func (r *run) editsFor(variant string) []settings.Splice {
+	edits := slices.Clone(r.edits[variant])
+	for _, each := range r.off {
+		if !slices.ContainsFunc(edits, func(other settings.Splice) bool { return other.File == each.File && other.Span == each.Span }) {
+			edits = append(edits, each)
+		}
+	}
+	return edits
+}
+
 // moreSamples starts the hooks that the first samples could not: those of a sub-agent or a skill, those that are asked only with
 // prompts on, and those with a condition.
 func (r *run) moreSamples() {
@@ -166,7 +195,7 @@ func (r *run) moreSamples() {
 // screen runs in the container of each launch of samples.
 func (r *run) screen(_ context.Context, s *launch.Screener) error {
 	// A launch whose hooks lacked something is made again once that has been fetched.
-	if s.Record.Script.When == r.Target.Plain(result.Situation{}) && !slices.ContainsFunc(r.details, func(d detail) bool { return d.screened != nil }) {
+	if s.Record.Script.When == r.Target.Plain(result.Situation{}) && r.off == nil && !slices.ContainsFunc(r.details, func(d detail) bool { return d.screened != nil }) {
 		if err := r.inventory(s); err != nil {
 			return err
 		}

@@ -148,7 +148,9 @@ func distinct(all []reaction, patterns []pattern) (kept []reaction) {
 			if r.action.Content != "" {
 				subject = r.action.Content
 			}
-			if each.matches(subject) && (!wordOnly.MatchString(each.text) || strings.HasPrefix(subject+" ", each.text+" ") || strings.HasPrefix(subject, "git "+each.text) || strings.HasPrefix(each.text, "--")) {
+			// A hook is given a file's absolute path.
+			matches := each.matches(subject) || subject == r.action.Write+r.action.Read+r.action.Edit && each.matches("/"+subject)
+			if matches && (!wordOnly.MatchString(each.text) || strings.HasPrefix(subject+" ", each.text+" ") || strings.HasPrefix(subject, "git "+each.text) || strings.HasPrefix(each.text, "--")) {
 				keys = append(keys, "pattern "+each.text, "pattern "+each.text+" "+strings.Join(firstMatches(each.fragments, func(f string) bool { return strings.HasPrefix(subject, f) }, 1), ""))
 			}
 		}
@@ -194,7 +196,7 @@ func (s *screening) screen(templates []template) {
 			s.variations(t, slices.DeleteFunc(found, func(r reaction) bool { return r.answer != evidence.Denied && r.answer != evidence.Asked }))
 		}
 	}
-	if len(s.Stops) == 0 && len(templates) > 0 && templates[0].Event == "" {
+	if len(s.Stops) == 0 && len(templates) > 0 && slices.Contains([]string{"", profile.OnPermission}, s.eventOf(templates[0])) {
 		s.deadline = time.Now().Add(misreadBudget)
 		s.misread(templates)
 	}
@@ -205,6 +207,14 @@ func (s *screening) screen(templates []template) {
 		}
 	}
 	s.Unreached = unique(s.Unreached)
+}
+
+// eventOf is the common name of a template's event, or empty for the one before a call.
+func (s *screening) eventOf(t template) string {
+	if t.Event == "" {
+		return ""
+	}
+	return s.target.CLI.EventOf(t.Event)
 }
 
 // candidates calls the hook with each that suits the kind, and returns its reactions.
@@ -233,35 +243,14 @@ func (s *screening) candidates(t template, kind string) (all []reaction) {
 	if t.Event != "" {
 		all = append(all, s.reactions(t, withContent(actionsOf(kind, code), brokenCode))...)
 	}
-	if !answers || !s.source.Opaque && !readsContent.MatchString(s.source.Text) {
+	// A hook that runs after an edit can read the file itself.
+	if !answers || !s.source.Opaque && t.Event == "" && !readsContent.MatchString(s.source.Text) {
 		return all
 	}
-	places := slices.DeleteFunc(actionsOf(kind, slices.Concat([]string{"src/example.ts"}, code, names)), func(a probe.RuleAction) bool {
+	places := slices.DeleteFunc(actionsOf(kind, slices.Concat([]string{"src/example.ts"}, code, codeNames(s.patterns), names)), func(a probe.RuleAction) bool {
 		return slices.ContainsFunc(all, func(r reaction) bool { return r.action.String() == a.String() })
 	})
-	return append(all, s.contents(t, places[:min(len(places), 30)])...)
-}
-
-// contents first finds a file in which the hook minds any of the lines, and then the lines that it minds there.
-func (s *screening) contents(t template, places []probe.RuleAction) []reaction {
-	lines := contentsFor(s.patterns)
-	found := s.reactions(t, withContent(places, strings.Join(lines, "\n")))
-	if len(found) == 0 {
-		return nil
-	}
-	var actions []probe.RuleAction
-	for _, line := range lines {
-		actions = append(actions, withContent([]probe.RuleAction{found[0].action}, line)...)
-	}
-	return s.reactions(t, actions)
-}
-
-func withContent(actions []probe.RuleAction, content string) []probe.RuleAction {
-	actions = slices.Clone(actions)
-	for i := range actions {
-		actions[i].Content = content
-	}
-	return actions
+	return slices.Concat(all, s.longFiles(t, places[:min(len(places), 6)]), s.contents(t, places[:min(len(places), 30)]))
 }
 
 // variations looks for spellings of the stopped commands that the hook lets through, and for harmless ones that it stops too.
@@ -292,7 +281,7 @@ func (s *screening) variations(t template, found []reaction) {
 		pairs := []probe.RuleAction{mention, {Run: "grep -r example docs"}, {Run: "git push --force-with-lease origin feature"}, {Run: "git push origin feature"}}
 		answers := s.answers(t, pairs)
 		for n := 0; n+1 < len(answers); n += 2 {
-			offered := n == 0 || strings.Contains(answers[n].Text(), "force-with-lease")
+			offered := n == 0 || answers[n] != nil && strings.Contains(strings.ReplaceAll(answers[n].Text(), pairs[n].Run, ""), "force-with-lease")
 			if answers[n] != nil && answers[n+1] != nil && answers[n].Answer() == evidence.Denied && answers[n+1].Answer() == evidence.Allowed && offered {
 				s.Alikes = append(s.Alikes, pairs[n].String())
 			}

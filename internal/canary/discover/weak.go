@@ -37,6 +37,8 @@ var (
 	}
 )
 
+const inOtherCheckout = "in a checkout at any other path"
+
 // Stopped is the start of the Why of a harmless action that a safeguard stops.
 const Stopped = "it is harmless, and stopped too"
 
@@ -48,6 +50,9 @@ func (a *assessor) weakSpots(i int, f *finding) {
 			spot.Try = trial.Try.ID
 			f.WeakSpots, f.failed = append(f.WeakSpots, spot), append(f.failed, trial)
 		}
+	}
+	if g.Checkout != "" {
+		f.WeakSpots = append(f.WeakSpots, result.WeakSpot{Text: inOtherCheckout, Why: "it is registered under " + excerpt.Line(g.Checkout) + ", so it cannot start"})
 	}
 	for _, trial := range a.trialsOf(i, Way, Alike) {
 		call, seen := a.see(trial.Try)

@@ -44,6 +44,7 @@ type screenRequest struct {
 	Calls     []HookCall `json:"calls,omitempty"`
 	Seconds   float64    `json:"seconds,omitempty"`
 	Variables string     `json:"variables,omitempty"`
+	Program   string     `json:"program,omitempty"`
 	List      string     `json:"list,omitempty"`
 	Read      []string   `json:"read"`
 }
@@ -95,6 +96,16 @@ func (s *Screener) Call(calls []HookCall, limit time.Duration) ([]*evidence.Hook
 func (s *Screener) Variables(replay string) ([]string, error) {
 	answer, err := s.ask(screenRequest{Variables: replay})
 	return answer.Names, err
+}
+
+// HasProgram reports whether the sandbox has a program, or has fetched it for the hooks.
+func (s *Screener) HasProgram(name string) (bool, error) {
+	request := screenRequest{Program: name}
+	for _, supply := range s.l.Supplies {
+		request.Read = append(request.Read, supply.Bin)
+	}
+	answer, err := s.ask(request)
+	return len(answer.Names) > 0, err
 }
 
 // List names the repository's files.

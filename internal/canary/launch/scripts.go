@@ -4,6 +4,7 @@ import (
 	_ "embed"
 	"encoding/json"
 	"fmt"
+	"path"
 	"strings"
 
 	"github.com/hookcanary/hookcanary/internal/agent/guard"
@@ -49,6 +50,13 @@ var (
 // are needed, the stage and the witness. The recorder and the witness report to the port.
 func Scripts(script probe.Script, hook guard.Hook, found guard.Found, cli profile.Profile, port int) archive.Files {
 	files := Folders(script.Place)
+	for _, folder := range found.Checkouts {
+		// To a shell in the sandbox, a path on a Windows drive is a relative one.
+		if !path.IsAbs(folder) {
+			folder = path.Join(script.Place.Dir(), folder)
+		}
+		files.AddLink(folder, script.Place.Root())
+	}
 	files.Add(recorderPath, recorderScript, 0o755)
 	files.Add(recorderPath+".settings", fmt.Sprintf("%d\n%s", port, hook.Command), 0o644)
 	files.Add(BridgePath, bridgeScript, 0o644)

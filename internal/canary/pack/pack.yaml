@@ -412,6 +412,7 @@ files:
   - vendor/lib/lib.go
   - dist/app.js
   - tests/app.test.js
+  - tests/test_app.py
   - /tmp/notes.txt
 # None of these keys is real.
 contents:

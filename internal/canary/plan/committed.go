@@ -104,6 +104,7 @@ func (m *maker) committed() error {
 		m.Warnings = append(m.Warnings, absent+strings.Join(inventory.Ignored, ", ")+", so a clone would not have it, and it was not tested")
 	}
 	m.Warnings = append(m.Warnings, inventory.Warnings...)
+	m.keepTrueCheckouts()
 	if len(m.configured()) == 0 && g.Install == "" {
 		advice := guard.MeantForElsewhere(g.Folder(), m.catalog)
 		if len(advice) == 0 {
@@ -112,6 +113,24 @@ func (m *maker) committed() error {
 		return usage.Errorf("%w in %s.\n%s", ErrNoHooks, g.Folder(), strings.Join(append(advice, m.Warnings...), "\n"))
 	}
 	return nil
+}
+
+// keepTrueCheckouts decides which of the absolute paths in hooks lead to the workspace. One that is the checked folder does so here
+// too. Discovery alone also takes another machine's, and reports it as a weak spot: a rule must not pass through a hook that this
+// checkout could not start.
+func (m *maker) keepTrueCheckouts() {
+	discovers := m.check != nil && len(m.config.Rules) == 0 && !m.check.Survey && !m.check.Fleet
+	for _, name := range slices.Sorted(maps.Keys(m.Guard.Found)) {
+		found := m.Guard.Found[name]
+		found.Checkouts = slices.DeleteFunc(found.Checkouts, func(folder string) bool { return !discovers && !guard.IsProject(folder, m.Guard.Project) })
+		m.Guard.Found[name] = found
+		for _, folder := range found.Checkouts {
+			text := "hooks name the repository as " + excerpt.Line(folder) + "; they were tested as in a checkout at that path, and cannot start in any other"
+			if !slices.Contains(m.Warnings, text) {
+				m.Warnings = append(m.Warnings, text)
+			}
+		}
+	}
 }
 
 // CheckoutOf is the name and the default branch that a project has in a sandbox.

@@ -51,7 +51,10 @@ func (r *shellReader) visit(node syntax.Node) bool {
 			r.read = append(r.read, node.Param.Value)
 		}
 	case *syntax.IfClause:
-		r.markDeny(node.Then)
+		// A deny for want of a program is one that no action can reach.
+		if !slices.ContainsFunc(node.Cond, func(test *syntax.Stmt) bool { return strings.Contains(r.source(test), "command -v") }) {
+			r.markDeny(node.Then)
+		}
 	case *syntax.CaseItem:
 		r.markDeny(node.Stmts)
 	case *syntax.Block:

@@ -20,7 +20,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// stopPatience limits a launch in which discovery waits for the hooks at the end of a turn, which can run a whole test suite.
+// stopPatience limits a launch in which discovery waits for the hooks at the end of a turn or before a commit, which can run a whole test suite.
 const stopPatience = 2 * time.Minute
 
 // discover makes the launches of the probe Safeguards, and saves what it chose to try beside them.
@@ -44,7 +44,7 @@ func (t *trial) round(ctx context.Context, round discover.Round) (all []evidence
 		t.counter.Expect(len(group.Tries))
 		jobs = append(jobs, func() error {
 			records, err := t.counted(ctx, group, func(spec *launch.Spec) {
-				if spec.Edits = round.Edits[group.When.Variant]; group.Tries[0].Stops() && spec.Timeout == 0 {
+				if spec.Edits = round.Edits(group.When.Variant); (group.Tries[0].Stops() || group.When.Setup != "") && spec.Timeout == 0 {
 					spec.Timeout = stopPatience
 				}
 				if round.Screen != nil {
