@@ -10,6 +10,7 @@ command -v golangci-lint >/dev/null || conda_install "$tools/lint" golangci-lint
 
 unformatted=$(git ls-files -z '*.go' | xargs -0 gofmt -l)
 [ -z "$unformatted" ] || die "run gofmt -w on: $unformatted"
+! git grep -nE '^(<{7}|>{7}) ' || die "these lines are left from a merge conflict"
 [ $# -gt 0 ] || set -- ./...
 go vet "$@"
 golangci-lint run --allow-serial-runners "$@"
