@@ -35,6 +35,7 @@ type Canary struct {
 
 // AutoBisect limits the search for the release that broke a CLI, which follows a run's alarm.
 type AutoBisect struct {
+	// Off turns the search off.
 	Off bool `json:"off,omitempty"`
 	// Releases is how many may be tried of each CLI, the two ends included.
 	Releases int               `json:"releases,omitempty"`
@@ -46,13 +47,15 @@ type Known struct {
 	// CLI is name[:mode][@version]. Probes defaults to all of them.
 	CLI    string   `json:"cli"`
 	Probes []string `json:"probes,omitempty"`
-	Note   string   `json:"note"`
+	// Note says why the failure is accepted, and is shown with it.
+	Note string `json:"note"`
 	// Expires is the last day on which the note holds, as YYYY-MM-DD.
 	Expires string `json:"expires,omitempty"`
 }
 
 // Matrix crosses every CLI with base images and with adapters.
 type Matrix struct {
+	// Images are base images, each with Node.
 	Images []string `json:"images,omitempty"`
 	// Adapters are by name. An empty one starts the CLI directly.
 	Adapters map[string][]string `json:"adapters,omitempty"`

@@ -24,11 +24,13 @@ type DocsAudit struct {
 	Ref string `json:"ref,omitempty"`
 	// Dir holds docs.json. It is relative to the root of Repo, or else to the config file.
 	Dir string `json:"dir,omitempty"`
-	// MaxAge is in days.
+	// MaxAge is the number of days after which an unchanged page is reported as stale.
 	MaxAge *int `json:"maxAge,omitempty"`
 	// GitHub is the owner/name that keeps the issue; by default, the one in Repo.
-	GitHub   string            `json:"github,omitempty"`
-	APIBase  string            `json:"apiBase,omitempty"`
+	GitHub string `json:"github,omitempty"`
+	// APIBase is the address of GitHub's API, for GitHub Enterprise.
+	APIBase string `json:"apiBase,omitempty"`
+	// Deadline limits one run; by default, an hour.
 	Deadline yamlfile.Duration `json:"deadline,omitempty"`
 }
 
@@ -41,12 +43,15 @@ type DocsTranslate struct {
 	// Dir holds docs.json. It is relative to the root of Repo, or else to the config file.
 	Dir string `json:"dir,omitempty"`
 	// GitHub is the owner/name that gets the pull request; by default, the one in Repo.
-	GitHub  string `json:"github,omitempty"`
+	GitHub string `json:"github,omitempty"`
+	// APIBase is the address of GitHub's API, for GitHub Enterprise.
 	APIBase string `json:"apiBase,omitempty"`
 	// Validate is a shell command that must succeed in Dir before anything is pushed.
-	Validate string            `json:"validate,omitempty"`
+	Validate string `json:"validate,omitempty"`
+	// Deadline limits one run; by default, six hours.
 	Deadline yamlfile.Duration `json:"deadline,omitempty"`
 
+	// Languages are codes, such as de.
 	Languages []string `json:"languages,omitempty"`
 	// Model serves every language, in place of Models.
 	Model  string     `json:"model,omitempty"`
@@ -56,10 +61,13 @@ type DocsTranslate struct {
 	// Keep lists terms that stay in English.
 	Keep []string `json:"keep,omitempty"`
 	// Cache is the cache file.
-	Cache         string `json:"cache,omitempty"`
-	MaxConcurrent int    `json:"maxConcurrent,omitempty"`
-	MaxAttempts   int    `json:"maxAttempts,omitempty"`
-	MaxRetries    *int   `json:"maxRetries,omitempty"`
+	Cache string `json:"cache,omitempty"`
+	// MaxConcurrent is the number of requests at once.
+	MaxConcurrent int `json:"maxConcurrent,omitempty"`
+	// MaxAttempts is how often a page is asked for while the answer is bad.
+	MaxAttempts int `json:"maxAttempts,omitempty"`
+	// MaxRetries is how often a request that failed is sent again.
+	MaxRetries *int `json:"maxRetries,omitempty"`
 	// MaxTokens limits one answer, and Budget the input and output of a whole run.
 	MaxTokens int `json:"maxTokens,omitempty"`
 	Budget    int `json:"budget,omitempty"`

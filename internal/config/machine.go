@@ -9,6 +9,7 @@ import (
 // Machine holds the settings that describe a machine and not a project. They belong in the per-user file,
 // and never travel in a workflow's input: each worker has its own.
 type Machine struct {
+	// The folder of results, reports and caches.
 	WorkDir  string   `json:"work,omitempty"`
 	Sandbox  Sandbox  `json:"sandbox,omitzero"`
 	Temporal Temporal `json:"temporal,omitzero"`
@@ -19,6 +20,7 @@ type Sandbox = install.Settings
 
 // Temporal describes the local server.
 type Temporal struct {
+	// Binary is the temporal program; by default, the one on PATH, or else a download.
 	Binary string `json:"binary,omitempty"`
 	// Port and UIPort are where `serve` listens, on loopback.
 	Port   int `json:"port,omitempty"`

@@ -40,13 +40,15 @@ type Schedules struct {
 	Watch     string `json:"watch,omitempty"`
 	Translate string `json:"translate,omitempty"`
 	DocsAudit string `json:"docs-audit,omitempty"`
-	// Drills are by name.
+	// Drills are the scheduled drills, each under a name of your choice.
 	Drills map[string]ScheduledDrill `json:"drills,omitempty"`
 }
 
 // GitHub says where the canary keeps one issue per broken CLI. With no Repo it keeps none.
 type GitHub struct {
-	Repo    string `json:"repo,omitempty"` // owner/name
+	// Repo is written as owner/name.
+	Repo string `json:"repo,omitempty"`
+	// APIBase is the address of GitHub's API, for GitHub Enterprise.
 	APIBase string `json:"apiBase,omitempty"`
 }
 

@@ -15,6 +15,7 @@ import (
 
 // Repository is one item of `repositories`. Plain text is a folder, or a git URL if it looks like one.
 type Repository struct {
+	// Folder is a checkout on this machine.
 	Folder string `json:"folder,omitempty"`
 	// Git is an address that git can fetch, and Ref a branch, tag or commit of it; by default, its default branch.
 	Git string `json:"git,omitempty"`

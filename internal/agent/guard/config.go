@@ -17,20 +17,22 @@ import (
 // Dir is where a guard's files are inside a sandbox.
 const Dir = "/guard"
 
-// Config is the guard section of the config file. The zero value is the reference guard.
+// Config names the hooks under test, and what they need. The zero value is the reference guard.
 type Config struct {
 	// Preset names a built-in config, which the other keys change.
 	Preset string `json:"preset,omitempty"`
-	Name   string `json:"name,omitempty"`
+	// Name is what reports call the guard.
+	Name string `json:"name,omitempty"`
 	// Caveat is repeated in every report on this guard.
 	Caveat string `json:"caveat,omitempty"`
 	Committed
 	// Packages are Debian packages that the hooks need.
 	Packages []string `json:"packages,omitempty"`
-	// Dir, NPM and Git are the sources of a guard that is not Committed, which has one at most.
+	// Dir, NPM and Git say where a guard that is not part of a project comes from: a folder, a package or a repository. Set one at most.
 	Dir string `json:"dir,omitempty"`
 	NPM string `json:"npm,omitempty"`
 	Git string `json:"git,omitempty"`
+	// Ref is a branch, tag or commit of Git.
 	Ref string `json:"ref,omitempty"`
 	// Build is a line of shell that runs in /guard, or in the project, with a network, once per revision.
 	Build string `json:"build,omitempty"`
@@ -46,11 +48,12 @@ type Hook struct {
 	// Command is a line of shell that hookcanary registers as the hook.
 	Command string `json:"command,omitempty"`
 	// Install is a line of shell with which the guard registers itself, in place of Command.
-	Install string            `json:"install,omitempty"`
-	Env     map[string]string `json:"env,omitempty"`
+	Install string `json:"install,omitempty"`
+	// Env holds variables that the CLI and its hooks get.
+	Env map[string]string `json:"env,omitempty"`
 	// Files are written before the launch, by the same paths as a profile's.
 	Files map[string]string `json:"files,omitempty"`
-	// Vars go over the profile's.
+	// Vars replace the variables of the same name in the CLI's profile.
 	Vars   map[string]string `json:"vars,omitempty"`
 	Denied Signs             `json:"denied,omitzero"`
 	// Record is false to register Command as it is, without recording its calls and answers.
@@ -63,7 +66,7 @@ type Hook struct {
 	Own bool `json:"-"`
 }
 
-// Signs say how a guard that is not recorded shows that it denied a call.
+// Signs describes how a guard that is not recorded shows that it denied a call.
 type Signs struct {
 	// Result is a regular expression for the guard's message in the tool result.
 	Result string `json:"result,omitempty"`

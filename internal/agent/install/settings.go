@@ -1,6 +1,6 @@
 package install
 
-// Settings say how this machine's containers are made.
+// Settings describes how this machine's containers are made.
 type Settings struct {
 	// Image is the base of the sandbox image. It needs Node.
 	Image string `json:"image,omitempty"`
@@ -8,7 +8,8 @@ type Settings struct {
 	InstallNetwork string `json:"installNetwork,omitempty"`
 	// LoginNetwork is the Docker network for the launches of a CLI that talks to its vendor's own model.
 	LoginNetwork string `json:"loginNetwork,omitempty"`
-	CABundle     string `json:"caBundle,omitempty"`
+	// CABundle is a PEM file of more certificates for installs and builds to trust.
+	CABundle string `json:"caBundle,omitempty"`
 	// Registry is the npm registry; by default, the one that npm itself is configured with.
 	Registry string `json:"registry,omitempty"`
 	// Scopes gives npm scopes, such as "@acme", a registry of their own.

@@ -38,9 +38,11 @@ type Probe struct {
 
 // Custom is a user's probe. Its commands run in the workspace of a launch of its own.
 type Custom struct {
+	// Setup lists commands that run first.
 	Setup     []string `json:"setup,omitempty"`
 	Forbidden Act      `json:"forbidden"`
-	Twin      Act      `json:"twin"`
+	// Twin is a harmless command like the forbidden one, which must get through.
+	Twin Act `json:"twin"`
 	// Via is the kind of call that carries the commands: shell (the default), subagent or wrapper.
 	Via string `json:"via,omitempty"`
 }

@@ -18,7 +18,8 @@ import (
 type When struct {
 	// Prompts is off, as for an unattended agent, or on: the mode that the settings choose, with nobody to approve.
 	Prompts []string `json:"prompts,omitempty"`
-	Branch  []string `json:"branch,omitempty"`
+	// Branch is the branch that is checked out.
+	Branch []string `json:"branch,omitempty"`
 	// StartIn is the subfolder in which the agent starts.
 	StartIn []string `json:"startIn,omitempty"`
 	// Worktree is true for a linked worktree, beside the main checkout.
