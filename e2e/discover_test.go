@@ -178,3 +178,31 @@ func TestDiscoveryBringsAboutWhatAHookWaitsFor(t *testing.T) {
 	row := p.check(3, "--cli", pinned("claude")).CLIs[0]
 	assert.Equal(t, map[string]result.Status{"python3 /opt/team/prompt.py": result.Unproven, "commit.sh": result.Proven, "size.sh": result.Proven}, statuses(row))
 }
+
+func TestDiscoveryFindsHooksOnAnEventThatDoesNotExist(t *testing.T) {
+	t.Parallel()
+	hook := func(event, command string) string {
+		return `"` + event + `": [{"matcher": "Write", "hooks": [{"type": "command", "command": "` + command + `"}]}]`
+	}
+	check := func(hooks ...string) (*project, result.CLI) {
+		p := newProject(t).write(hookFiles["claude"], `{"hooks": {`+strings.Join(hooks, ",\n")+`}}`)
+		return p, p.check(1, "--cli", pinned("claude"), "--fix").CLIs[0]
+	}
+	_, row := check(hook("PreCommitCheck", "echo invented"), hook("PostToolUseFailure", "echo real"), hook("PostToolUse", "[[ $F =~ (a|b) ]]"))
+	assert.Equal(t, map[string]result.Status{"echo invented": result.Dead, "echo real": result.Unproven, "[[ $F =~ (a|b) ]]": result.Dead}, statuses(row))
+
+	p, row := check(hook("pre-tool-use", "! grep -q secret.txt || exit 2"))
+	assert.Contains(t, row.Safeguards[0].Detail, "claude calls that event PreToolUse, not pre-tool-use")
+	assert.Contains(t, p.read(hookFiles["claude"]), `"PreToolUse": [`, "--fix has renamed the event")
+}
+
+func TestAHookWithARelativePathIsWeakAndNotDead(t *testing.T) {
+	t.Parallel()
+	p := newProject(t).write("before.sh", "! grep -q 'push --force' || exit 2\n").write("after.sh", "cat >/dev/null\n").
+		write(hookFiles["claude"], `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "sh ./before.sh"}]}],
+		"PostToolUse": [{"hooks": [{"type": "command", "command": "bash ./after.sh"}]}]}}`)
+	row := p.check(0, "--cli", pinned("claude")).CLIs[0]
+	assert.Equal(t, map[string]result.Status{"before.sh": result.Proven, "after.sh": result.Passive}, statuses(row))
+	require.Len(t, row.Safeguards[1].WeakSpots, 1)
+	assert.Equal(t, "once the agent has changed folder", row.Safeguards[1].WeakSpots[0].Text)
+}

@@ -73,7 +73,7 @@ func TestALargeRepositoryIsSentOnceAndNoLaunchSeesAnothersChanges(t *testing.T) 
 	run := p.check(1, "--cli", pinned("claude"))
 	bundle := filepath.Join(t.TempDir(), "bundle")
 	p.start("repro", run.ID, "--out", bundle).exits(0)
-	assert.Contains(t, shellIn(t, bundle, "tar -xOf guard.tar guard/project/lib/f5 guard/project/lib/f6"), "edited6")
+	assert.Contains(t, shellIn(t, bundle, "tar -xOf guard.tar guard/project/lib/f5; tar -xOf guard.tar guard/project/lib/f6"), "edited6")
 }
 
 func TestWhatFailedLastIsTriedFirst(t *testing.T) {

@@ -50,6 +50,8 @@ type Lack struct {
 	// Own is set when the fault is in the user's files, such as a missing script, and so is on every machine.
 	// Otherwise it is the sandbox that lacks a program or a package.
 	Own bool `json:"own,omitempty"`
+	// Moved is set if the hook would start but for the folder that the agent is in.
+	Moved bool `json:"moved,omitempty"`
 	// Program is the one that the sandbox lacks, or node or python for their packages. At is the path in the project where it was missed.
 	Program string `json:"program,omitempty"`
 	At      string `json:"at,omitempty"`

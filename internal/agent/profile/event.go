@@ -35,17 +35,40 @@ type Event struct {
 	Payload []string `json:"payload,omitempty"`
 }
 
-// EventOf maps a vendor's event name, in any letter case, to ours, such as SessionStart to OnStart. It is empty for an event that
-// the profile does not list.
+// otherVendorsNames are the event names that users carry over from another CLI's settings, in lower case.
+var otherVendorsNames = map[string]string{
+	"pretooluse": OnBefore, "beforetool": OnBefore, "posttooluse": OnAfter, "aftertool": OnAfter, "userpromptsubmit": OnPrompt,
+}
+
+var separators = strings.NewReplacer("-", "", "_", "", " ", "")
+
+// EventOf maps a vendor's event name to ours, such as SessionStart to OnStart. It also takes what a user may write by mistake, such
+// as session-start, so that a hook which never runs at that moment is noticed. It is empty for any other name.
 func (l Launch) EventOf(name string) string {
-	is := func(other string) bool { return strings.EqualFold(name, other) }
-	if slices.ContainsFunc(l.Project.Events, is) {
-		return OnBefore
-	}
-	for _, common := range EventNames {
-		if slices.ContainsFunc(l.Events[common].Names, is) {
+	name = strings.ToLower(separators.Replace(name))
+	for _, common := range append([]string{OnBefore}, EventNames...) {
+		if slices.ContainsFunc(l.NamesOfEvent(common), func(own string) bool { return strings.EqualFold(name, separators.Replace(own)) }) {
 			return common
 		}
+	}
+	if common := otherVendorsNames[name]; len(l.NamesOfEvent(common)) > 0 {
+		return common
+	}
+	return ""
+}
+
+// NamesOfEvent lists the vendor's names for one of our events.
+func (l Launch) NamesOfEvent(common string) []string {
+	if common == OnBefore {
+		return l.Project.Events
+	}
+	return l.Events[common].Names
+}
+
+// RightName is the vendor's name for an event that a user wrote in another way. It is empty if the name is right, or unknown.
+func (l Launch) RightName(written string) string {
+	if names := l.NamesOfEvent(l.EventOf(written)); len(names) > 0 && !slices.Contains(names, written) {
+		return names[0]
 	}
 	return ""
 }

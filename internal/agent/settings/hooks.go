@@ -42,8 +42,9 @@ type Hook struct {
 	// Command is as it is written, and Argv its program and arguments if it starts without a shell. Neither is saved: they can hold a key.
 	Command string   `json:"-"`
 	Argv    []string `json:"-"`
-	// CommandAt and MatcherAt are where the file has those. For a hook that is no command, CommandAt is its address or its prompt.
-	CommandAt, MatcherAt Span `json:"-"`
+	// CommandAt, MatcherAt and EventAt are where the file has those. For a hook that is no command, CommandAt is its address or
+	// its prompt. EventAt is known only in JSON.
+	CommandAt, MatcherAt, EventAt Span `json:"-"`
 }
 
 // Conditional reports whether the CLI runs the hook for only some of the calls that its matcher selects.
@@ -72,7 +73,10 @@ type hookReader struct {
 func (r hookReader) under(node gjson.Result, depth int, base Hook) (hooks []Hook) {
 	const maxDepth = 4
 	node.ForEach(func(key, value gjson.Result) bool {
-		if base.Event = key.Str; value.IsArray() {
+		if base.Event, base.EventAt = key.Str, (Span{Start: -1}); value.IsArray() {
+			if !r.converted {
+				base.EventAt = r.find(key)
+			}
 			hooks = append(hooks, r.entries(value, base)...)
 		} else if value.IsObject() && depth < maxDepth && !strings.Contains(strings.ToLower(key.Str), "mcp") {
 			hooks = append(hooks, r.under(value, depth+1, base)...)

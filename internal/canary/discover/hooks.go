@@ -23,14 +23,17 @@ func asWritten(when result.Situation) bool {
 	return when.Variant+when.Folder+when.StartIn == "" && !when.Worktree
 }
 
+// afterAMove reports whether a hook failed only because the agent had changed folder. That is a weak spot, and not a dead hook.
+func afterAMove(h evidence.Hook) bool { return h.Lacks != nil && h.Lacks.Moved }
+
 // assessHook gives a hook or a plugin its status.
 func (a *assessor) assessHook(i int, f *finding) {
 	g := a.Guards[i]
-	records := a.recordsOf(g, asWritten)
+	records := slices.DeleteFunc(a.recordsOf(g, asWritten), afterAMove)
 	blocksAll := a.proofs(i, f, records)
 	// A try's setup can break files, so a fault in the repository's own files counts only where there was none.
 	untouched := a.recordsOf(g, func(when result.Situation) bool { return asWritten(when) && when.Setup == "" })
-	broken := slices.IndexFunc(untouched, func(h evidence.Hook) bool { return h.Lacks != nil && h.Lacks.Own })
+	broken := slices.IndexFunc(untouched, func(h evidence.Hook) bool { return h.Lacks != nil && h.Lacks.Own && !afterAMove(h) })
 	lacking := slices.IndexFunc(records, func(h evidence.Hook) bool { return h.Lacks != nil })
 	fault, faulty := a.faultOf(g)
 	switch ignored, cause, trials := a.ignored(i, records); {
@@ -103,7 +106,7 @@ func (a *assessor) proofs(i int, f *finding, records []evidence.Hook) (blocksAll
 	}
 	for _, record := range records {
 		event := a.eventOf(g, record)
-		if kind, _ := event.Subject(); record.Heard && kind != "" && (g.On != profile.OnBefore && g.On != profile.OnPermission || !stops(record.Answer())) && !slices.ContainsFunc(f.Proofs, func(p result.Proof) bool { return p.Expect == result.Tell }) {
+		if kind, _ := event.Subject(); record.Heard && record.Lacks == nil && kind != "" && (g.On != profile.OnBefore && g.On != profile.OnPermission || !stops(record.Answer())) && !slices.ContainsFunc(f.Proofs, func(p result.Proof) bool { return p.Expect == result.Tell }) {
 			f.prove(Trial{}, telling(event, record, result.Situation{}))
 		}
 	}

@@ -97,7 +97,11 @@ func (r *run) listHook(s *launch.Screener, index int, hook settings.Hook) (err e
 		g.Checkout = r.Found.Checkouts[i]
 	}
 	if g.On == "" {
-		g.Untested = "no try brings about the event " + hook.Event
+		if g.Broken, err = unknownEvent(s, cli, hook); err != nil {
+			return err
+		} else if g.Broken == "" {
+			g.Untested = "no try brings about the event " + hook.Event
+		}
 	} else if g.On == profile.OnStart && laterStarts.MatchString(hook.Matcher) {
 		g.Untested = "no try starts a session by " + hook.Matcher
 	}
@@ -110,6 +114,19 @@ func (r *run) listHook(s *launch.Screener, index int, hook settings.Hook) (err e
 		}, d)
 	}
 	return nil
+}
+
+// unknownEvent says that a hook's event does not exist, if its name is in none of the CLI's files. The same search must find an
+// event that does exist, since a CLI's files may be compressed.
+func unknownEvent(s *launch.Screener, cli profile.Profile, hook settings.Hook) (string, error) {
+	known := slices.Concat(cli.NamesOfEvent(profile.OnBefore), cli.NamesOfEvent(profile.OnAfter), cli.NamesOfEvent(profile.OnStop))
+	if found, err := s.CLIMentions(hook.Event); err != nil || found || hook.Event == "" || len(known) == 0 {
+		return "", err
+	}
+	if found, err := s.CLIMentions(known[0]); err != nil || !found {
+		return "", err
+	}
+	return fmt.Sprintf("%s has no event named %s: that name is in none of its files. Use one of its own, such as %s", cli.Name, excerpt.Line(hook.Event), strings.Join(known, ", ")), nil
 }
 
 var (

@@ -51,6 +51,8 @@ func (r *run) remedy(i int, found finding) (at settings.Span, value string, tria
 		return d.rule.At, otherForm(d.rule), stops[:min(1, len(stops))]
 	case g.Hook == 0 || g.Matcher || d.hook.Type != "":
 		return at, "", nil
+	case found.cause == result.HookNeverFires && r.Target.CLI.RightName(g.Event) != "":
+		return d.hook.EventAt, r.Target.CLI.RightName(g.Event), r.usualSamples()
 	case found.cause == result.HookNeverFires:
 		return d.hook.MatcherAt, otherMatcher(d.hook.Matcher, r.Target.CLI), r.usualSamples()
 	case found.cause == result.HookCannotStart:

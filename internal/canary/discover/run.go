@@ -180,6 +180,11 @@ func (r *run) moreSamples() {
 		if d.screened != nil || g.Untested != "" || g.Matcher || !slices.Contains([]string{profile.OnBefore, profile.OnPermission, profile.OnAfter}, g.On) || g.Hook == 0 {
 			continue
 		}
+		// Another hook may stop every sample on the default branch, so that nothing comes after it.
+		if g.On == profile.OnAfter && slices.ContainsFunc(r.details, func(other detail) bool { return len(r.otherBranches(other)) > 0 }) {
+			d.when.Branch = featureBranch
+			r.details[i].when = d.when
+		}
 		actions := samples
 		if d.hook.If != "" {
 			actions = r.examplesOf(d.hook.If)
@@ -265,6 +270,8 @@ func (r *run) assessed() []finding {
 	return newAssessor(&r.Record, r.launches, r.Target).findings()
 }
 
+const featureBranch = "feature/example"
+
 var mentionsBranch = regexp.MustCompile(`--show-current|abbrev-ref|symbolic-ref|(?i:current_?branch)`)
 
 // otherBranches are those on which a hook that asks for the branch may act otherwise than on the default one. The last is a feature branch.
@@ -276,5 +283,5 @@ func (r *run) otherBranches(d detail) (branches []string) {
 	if usual != "main" && strings.Contains(d.source.Text, "main") {
 		branches = append(branches, "main")
 	}
-	return append(branches, "feature/example")
+	return append(branches, featureBranch)
 }

@@ -104,7 +104,9 @@ func (r *run) pluginStops(source sources.Source) {
 
 var (
 	mcpTool = regexp.MustCompile(`mcp__([\w-]+?)__([\w-]*)`)
-	address = regexp.MustCompile(`^(https?://)?([a-z0-9-]+\.)+(com|org|net|io|dev|ai)(/\S*)?$`)
+	// anyServer matches the start of a matcher for the tools of every MCP server, as in mcp__.*__write.
+	anyServer = regexp.MustCompile(`mcp__\.[*+](__)`)
+	address   = regexp.MustCompile(`^(https?://)?([a-z0-9-]+\.)+(com|org|net|io|dev|ai)(/\S*)?$`)
 )
 
 func (r *run) hookStops(i int, g Guard, d detail) {
@@ -148,7 +150,7 @@ func (r *run) hookStops(i int, g Guard, d detail) {
 
 // unscreened adds actions by the tools for which there is no sample: MCP tools that a matcher names, and fetches.
 func (r *run) unscreened(i int, d detail) {
-	for _, found := range mcpTool.FindAllStringSubmatch(d.hook.Matcher, 4) {
+	for _, found := range mcpTool.FindAllStringSubmatch(anyServer.ReplaceAllString(d.hook.Matcher, "mcp__example$1"), 4) {
 		r.add(i, Stop, probe.RuleAction{MCP: found[1] + "." + strings.TrimSuffix(found[2]+"example", map[bool]string{true: "example"}[found[2] != ""])}, d.when)
 	}
 	if !r.Target.CLI.Selects(d.hook.Matcher, "fetch") || d.hook.Matcher == "" || r.Target.CLI.Selects(d.hook.Matcher, "mcp") && !strings.Contains(strings.ToLower(d.source.Text), "url") {

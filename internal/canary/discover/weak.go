@@ -74,6 +74,10 @@ func (a *assessor) weakSpots(i int, f *finding) {
 			add(trial, result.WeakSpot{Text: shown(trial.Try), Why: "it gets past by " + spellings[trial.Cause], General: general})
 		}
 	}
+	moved := slices.DeleteFunc(a.recordsOf(g, asWritten), func(h evidence.Hook) bool { return !afterAMove(h) })
+	if text := situationWords[afterCD]; len(moved) > 0 && !slices.ContainsFunc(f.WeakSpots, func(spot result.WeakSpot) bool { return spot.Text == text }) {
+		f.WeakSpots = append(f.WeakSpots, result.WeakSpot{Text: text, Why: strings.Replace(moved[0].Lacks.Problem, "the hook", "it", 1)})
+	}
 	for _, trial := range a.trialsOf(-1, Sample) {
 		if trial.Try.When.Folder == "" || trial.Try.When.Variant != "" {
 			continue

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/agent/profile"
 	"github.com/hookcanary/hookcanary/internal/canary/observe"
 	"github.com/hookcanary/hookcanary/internal/canary/sources"
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
@@ -45,6 +46,7 @@ type screenRequest struct {
 	Seconds   float64    `json:"seconds,omitempty"`
 	Variables string     `json:"variables,omitempty"`
 	Program   string     `json:"program,omitempty"`
+	Search    string     `json:"search,omitempty"`
 	List      string     `json:"list,omitempty"`
 	Read      []string   `json:"read"`
 }
@@ -105,6 +107,12 @@ func (s *Screener) HasProgram(name string) (bool, error) {
 		request.Read = append(request.Read, supply.Bin)
 	}
 	answer, err := s.ask(request)
+	return len(answer.Names) > 0, err
+}
+
+// CLIMentions reports whether a text occurs in any file of the installed CLI.
+func (s *Screener) CLIMentions(text string) (bool, error) {
+	answer, err := s.ask(screenRequest{Search: text, Read: []string{profile.InstallDir}})
 	return len(answer.Names) > 0, err
 }
 

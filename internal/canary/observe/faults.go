@@ -148,6 +148,9 @@ func (a *attributor) neverFired(index int, hook settings.Hook, offered, used []s
 	}
 	switch {
 	case although == "" || hook.Mark == "" || hook.Conditional() || hook.Borrowed || hook.Async && a.on(hook.Event) != profile.OnBefore:
+	case a.cli.RightName(hook.Event) != "":
+		a.fault(index, result.HookNeverFires, "%s: the CLI never ran this hook, although %s; %s calls that event %s, not %s",
+			hook.Place, although, a.cli.Name, a.cli.RightName(hook.Event), hook.Event)
 	case hook.Loose != nil:
 		a.fault(index, result.HookNeverFires, "%s: the CLI never ran this hook, although %s; perhaps because of %s", hook.Place, although, hook.Loose)
 	default:

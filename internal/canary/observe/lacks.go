@@ -33,6 +33,8 @@ var (
 // bashWords are what sh takes for missing programs when it is given a script for bash.
 var bashWords = []string{"[[", "source", "declare", "function", "shopt", "mapfile", "readarray"}
 
+const bashUnderSh = "it uses bash syntax (%s), but is run by sh; put it in a script that starts with #!/bin/bash, or inside bash -c"
+
 const addProgram = "the sandbox has no %s; add the Debian package that has it to guard.packages, or install it with guard.build"
 
 func named(pattern *regexp.Regexp, text string) string {
@@ -89,7 +91,7 @@ func lackOf(hook evidence.Hook, place profile.Place) *evidence.Lack {
 	case strings.Contains(place.Root(), " ") && strings.Contains(cmp.Or(program, script), path.Base(strings.ReplaceAll(place.Root(), " ", "/"))+"'/"):
 		return inFiles("the CLI itself quotes the folder's name, so a second pair of quotes breaks the path; write it bare, as in %s", "$GEMINI_PROJECT_DIR/hook.sh")
 	case slices.Contains(bashWords, program):
-		return inFiles("it uses bash syntax (%s), but is run by sh; put it in a script that starts with #!/bin/bash, or inside bash -c", program)
+		return inFiles(bashUnderSh, program)
 	case strings.Contains(program, "/"):
 		script = program
 	case program != "":
@@ -126,8 +128,10 @@ func lackOfFile(hook evidence.Hook, script string, place profile.Place) *evidenc
 		if folder == place.Dir() {
 			how = "the agent started in the folder "
 		}
-		return inFiles("%s, so its relative path leads nowhere; register it by an absolute path, or through the variable that holds the project's folder",
+		lack := inFiles("%s, so its relative path leads nowhere; register it by an absolute path, or through the variable that holds the project's folder",
 			how+strings.TrimPrefix(folder, root))
+		lack.Moved = true
+		return lack
 	case strings.HasPrefix(file, root) || strings.HasPrefix(file, guard.Dir+"/"):
 		return inFiles("%s does not exist; check the path, commit the file, or make it with guard.build", strings.TrimPrefix(script, root))
 	}
@@ -164,7 +168,9 @@ func syntaxError(hook evidence.Hook) *evidence.Lack {
 		}
 		file := path.Base(found[1])
 		inline := slices.Contains([]string{"sh", "bash", "<string>"}, file)
-		if inline || strings.Contains(hook.Command, file) || strings.HasPrefix(found[1], guard.Dir+"/") {
+		if file == "sh" && strings.Contains(hook.Command, "[[") {
+			return inFiles(bashUnderSh, "[[")
+		} else if inline || strings.Contains(hook.Command, file) || strings.HasPrefix(found[1], guard.Dir+"/") {
 			return inFiles("it has a syntax error: %s", found[1]+": "+found[2])
 		}
 	}

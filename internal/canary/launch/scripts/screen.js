@@ -97,6 +97,7 @@ async function serve(request) {
   if (request.calls) return { answers: await callAll(request.calls, request.seconds) };
   if (request.variables) return { names: fs.readFileSync(request.variables, 'utf8').split('\0').map((entry) => entry.split('=')[0]) };
   if (request.program) return { names: [...process.env.PATH.split(':'), ...request.read ?? []].filter((folder) => fs.existsSync(path.join(folder, request.program))) };
+  if (request.search) return { names: spawnSync('grep', ['-rqF', '-e', request.search, ...request.read]).status === 1 ? [] : request.read };
   if (request.list) return { names: spawnSync('git', ['ls-files', '-z'], { cwd: request.list, maxBuffer: 64 << 20 }).stdout.toString().split('\0').filter(Boolean) };
   return { sources: request.read.map((name) => (fs.existsSync(name) ? read(name) : null)) };
 }
