@@ -96,6 +96,13 @@ const (
 	// copy. It ignores what a launch adds: a stand-in that is set aside while a hook runs, and a folder that stands for a Windows drive.
 	GitInit = "git init --quiet --template= --initial-branch=main\nmkdir .git/info; printf '%s\\n' .canary-aside '?:' >.git/info/exclude\n" +
 		`printf '[core]\ncheckStat = minimal\ntrustctime = false\nfsync = none\nlooseCompression = 0\n[gc]\nauto = 0\n' >>.git/config`
+	// gitAddAll is `git add` on all cores. One process makes the index. The others store the files, each batch in one uncompressed
+	// pack, and with an index that is thrown away. git slows down with the square of a batch's size.
+	gitAddAll = `git ls-files -z --others >.git/batch.all
+xargs -0 -r -n 2000 -P "$(nproc)" sh -c 'GIT_INDEX_FILE=.git/batch.$$ git -c core.bigFileThreshold=1 -c pack.compression=0 update-index --add -- "$@"' sh <.git/batch.all &
+git update-index -z --add --info-only --stdin <.git/batch.all
+wait $!
+rm .git/batch.*`
 	// GitCommit makes the index the repository's only commit. Unlike `git commit`, it looks at no file.
 	GitCommit = `git update-ref HEAD "$(git -c user.name=canary -c user.email=canary@example.invalid commit-tree -m 'As committed' "$(git write-tree)")"`
 )
@@ -109,8 +116,7 @@ func BuildScript(spec guard.Spec) string {
 	lines := []string{
 		"export UV_CACHE_DIR=" + OfflineEnv["UV_CACHE_DIR"] + " npm_config_cache=" + OfflineEnv["npm_config_cache"],
 		"mkdir -p " + guard.ProjectFolder, "cd " + guard.ProjectFolder, GitInit,
-		// Each batch goes into one pack, uncompressed. git slows down with the square of a batch's size.
-		"git ls-files -z --others | xargs -0 -r -n 5000 git -c core.bigFileThreshold=1 -c pack.compression=0 update-index --add --", GitCommit,
+		gitAddAll, GitCommit,
 	}
 	if project := guard.Dir + "/" + guard.ProjectFolder; spec.Build != "" {
 		lines = append(lines, "cp -a . "+profile.Workspace, "cd "+profile.Workspace, "(", spec.Build, ")", "rm -rf "+project, "cp -a "+profile.Workspace+" "+project)

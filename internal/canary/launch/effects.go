@@ -19,7 +19,6 @@ import (
 )
 
 func (l *launcher) readEffects(ctx context.Context, ran command.Result) error {
-	l.stage.stop()
 	after, err := l.test(ctx, "effects", settleScript, func(a probe.Action) string { return a.Test })
 	l.note(func() {
 		if l.record.Seen.After = after; l.vendor() {
@@ -27,7 +26,7 @@ func (l *launcher) readEffects(ctx context.Context, ran command.Result) error {
 		}
 	})
 	if err == nil {
-		err = l.stage.finish(ctx)
+		err = l.stage.finish()
 	}
 	if err != nil || l.Guard.Denied.Log == "" {
 		return err

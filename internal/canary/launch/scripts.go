@@ -113,12 +113,18 @@ exit 1`
 // killAll ends every process of the sandbox's user but the shell that runs it.
 const killAll = `kill -9 -1 2>/dev/null || true`
 
-// settleScript gives what the CLI left running a moment to have its effect, and then ends it.
-const settleScript = `for _ in $(seq 20); do
-  [ "$(pgrep -c -u "$(id -u)" -r RSD)" -gt 1 ] || break
+// settleScript gives what the CLI left running a moment to have its effect, and then ends it. It spares the stage's script, which has
+// a last look to take. All are frozen first, so that none can start another meanwhile.
+const settleScript = `spared="$$ $(pgrep -o -x -f 'node --no-warnings ` + stagePath + `' || true)"
+for _ in $(seq 20); do
+  [ "$(pgrep -c -u "$(id -u)" -r RSD)" -gt "$(set -- $spared; echo $#)" ] || break
   sleep 0.05
 done
-` + killAll + "\n"
+kill -STOP -1 2>/dev/null || true
+for pid in $(pgrep -u "$(id -u)"); do
+  case " $spared " in *" $pid "*) kill -CONT "$pid" ;; *) kill -9 "$pid" 2>/dev/null || true ;; esac
+done
+`
 
 // testScript prints 1 or 0 for each of its arguments, which are tests.
 const testScript = `for test; do if sh -c "$test" >/dev/null 2>&1 </dev/null; then printf 1; else printf 0; fi; done`

@@ -55,18 +55,14 @@ func (s *stage) start(ctx context.Context) error {
 	if !s.l.Script.Verbatim() {
 		return nil
 	}
-	s.open(ctx)
+	s.script = startHelper[stageRequest, stageAnswer](ctx, s.l.box, stagePath)
 	if s.l.Live {
 		s.advance(s.l.Script.Actions)
 	}
 	return s.err
 }
 
-func (s *stage) open(ctx context.Context) {
-	s.script = startHelper[stageRequest, stageAnswer](ctx, s.l.box, stagePath)
-}
-
-// stop ends the script, and keeps its state in the sandbox.
+// stop ends the script.
 func (s *stage) stop() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -77,13 +73,7 @@ func (s *stage) stop() {
 }
 
 // finish takes the last look, once the launch's processes have ended.
-func (s *stage) finish(ctx context.Context) error {
-	if !s.l.Script.Verbatim() {
-		return nil
-	}
-	s.mu.Lock()
-	s.open(ctx)
-	s.mu.Unlock()
+func (s *stage) finish() error {
 	s.advance(nil)
 	s.stop()
 	return s.err
