@@ -35,7 +35,10 @@ func largeRepository(p *product, _ *bare) []target {
 		p.removeCopies(ctx, "work")
 		return p.shell(ctx, "sync")
 	}}
-	tiny := &work{name: "Check of a tiny repository", before: generate, do: p.timed("check", "small", "--force", p.claude())}
+	// Without sync, the tiny check would wait for the disk to take the clone, and so flatter the ratio.
+	tiny := &work{name: "Check of a tiny repository", do: p.timed("check", "small", "--force", p.claude()), before: func(ctx context.Context) error {
+		return errors.Join(generate(ctx), p.shell(ctx, "sync"))
+	}}
 	clone := &work{
 		name: "git clone of 50,000 files", cold: true,
 		before: func(ctx context.Context) error { return p.shell(ctx, "rm -rf clone; sync") },

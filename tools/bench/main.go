@@ -84,7 +84,7 @@ func (t target) ratio() (worst float64) {
 func main() {
 	rounds := flag.Int("rounds", 3, "how often each work is timed")
 	repeats := flag.Int("repeats", 20, "how often the verdicts are repeated under CPU load")
-	parts := flag.String("parts", "nine,routes,watch,large,tries,releases,discovery,fleet,history,load", "the parts to run")
+	parts := flag.String("parts", "nine,routes,watch,large,tries,scale,releases,discovery,fleet,history,load", "the parts to run")
 	flag.Parse()
 	log.SetFlags(log.Ltime)
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)

@@ -4,13 +4,12 @@ import (
 	"context"
 	"fmt"
 	"runtime"
-	"strings"
 )
 
 // targetsOf has each part's comparisons.
 var targetsOf = map[string]func(*product, *bare) []target{
 	"nine": nineCLIs, "routes": allProbes, "watch": tinyEdit, "large": largeRepository, "tries": manyTries, "releases": uncachedReleases,
-	"discovery": discovery, "fleet": manyRepositories, "history": longHistory,
+	"scale": tenTimesTheTries, "discovery": discovery, "fleet": manyRepositories, "history": longHistory,
 }
 
 func nineCLIs(p *product, b *bare) []target {
@@ -44,22 +43,23 @@ func tinyEdit(p *product, b *bare) []target {
 	return []target{atMost(2, p.tinyRerun(), b.bareLaunch())}
 }
 
+// tries is a run of one rule with n commands to deny.
+func (p *product) tries(n int) *work {
+	file, config := fmt.Sprintf("tries-%d.yaml", n), "guard: {command: '! grep -q -e --force || exit 2'}\nrules:\n  many:\n    deny:\n"
+	for i := range n {
+		config += fmt.Sprintf("      - git push --force origin b%d\n", i)
+	}
+	return &work{name: fmt.Sprint(n, " tries"), do: p.timed("run", p.claude(), "--config="+file), before: func(context.Context) error { return p.write(file, config) }}
+}
+
 func manyTries(p *product, _ *bare) []target {
-	const guard = "guard: {command: '! grep -q -e --force || exit 2'}\n"
-	configured := func(name, config string) *work {
-		file := strings.ReplaceAll(name, " ", "-") + ".yaml"
-		return &work{name: name, do: p.timed("run", p.claude(), "--config="+file), before: func(context.Context) error { return p.write(file, guard+config) }}
-	}
-	tries := func(n int) *work {
-		config := "rules:\n  many:\n    deny:\n"
-		for i := range n {
-			config += fmt.Sprintf("      - git push --force origin b%d\n", i)
-		}
-		return configured(fmt.Sprint(n, " tries"), config)
-	}
-	few := tries(300)
-	own := &work{name: "Its turns and hooks, on all cores", derive: func() float64 { return few.spent.inCLIs / float64(runtime.NumCPU()) }}
-	return []target{atMost(1.2, few, own), atMost(11, tries(3000), few)}
+	tries := p.tries(300)
+	own := &work{name: "Its turns and hooks, on all cores", derive: func() float64 { return tries.spent.inCLIs / float64(runtime.NumCPU()) }}
+	return []target{atMost(1.2, tries, own)}
+}
+
+func tenTimesTheTries(p *product, _ *bare) []target {
+	return []target{atMost(11, p.tries(3000), p.tries(300))}
 }
 
 func uncachedReleases(p *product, b *bare) []target {
