@@ -97,8 +97,10 @@ const (
 	GitInit = "git init --quiet --template= --initial-branch=main\nmkdir .git/info; printf '%s\\n' .canary-aside '?:' >.git/info/exclude\n" +
 		`printf '[core]\ncheckStat = minimal\ntrustctime = false\nfsync = none\nlooseCompression = 0\n[gc]\nauto = 0\n' >>.git/config`
 	// gitAddAll is `git add` on all cores. One process makes the index. The others store the files, each batch in one uncompressed
-	// pack, and with an index that is thrown away. git slows down with the square of a batch's size.
-	gitAddAll = `git ls-files -z --others >.git/batch.all
+	// pack, and with an index that is thrown away. git slows down with the square of a batch's size. Meanwhile the disk takes
+	// the files, which the container's removal would otherwise wait for.
+	gitAddAll = `sync -f . &
+git ls-files -z --others >.git/batch.all
 xargs -0 -r -n 2000 -P "$(nproc)" sh -c 'GIT_INDEX_FILE=.git/batch.$$ git -c core.bigFileThreshold=1 -c pack.compression=0 update-index --add -- "$@"' sh <.git/batch.all &
 git update-index -z --add --info-only --stdin <.git/batch.all
 wait $!
