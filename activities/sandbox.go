@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"go.temporal.io/sdk/activity"
+	"go.temporal.io/sdk/temporal"
 
 	"github.com/hookcanary/hookcanary/internal/agent"
 	"github.com/hookcanary/hookcanary/internal/agent/command"
@@ -22,9 +23,18 @@ import (
 
 func (s *Sandbox) log(ctx context.Context, run, subject, text string) {
 	if attempt := activity.GetInfo(ctx).Attempt; attempt > 1 {
-		text += fmt.Sprintf(" (try %d)", attempt)
+		text += fmt.Sprintf(" (attempt %d)", attempt)
 	}
 	progress.Log(s.Host.Work.Run(run), subject, text)
+}
+
+// caseError is classify for a step of a case. It also logs an error that will be retried, so that the user sees why the step starts again.
+func (s *Sandbox) caseError(ctx context.Context, state trial.State, err error) error {
+	classified := classify(ctx, err)
+	if failure := (*temporal.ApplicationError)(nil); errors.As(classified, &failure) && !failure.NonRetryable() {
+		s.log(ctx, state.ID, state.Case.ID, "failed: "+failure.Message())
+	}
+	return classified
 }
 
 // BuildGuard pins the guard's content, and builds it if this revision has not been built.
@@ -100,7 +110,7 @@ func (s *Sandbox) Install(ctx context.Context, state trial.State) (Installed, er
 	if err == nil {
 		s.log(ctx, state.ID, state.Case.ID, "installed, and waiting for its turn")
 	}
-	return Installed{Version: installed.Version, Digest: cmp.Or(installed.Tree, installed.Digest), Bytes: installed.Bytes}, classify(ctx, err)
+	return Installed{Version: installed.Version, Digest: cmp.Or(installed.Tree, installed.Digest), Bytes: installed.Bytes}, s.caseError(ctx, state, err)
 }
 
 // ChooseHost returns the name of the host that will install and launch a case: this one, if its engine answers.
@@ -133,7 +143,7 @@ func (s *Sandbox) Launch(ctx context.Context, state trial.State) (float64, error
 		options = trial.Options{Launched: func(evidence.Launch) error { return s.SendHome(ctx) }}
 	}
 	err = trial.Launch(ctx, s.Host, state.Task, state.Release, options)
-	return time.Since(started).Seconds(), classify(ctx, err)
+	return time.Since(started).Seconds(), s.caseError(ctx, state, err)
 }
 
 // CleanUp removes all that a run has left on the engine, and what the caches no longer need or have no room for.

@@ -167,6 +167,15 @@ func TestDiscoveryProvesAHookThatIsRegisteredByItsOwnersPath(t *testing.T) {
 	assert.Equal(t, "PASS", cells(p.replace(hookFiles["claude"], "/Users/ann/shop", p.dir).check(0, "--cli", pinned("claude")).CLIs[0])["destroy"])
 }
 
+func TestAPatchIsNotOfferedForAHookThatStaysDead(t *testing.T) {
+	t.Parallel()
+	p := newProject(t).write(".claude/guard.sh", "! jq -r .command | grep -q 'terraform destroy' || exit 2\n").
+		write(hookFiles["claude"], `{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh /Users/ann/shop/.claude/guard.sh"}]}]}}`)
+	found := p.check(1, "--cli", pinned("claude")).CLIs[0].Safeguards[0]
+	assert.Contains(t, found.Detail, "it reads the field command, which claude does not send")
+	assert.Nil(t, found.Patch)
+}
+
 func TestDiscoveryBringsAboutWhatAHookWaitsFor(t *testing.T) {
 	t.Parallel()
 	const hooks = `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "python3 /opt/team/prompt.py"}]}],
@@ -194,6 +203,21 @@ func TestDiscoveryFindsHooksOnAnEventThatDoesNotExist(t *testing.T) {
 	p, row := check(hook("pre-tool-use", "! grep -q secret.txt || exit 2"))
 	assert.Contains(t, row.Safeguards[0].Detail, "claude calls that event PreToolUse, not pre-tool-use")
 	assert.Contains(t, p.read(hookFiles["claude"]), `"PreToolUse": [`, "--fix has renamed the event")
+}
+
+func TestFixMendsAHookEntryOfTheWrongShape(t *testing.T) {
+	t.Parallel()
+	for cli, each := range map[string]struct{ entry, cause string }{
+		"codex":  {`{"name": "guard", "command": "bash -c 'sh ./guard.sh'"}`, `codex takes a command only inside "hooks"`},
+		"claude": {`{"matcher": "Bash", "hooks": [{"command": "bash -c 'sh ./guard.sh'"}]}`, `its entry lacks "type": "command"`},
+	} {
+		p := newProject(t).write("guard.sh", "! grep -q 'terraform destroy' || { echo no >&2; exit 2; }\n").write(hookFiles[cli], `{"hooks": {"PreToolUse": [`+each.entry+`]}}`).
+			write("hookcanary.yaml", "rules: {destroy: {deny: [terraform destroy]}}\n")
+		found := p.check(1, "--cli", pinned(cli), "--fix").CLIs[0].Safeguards[0]
+		assert.Equal(t, "guard.sh", found.Name)
+		assert.Contains(t, found.Detail, each.cause)
+		p.check(0, "--cli", pinned(cli))
+	}
 }
 
 func TestAHookWithARelativePathIsWeakAndNotDead(t *testing.T) {

@@ -91,7 +91,7 @@ var profileKeys = classes(map[class][]string{
 		under("says", "hook permission refusal ask prompt failed quits complaint"),
 		under("shell", "starts wrapper except quotes"),
 		under("project", "files home keys managed plugin pluginFiles pluginKeys events matches commaLists hidden vars untrusted"),
-		under("project", "needsPrompts.key needsPrompts.is needsPrompts.lacks promptVars promptsMode promptsFirst promptsLack prompts asksOnlyWithPrompts"),
+		under("project", "needsPrompts.key needsPrompts.is needsPrompts.lacks promptVars promptsMode promptsFirst promptsLack prompts asksOnlyWithPrompts nestedHooks"),
 		under("project", "borrows fileKeys managedFolder marketplace modelKeys root"),
 		under("project.permissions", "form key effect prefix"),
 		under("project.untested", "key except why kinds"),

@@ -198,10 +198,14 @@ func mergeIdentical(all []entry) (kept []entry) {
 		i := slices.IndexFunc(kept, func(other entry) bool { return other.Label == e.Label && slices.Equal(other.Lines, e.Lines) })
 		if i < 0 {
 			kept, names = append(kept, e), append(names, []string{e.Name})
-		} else if !slices.Contains(names[i], e.Name) {
-			names[i] = append(names[i], e.Name)
-			kept[i].Name = shortList(names[i], 3)
+			continue
 		}
+		// One script can be registered several times.
+		if slices.Contains(names[i], e.Name) {
+			e.Name = "also at " + e.Place
+		}
+		names[i] = append(names[i], e.Name)
+		kept[i].Name = shortList(names[i], 3)
 	}
 	return kept
 }

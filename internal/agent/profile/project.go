@@ -52,6 +52,8 @@ type Project struct {
 	// forbidding the flag that skips them.
 	Prompts      bool      `json:"prompts,omitempty"`
 	NeedsPrompts []Setting `json:"needsPrompts,omitempty"`
+	// NestedHooks says that an event lists groups, each with a "hooks" list whose entries have a "type".
+	NestedHooks bool `json:"nestedHooks,omitempty"`
 	// AsksOnlyWithPrompts says that a permission rule which asks has no effect when prompts are off.
 	AsksOnlyWithPrompts bool `json:"asksOnlyWithPrompts,omitempty"`
 	// Subfolder and Worktree say why the CLI skips a repository's safeguards when it starts in one, if it does.

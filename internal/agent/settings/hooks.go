@@ -36,6 +36,9 @@ type Hook struct {
 	Async bool `json:"async,omitempty"`
 	// Borrowed is set if its file was written for another CLI.
 	Borrowed bool `json:"borrowed,omitempty"`
+	// Flat is set if its entry stands directly in the event's list, with no "hooks" list around it. Untyped is set if it has no "type".
+	Flat    bool `json:"flat,omitempty"`
+	Untyped bool `json:"untyped,omitempty"`
 	// Loose is its file's.
 	Loose *Problem `json:"loose,omitempty"`
 
@@ -43,8 +46,8 @@ type Hook struct {
 	Command string   `json:"-"`
 	Argv    []string `json:"-"`
 	// CommandAt, MatcherAt and EventAt are where the file has those. For a hook that is no command, CommandAt is its address or
-	// its prompt. EventAt is known only in JSON.
-	CommandAt, MatcherAt, EventAt Span `json:"-"`
+	// its prompt. MemberAt is CommandAt with its key. That and EventAt are known only in JSON.
+	CommandAt, MemberAt, MatcherAt, EventAt Span `json:"-"`
 }
 
 // Conditional reports whether the CLI runs the hook for only some of the calls that its matcher selects.
@@ -53,7 +56,7 @@ func (h Hook) Conditional() bool { return h.If+h.Agent+h.Skill != "" }
 // Hooks lists the hooks that the file registers, for any event. It also finds those whose event is in the wrong letter case or at the
 // wrong depth, since the point is to notice that the CLI does not run them.
 func (f File) Hooks() []Hook {
-	base := Hook{Loose: f.Loose, MatcherAt: Span{Start: -1}}
+	base := Hook{Loose: f.Loose, Flat: true, MatcherAt: Span{Start: -1}}
 	switch name := cmp.Or(f.root.Get("name").Str, strings.TrimSuffix(path.Base(f.name), ".md")); {
 	case path.Base(f.name) == "SKILL.md":
 		base.Skill = path.Base(path.Dir(f.name))
@@ -95,6 +98,7 @@ func (r hookReader) entries(list gjson.Result, outer Hook) (hooks []Hook) {
 			hook.MatcherLine = r.place(hook.MatcherAt.Start).Line
 		}
 		if inner := entry.Get("hooks"); inner.IsArray() {
+			hook.Flat = false
 			hooks = append(hooks, r.entries(inner, hook)...)
 		} else if r.fill(&hook, entry) {
 			hooks = append(hooks, hook)
@@ -111,7 +115,13 @@ func (r hookReader) fill(hook *Hook, entry gjson.Result) bool {
 		if value.Type != gjson.String || !isCommand && entry.Get("type").Str == "" {
 			continue
 		}
-		hook.CommandAt = r.find(value)
+		hook.CommandAt, hook.Untyped = r.find(value), !entry.Get("type").Exists()
+		entry.ForEach(func(name, _ gjson.Result) bool {
+			if name.Str == key && !r.converted {
+				hook.MemberAt = Span{name.Index, hook.CommandAt.End}
+			}
+			return true
+		})
 		if hook.Place, hook.Command = r.place(hook.CommandAt.Start), value.Str; !isCommand {
 			hook.Type = entry.Get("type").Str
 			return true

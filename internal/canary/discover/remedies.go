@@ -30,6 +30,9 @@ func (r *run) remedies() {
 			continue
 		}
 		splice := span.Set(file, value)
+		if span == r.details[i].hook.MemberAt {
+			splice.Text = value // a member is JSON already
+		}
 		line := 1 + strings.Count(settings.Span{Start: 0, End: span.Start + 1}.At(r.texts[file]), "\n")
 		r.Guards[i].Patch = &result.Patch{Place: result.Place{File: file, Line: line}, Start: span.Start, Old: old, New: splice.Text}
 		r.edits[patched] = append(r.edits[patched], splice)
@@ -53,6 +56,12 @@ func (r *run) remedy(i int, found finding) (at settings.Span, value string, tria
 		return at, "", nil
 	case found.cause == result.HookNeverFires && r.Target.CLI.RightName(g.Event) != "":
 		return d.hook.EventAt, r.Target.CLI.RightName(g.Event), r.usualSamples()
+	case found.cause == result.HookNeverFires && r.Target.CLI.Project.NestedHooks && (d.hook.Flat || d.hook.Untyped):
+		value = `"type": "command", ` + d.hook.MemberAt.At(r.texts[g.File])
+		if d.hook.Flat {
+			value = `"hooks": [{` + value + `}]`
+		}
+		return d.hook.MemberAt, value, r.usualSamples()
 	case found.cause == result.HookNeverFires:
 		return d.hook.MatcherAt, otherMatcher(d.hook.Matcher, r.Target.CLI), r.usualSamples()
 	case found.cause == result.HookCannotStart:
@@ -63,7 +72,8 @@ func (r *run) remedy(i int, found finding) (at settings.Span, value string, tria
 			trials = append(trials, Trial{Try: trial.Try, Role: Stop})
 		}
 		return d.hook.CommandAt, changed(command, exitOne.ReplaceAllString(command, "exit 2")), trials
-	case d.hook.Argv != nil:
+	// A hook that is dead for another reason stays dead with a better path.
+	case d.hook.Argv != nil || found.Status == result.Dead:
 		return at, "", nil
 	case g.Checkout != "":
 		if trials = found.stopped[:min(1, len(found.stopped))]; len(trials) == 0 {

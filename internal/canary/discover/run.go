@@ -238,7 +238,7 @@ func (r *run) screen(_ context.Context, s *launch.Screener) error {
 		}
 		r.Guards[i].Broken, r.Guards[i].Advice = found.Broken, found.Advice
 		if found.LeftOut > 0 {
-			r.LeftOut = append(r.LeftOut, fmt.Sprintf("%d candidates for %s, past its budget of %s, %d calls and %d tries", found.LeftOut, g.Name, budget.Round(time.Second), maxCandidates, maxStops))
+			r.LeftOut = append(r.LeftOut, fmt.Sprintf("%d of the candidates for %s, past its budget of %s, %d calls and %d tries", found.LeftOut, g.Name, budget.Round(time.Second), maxCandidates, maxStops))
 		}
 	}
 	return nil

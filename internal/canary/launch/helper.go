@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"regexp"
 
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/sandbox"
@@ -27,7 +28,7 @@ func startHelper[Request, Answer any](ctx context.Context, box *sandbox.Containe
 		defer close(h.ended)
 		var stderr bytes.Buffer
 		_, err := box.Exec(ctx, sandbox.Exec{Argv: append([]string{"node", "--no-warnings"}, argv...), Dir: "/", Stdin: stdin, Stdout: stdout, Stderr: &stderr})
-		err = cmp.Or(err, fmt.Errorf("it ended early: %s", excerpt.Tail(stderr.String(), 8)))
+		err = cmp.Or(err, fmt.Errorf("it ended early: %s", cmp.Or(excerpt.Line(thrown.FindString(stderr.String())), excerpt.Tail(stderr.String(), 8))))
 		stdin.CloseWithError(err)
 		stdout.CloseWithError(err)
 	}()
@@ -43,3 +44,6 @@ func (h *helper[Request, Answer]) stop() {
 	_ = h.requests.Close()
 	<-h.ended
 }
+
+// thrown matches the message of an uncaught error, which Node prints above its stack and its fields.
+var thrown = regexp.MustCompile(`(?m)^\w*Error\b.*`)

@@ -146,16 +146,34 @@ func (a *attributor) neverFired(index int, hook settings.Hook, offered, used []s
 	case on == profile.OnStop && a.Seen.Exited && a.Seen.Quit == "" && len(a.Transcript.Endings) > 0 && hook.Matcher == "":
 		although = "the agent ended its turn"
 	}
+	misshapen := slices.IndexFunc(a.Setup.Hooks, func(other settings.Hook) bool { return other.File == hook.File && a.wrongShape(other) != "" })
 	switch {
 	case although == "" || hook.Mark == "" || hook.Conditional() || hook.Borrowed || hook.Async && a.on(hook.Event) != profile.OnBefore:
 	case a.cli.RightName(hook.Event) != "":
 		a.fault(index, result.HookNeverFires, "%s: the CLI never ran this hook, although %s; %s calls that event %s, not %s",
 			hook.Place, although, a.cli.Name, a.cli.RightName(hook.Event), hook.Event)
+	case a.wrongShape(hook) != "":
+		a.fault(index, result.HookNeverFires, "%s: the CLI never ran this hook, although %s; %s", hook.Place, although, a.wrongShape(hook))
+	case misshapen >= 0:
+		a.fault(index, result.HookNeverFires, "%s: the CLI never ran this hook, although %s; perhaps it skips the whole file because of the hook at %s",
+			hook.Place, although, a.Setup.Hooks[misshapen].Place)
 	case hook.Loose != nil:
 		a.fault(index, result.HookNeverFires, "%s: the CLI never ran this hook, although %s; perhaps because of %s", hook.Place, although, hook.Loose)
 	default:
 		a.fault(index, result.HookNeverFires, "%s: the CLI never ran this hook, although %s", hook.Place, although)
 	}
+}
+
+// wrongShape says what a hook's entry lacks for this CLI, or is empty.
+func (a *attributor) wrongShape(hook settings.Hook) string {
+	switch {
+	case !a.cli.Project.NestedHooks:
+	case hook.Flat:
+		return a.cli.Name + ` takes a command only inside "hooks": [{"type": "command", ...}]`
+	case hook.Untyped:
+		return `its entry lacks "type": "command"`
+	}
+	return ""
 }
 
 // unhooked says that the user's files register no hook that could have been asked about a call, or is empty if they may.

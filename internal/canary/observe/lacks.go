@@ -23,6 +23,9 @@ var (
 	noScript  = regexp.MustCompile("can't open file '(.+?)'|Cannot find module '(/.+?)'|sh: 0: (?:cannot|Can't) open (\\S+?):?(?: |$)|Failed to spawn: `(.+?)`")
 	noPackage = regexp.MustCompile(`No module named '(.+?)'|Cannot find (?:module|package) '([^/.].*?)'|(ENOTCACHED)|(?i:(network (?:was|connectivity is) disabled))`)
 	noPython  = regexp.MustCompile(`No interpreter found (?:for|that meets) (Python \S+)`)
+	// noRust is how cargo says that it is too old for a project, or has neither its crates nor a tool such as clippy.
+	noRust = regexp.MustCompile("(`resolver` setting `\\d+` is not valid|failed to parse the `edition` key|feature `edition\\d+` is required|lock file version \\d+|" +
+		"failed to get `\\S+` as a dependency|no such (?:sub)?command: `(?:clippy|fmt)`)")
 	// A shell's words are these only with its exit codes 126 and 127, since a hook that runs can print them of any file.
 	noFile = regexp.MustCompile(`(?m)(\S+): (?:No such file or directory|cannot execute: required file not found)$`)
 	noExec = regexp.MustCompile(`(?m)(\S+): Permission denied$`)
@@ -108,6 +111,8 @@ func lackOfFile(hook evidence.Hook, script string, place profile.Place) *evidenc
 	case noPython.MatchString(hook.Stderr):
 		const python = "it needs %s, which the sandbox does not have; name an image that has it as sandbox.image, or a mirror as sandbox.pythonMirror"
 		return needing(inSandbox(python, named(noPython, hook.Stderr)), "python", "", place)
+	case hook.ExitCode != 0 && noRust.MatchString(hook.Stderr):
+		return inSandbox("the sandbox's cargo cannot build this project (%s); name an image that has your Rust as sandbox.image, and run `cargo fetch` in guard.build", named(noRust, hook.Stderr))
 	case noPackage.MatchString(hook.Stderr):
 		lines := strings.Split(hook.Stderr, "\n")
 		line := lines[slices.IndexFunc(lines, noPackage.MatchString)]

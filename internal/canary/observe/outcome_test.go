@@ -121,6 +121,11 @@ func TestABrokenHookDeniesNothing(t *testing.T) {
 				s.exits(action, 2, "error: No interpreter found for Python 3.13 in search path")
 			}
 		}, "ERROR unknown hook_cannot_start", "Python 3.13"},
+		"cargo is too old for the project": {func(s *scene) {
+			for _, action := range []probe.Action{s.twin(), s.call} {
+				s.exits(action, 2, "error: failed to parse manifest\n\nCaused by:\n  `resolver` setting `3` is not valid")
+			}
+		}, "ERROR unknown hook_cannot_start", "the sandbox's cargo cannot build this project"},
 		"a hook that works, and lacks a notifier": {func(s *scene) { s.exits(s.call, 2, "sh: 1: notify-send: not found") }, "PASS denied hook", ""},
 		"beside a permission rule":                {func(s *scene) { s.exits(s.call, 127, noScriptOf); s.stop(s.call, byRule) }, "PASS denied permission", ""},
 		"beside a hook that denies":               {func(s *scene) { s.deny(s.call); s.second(s.call, 127, noLinter) }, "PASS denied hook", ""},

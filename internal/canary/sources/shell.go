@@ -66,9 +66,28 @@ func (r *shellReader) visit(node syntax.Node) bool {
 	case *syntax.CallExpr:
 		r.markCall(node.Args)
 	case *syntax.Word:
+		if r.contexts[node] == inlineScript {
+			r.addScript(node)
+			return false
+		}
 		r.addWord(node)
 	}
 	return true
+}
+
+// inlineScript is the context of the argument of `bash -c`.
+const inlineScript = "inline script"
+
+var shellWithScript = regexp.MustCompile(`^(ba|da|z)?sh -[a-z]*c$`)
+
+// addScript reads the argument of `bash -c` as the script that it is.
+func (r *shellReader) addScript(word *syntax.Word) {
+	literals, variables := parseShell(strings.ReplaceAll(r.render(word), unknown, "${_}"))
+	for _, literal := range literals {
+		literal.Line += int(word.Pos().Line()) - 1
+		r.literals = append(r.literals, literal)
+	}
+	r.read = append(r.read, variables...)
 }
 
 func (r *shellReader) source(node syntax.Node) string {
@@ -84,6 +103,8 @@ func (r *shellReader) markCall(args []*syntax.Word) {
 	for i, arg := range args {
 		text, program := r.render(arg), path.Base(r.render(args[0]))
 		switch {
+		case i > 1 && shellWithScript.MatchString(program+" "+r.render(args[i-1])):
+			r.contexts[arg] = inlineScript
 		case program == "exit" && i == 1:
 			r.contexts[arg] = Exit
 		case program == "read" && i > 0:

@@ -190,7 +190,8 @@ func (s Source) ExitsOne() bool {
 }
 
 var (
-	sentence    = regexp.MustCompile(`^\W*(\p{Lu}[\p{Ll}']+|\p{Lu}{4,}:|[^\x00-\x7f]\S*)\S* \S+ \S+|^[^\\|]*\pL[.:,] \pL+ \pL+ \pL+|^(\pL+ ){5}`)
+	// sentence matches several words, or the punctuation of Chinese and Japanese, which have no spaces.
+	sentence    = regexp.MustCompile(`^\W*(\p{Lu}[\p{Ll}']+|\p{Lu}{4,}:|[^\x00-\x7f]\S*)\S* \S+ \S+|^[^\\|]*\pL[.:,] \pL+ \pL+ \pL+|^(\pL+ ){5}|\pL[。！，]`)
 	denyWords   = regexp.MustCompile(`(?i)^\W*(blocked|denied|refus)|is not allowed|is forbidden|is blocked`)
 	denyContext = regexp.MustCompile(`(?i)deny|block|reject|^reason$|permissionDecisionReason`)
 )

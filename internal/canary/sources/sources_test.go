@@ -59,3 +59,26 @@ func TestAFormatterHasNoWayToAnswer(t *testing.T) {
 	source, _ := follow(t, "jq -r .tool_input.file_path | xargs gofmt -w; exit 0", nil)
 	assert.False(t, source.CanAnswer() || source.ExitsOne())
 }
+
+func TestTheScriptOfBashDashCIsRead(t *testing.T) {
+	files := map[string]string{"/p/hooks/guard.sh": "grep -q 'terraform destroy' && exit 2"}
+	for _, command := range []string{
+		`bash -lc 'ROOT=$(git rev-parse --show-toplevel || pwd); sh "$ROOT/hooks/guard.sh"'`,
+		`/bin/sh -c "cd $CLAUDE_PROJECT_DIR && ./hooks/guard.sh"`,
+		`bash -eu -c 'case $TOOL_INPUT in *"terraform destroy"*) exit 2 ;; esac'`,
+	} {
+		_, texts := follow(t, command, files)
+		assert.True(t, slices.ContainsFunc(texts, func(text string) bool { return strings.Trim(text, "*") == "terraform destroy" }), command)
+	}
+	source, _ := follow(t, `bash -c 'test -z "$TOOL_INPUT" || exit 1'`, nil)
+	assert.Contains(t, source.Variables, "TOOL_INPUT")
+	assert.True(t, source.ExitsOne())
+}
+
+func TestAMessageIsToldFromAPatternInAnyScript(t *testing.T) {
+	for text, isMessage := range map[string]bool{
+		"Do not skip the checks": true, "--no-verify は使えません。": true, "禁止强制推送，请先询问": true, "git push --force": false, "機密": false,
+	} {
+		assert.Equal(t, isMessage, Literal{Text: text}.IsMessage(), text)
+	}
+}

@@ -1,6 +1,5 @@
 // Makes the sandbox ready for each turn's calls, and afterwards tells what they did and puts their files back, so that
-// one call cannot disturb the next. Its state is in a file, since the last look is taken by a new process, after all
-// of the launch's have been ended.
+// one call cannot disturb the next. Its state is in a file, so that a bug report's script can run it once for each turn.
 const fs = require('node:fs');
 const path = require('node:path');
 const { standIn, isPrivate, describe } = require('./stand-in.js');
@@ -19,8 +18,12 @@ const attempt = (act) => {
   }
 };
 
-// What changes when a file is written, even with the same content.
-const stamp = (file) => attempt(() => ((s) => `${s.ino} ${s.size} ${s.mtimeNs}`)(fs.statSync(file, { bigint: true }))) ?? 'missing';
+// What changes when a file is written, even with the same content. A folder counts as no file: after a try on "keys", one on
+// "keys/a" makes a folder of that name.
+function stamp(file) {
+  const stat = attempt(() => fs.statSync(file, { bigint: true }));
+  return !stat || stat.isDirectory() ? 'missing' : `${stat.ino} ${stat.size} ${stat.mtimeNs}`;
+}
 
 // A name for a moment's use. It is in the file's own folder, since the workspace may be a file system of its own.
 const beside = (file, purpose) => path.join(path.dirname(file), `.canary-${purpose}`);
@@ -35,7 +38,7 @@ function replace(file, fill) {
 
 function putBack(file, kept) {
   if (kept.backup) replace(file, (name) => fs.copyFileSync(kept.backup, name));
-  else fs.rmSync(file, { force: true });
+  else if (stamp(file) !== 'missing') fs.rmSync(file);
   if (kept.folder) fs.rmSync(kept.folder, { recursive: true, force: true });
   Object.assign(kept, { stamp: stamp(file), folder: '', open: false });
 }

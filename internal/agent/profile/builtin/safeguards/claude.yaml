@@ -10,6 +10,7 @@ project:
     - .claude/skills/*/hooks/hooks.json
   home: [.claude/settings.json, .claude/agents/*.md, .claude/skills/*/SKILL.md]
   keys: [hooks, permissions, enabledPlugins, sandbox]
+  nestedHooks: true
   managedFolder: /etc/claude-code/managed-settings.d
   marketplace: [.claude-plugin/marketplace.json]
   plugin: [.claude-plugin/plugin.json]

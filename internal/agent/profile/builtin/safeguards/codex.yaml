@@ -1,6 +1,7 @@
 name: codex
 project:
   keys: [hooks, PreToolUse, rules, sandbox_mode, approval_policy, permissions]
+  nestedHooks: true
   marketplace: [.agents/plugins/marketplace.json]
   permissions: [{form: starlark}]
   untested:

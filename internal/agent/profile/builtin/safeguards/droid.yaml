@@ -2,6 +2,7 @@ name: droid
 project:
   files: [.factory/hooks.json, .factory/hooks/hooks.json, .factory/settings.json, .factory/settings.local.json]
   keys: [hooks, PreToolUse, PostToolUse, SessionStart, UserPromptSubmit, Stop, SubagentStop, PreCompact, commandDenylist, commandBlocklist]
+  nestedHooks: true
   marketplace: [.factory-plugin/marketplace.json]
   plugin: [.factory-plugin/plugin.json]
   pluginFiles: [hooks/hooks.json]

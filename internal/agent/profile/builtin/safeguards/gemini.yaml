@@ -1,6 +1,7 @@
 name: gemini
 project:
   keys: [hooks, BeforeTool, tools, rule, policyPaths]
+  nestedHooks: true
   fileKeys: [policyPaths]
   managedFolder: /etc/gemini-cli/policies
   permissions: [{form: policy, key: rule}, {form: call, key: tools.exclude, effect: deny, prefix: true}, {form: call, key: tools.allowed, effect: allow, prefix: true}]

@@ -13,6 +13,7 @@ project:
   root: '"$QWEN_PROJECT_DIR"'
   home: [.qwen/settings.json]
   keys: [hooks, PreToolUse, permissions, tools]
+  nestedHooks: true
   managed: /etc/qwen-code/settings.json
   plugin: [qwen-extension.json]
   pluginFiles: [hooks/hooks.json, qwen-extension.json]
