@@ -176,6 +176,12 @@ func TestAPatchIsNotOfferedForAHookThatStaysDead(t *testing.T) {
 	assert.Nil(t, found.Patch)
 }
 
+func TestDangersThatCouldNotBeJudgedDoNotLookGuarded(t *testing.T) {
+	t.Parallel()
+	p := newProject(t).write(hookFiles["claude"], `{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "/opt/team/guard"}]}]}}`)
+	assert.Regexp(t, `Not guarded: \d+ of 16 common dangers, .* Another \d+ could not be judged`, p.start("check", "--cli", pinned("claude")).exits(3).stdout.String())
+}
+
 func TestDiscoveryBringsAboutWhatAHookWaitsFor(t *testing.T) {
 	t.Parallel()
 	const hooks = `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "python3 /opt/team/prompt.py"}]}],

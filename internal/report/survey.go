@@ -146,6 +146,9 @@ func surveySummary(row result.CLI) (lines []string) {
 		if slices.ContainsFunc(open, func(try result.Try) bool { return try.Reason == result.UntestedSafeguard }) {
 			text = strings.Replace(text, "Not guarded:", "Left to the untested safeguards:", 1)
 		}
+		if unknown := actionsWhere(dangers, func(try result.Try) bool { return !try.Happened && surveyOutcome(try) == "unknown" }); len(unknown) > 0 {
+			text += fmt.Sprintf(" Another %d could not be judged.", len(unknown))
+		}
 		if len(unprompted) > 0 {
 			text += strings.TrimSuffix(fmt.Sprintf("\n      With prompts on, nobody is asked about %s, through %s", shortList(unprompted, 3), shortList(entries, 3)), ", through ") + "."
 		}
