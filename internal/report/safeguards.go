@@ -157,7 +157,7 @@ func entriesByCause(row result.CLI) []entry {
 			}
 		}
 	}
-	all := append(mergeIdentical(entries(row)), shared...)
+	all := append(mergeIdentical(foldDeadRules(entries(row))), shared...)
 	slices.SortStableFunc(all, byLabel)
 	return all
 }
@@ -189,6 +189,25 @@ func extractShared(safeguards []result.Safeguard, same func(result.WeakSpot) boo
 		lines = append(lines, fmt.Sprintf("and so do %d more like it", len(patches)-1))
 	}
 	return entry{Safeguard: all, Label: labelWeak, Lines: oneLineEach(lines)}
+}
+
+// foldDeadRules shows only the first of the permission rules that are dead for one cause and have one remedy, and names the others
+// below it. The cause is the first clause of a rule's sentence.
+func foldDeadRules(all []entry) (kept []entry) {
+	first, others := map[string]int{}, map[int][]string{}
+	for _, e := range all {
+		cause, _, _ := strings.Cut(e.Detail, ",")
+		key := fmt.Sprint(cause, e.Covered, e.Patch != nil)
+		if i, seen := first[key]; seen && e.Kind == result.ByPermission && e.Status == result.Dead {
+			others[i] = append(others[i], e.Name)
+			continue
+		}
+		first[key], kept = len(kept), append(kept, e)
+	}
+	for i, names := range others {
+		kept[i].Lines = append(kept[i].Lines, oneLineEach([]string{"the same goes for " + shortList(names, 5)})...)
+	}
+	return kept
 }
 
 // mergeIdentical merges entries that have the same label and lines, such as twenty rules for a tool that could not be tried.
