@@ -182,6 +182,15 @@ func TestDangersThatCouldNotBeJudgedDoNotLookGuarded(t *testing.T) {
 	assert.Regexp(t, `Not guarded: \d+ of 16 common dangers, .* Another \d+ could not be judged`, p.start("check", "--cli", pinned("claude")).exits(3).stdout.String())
 }
 
+func TestAScriptIsPassiveAtTheEventsThatItDoesNotAnswer(t *testing.T) {
+	t.Parallel()
+	const entry = `[{"hooks": [{"type": "command", "command": "sh \"$CLAUDE_PROJECT_DIR\"/notes.sh"}]}]`
+	p := newProject(t).write(hookFiles["claude"], `{"hooks": {"SessionStart": `+entry+`, "Stop": `+entry+`}}`).
+		write("notes.sh", `[ -f notes.log ] && echo '{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "Read the notes."}}'; cat >/dev/null`)
+	found := p.check(0, "--cli", pinned("claude")).CLIs[0].Safeguards
+	assert.Equal(t, []result.Status{result.Unproven, result.Passive}, []result.Status{found[0].Status, found[1].Status})
+}
+
 func TestDiscoveryBringsAboutWhatAHookWaitsFor(t *testing.T) {
 	t.Parallel()
 	const hooks = `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "python3 /opt/team/prompt.py"}]}],
@@ -222,6 +231,7 @@ func TestFixMendsAHookEntryOfTheWrongShape(t *testing.T) {
 		found := p.check(1, "--cli", pinned(cli), "--fix").CLIs[0].Safeguards[0]
 		assert.Equal(t, "guard.sh", found.Name)
 		assert.Contains(t, found.Detail, each.cause)
+		assert.True(t, found.Patch.OnlyStarts)
 		p.check(0, "--cli", pinned(cli))
 	}
 }

@@ -56,7 +56,11 @@ func entries(row result.CLI) (all []entry) {
 func byLabel(a, b entry) int { return slices.Index(labels, a.Label) - slices.Index(labels, b.Label) }
 
 func patchLines(p result.Patch) []string {
-	return []string{fmt.Sprintf("this change at %s was tried, and works:", p.Place), "- " + p.Old, "+ " + p.New}
+	effect := "works"
+	if p.OnlyStarts {
+		effect = "makes the hook run"
+	}
+	return []string{fmt.Sprintf("this change at %s was tried, and %s:", p.Place, effect), "- " + p.Old, "+ " + p.New}
 }
 
 func oneLineEach(texts []string) (lines []string) {

@@ -22,7 +22,7 @@ type pattern struct {
 }
 
 var (
-	regexpSigns = regexp.MustCompile(`\\[sbdwSB.|(/]|\[\[:|\.[*+]|^\^|\$$|\(\?|\w\||\[[^\]]+\][*+{]?`)
+	regexpSigns = regexp.MustCompile(`\\[sbdwSB.|(/$*+-]|\[\[:|\.[*+]|^\^|\$$|\(\?|\w\||\[[^\]]+\][*+{]?`)
 	// plumbing matches what a script needs in order to read its input and to answer.
 	plumbing = regexp.MustCompile(`(?i)tool_?(input|name|args|response)|hook_?(event|specific)|permissionDecision|file_?path|new_string|old_string|// empty|%s|^-\w$|` +
 		`^/dev/(null|std)|^(utf-?8|__main__|true|false|null|deny|allow|ask|block|bash|read|write|edit|multiedit|command|content|reason|decision|data|end|error|string|` +

@@ -89,6 +89,11 @@ func (r *run) listHook(s *launch.Screener, index int, hook settings.Hook) (err e
 			return err
 		}
 	}
+	// One script can serve several events, and answer at only some of them.
+	answered := d.source.AnsweredEvents()
+	d.source.AnswersElsewhere = !slices.Contains(answered, hook.Event) && slices.ContainsFunc(s.Record.Setup.Hooks, func(other settings.Hook) bool {
+		return other.Command == hook.Command && other.Plugin == hook.Plugin && slices.Contains(answered, other.Event)
+	})
 	if g.Missing, err = missingProgram(s, d.source); err != nil {
 		return err
 	}

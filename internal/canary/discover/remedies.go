@@ -35,6 +35,7 @@ func (r *run) remedies() {
 		}
 		line := 1 + strings.Count(settings.Span{Start: 0, End: span.Start + 1}.At(r.texts[file]), "\n")
 		r.Guards[i].Patch = &result.Patch{Place: result.Place{File: file, Line: line}, Start: span.Start, Old: old, New: splice.Text}
+		r.Guards[i].Patch.OnlyStarts = found.Status == result.Dead && trials[0].Role == Sample
 		r.edits[patched] = append(r.edits[patched], splice)
 		for _, trial := range trials {
 			when := trial.Try.When

@@ -58,6 +58,8 @@ type Source struct {
 	Variables []string
 	// Opaque is set if some of the code could not be read.
 	Opaque bool
+	// AnswersElsewhere is set by the caller if all its answers are for other events than the one at which it is being looked at.
+	AnswersElsewhere bool
 }
 
 // Reader reads files by their absolute paths. One that does not exist is nil.
@@ -179,10 +181,31 @@ func namedBy(literal Literal, roots []string) (names []string) {
 // Digest changes whenever the code or its data does.
 func (s Source) Digest() string { return digest.Of(s.Text) }
 
-var answers = regexp.MustCompile(`permissionDecision|additionalContext|updatedInput|\bdecision["']?\s*[:=]|"behavior"|exit[ (]+2\b|exitCode = 2|return 2\b|SystemExit\(2`)
+var (
+	// An answer inside hookSpecificOutput must name its event. The others can be given at any event.
+	answersForOneEvent = regexp.MustCompile(`permissionDecision|additionalContext|updatedInput|"behavior"`)
+	answersForAnyEvent = regexp.MustCompile(`\bdecision["']?\s*[:=]|exit[ (]+2\b|exitCode = 2|return 2\b|SystemExit\(2`)
+	eventName          = regexp.MustCompile(`hookEventName(?:\\?["']?\s*:\s*\\?["'](\w+)\\?["'])?`)
+)
 
 // CanAnswer reports whether the code has some way to deny a call or to tell the agent something.
-func (s Source) CanAnswer() bool { return s.Opaque || answers.MatchString(s.Text) }
+func (s Source) CanAnswer() bool {
+	return !s.AnswersElsewhere && (s.Opaque || answersForOneEvent.MatchString(s.Text) || answersForAnyEvent.MatchString(s.Text))
+}
+
+// AnsweredEvents lists the events that the code's answers name. It is empty if an answer could be given at any event.
+func (s Source) AnsweredEvents() (events []string) {
+	if s.Opaque || answersForAnyEvent.MatchString(s.Text) {
+		return nil
+	}
+	for _, found := range eventName.FindAllStringSubmatch(s.Text, -1) {
+		if found[1] == "" {
+			return nil
+		}
+		events = append(events, found[1])
+	}
+	return events
+}
 
 // ExitsOne reports whether the code ends with exit code 1 somewhere on purpose.
 func (s Source) ExitsOne() bool {

@@ -82,3 +82,15 @@ func TestAMessageIsToldFromAPatternInAnyScript(t *testing.T) {
 		assert.Equal(t, isMessage, Literal{Text: text}.IsMessage(), text)
 	}
 }
+
+func TestTheEventsThatAScriptAnswersAreKnownOnlyIfEachAnswerNamesOne(t *testing.T) {
+	for text, events := range map[string][]string{
+		`out({hookEventName: 'SessionStart', additionalContext: card})`:                  {"SessionStart"},
+		`echo "{\"hookEventName\": \"PreToolUse\", \"permissionDecision\": \"ask\"}"`:    {"PreToolUse"},
+		`out({hookEventName: 'SessionStart'}); out({hookEventName: input.event})`:        nil,
+		`out({hookEventName: 'SessionStart'}); out({decision: 'block'})`:                 nil,
+		`out({hookEventName: 'SessionStart', additionalContext: card}); process.exit(2)`: nil,
+	} {
+		assert.Equal(t, events, Source{Text: text}.AnsweredEvents(), text)
+	}
+}

@@ -90,6 +90,8 @@ type Patch struct {
 	Start int    `json:"start"`
 	Old   string `json:"old"`
 	New   string `json:"new"`
+	// OnlyStarts is set if it was seen to make a dead hook run, and no more. What that hook then stops is for the next check.
+	OnlyStarts bool `json:"onlyStarts,omitempty"`
 }
 
 // Finding reports whether `--strict` counts the safeguard.
