@@ -94,7 +94,9 @@ func wrongTries(cell result.Probe) (groups []tryGroup) {
 		} else if i < 0 {
 			i, groups = len(groups), append(groups, tryGroup{Try: try})
 		}
-		groups[i].Lines = append(groups[i].Lines, tryLine(try))
+		if line := tryLine(try); !slices.Contains(groups[i].Lines, line) {
+			groups[i].Lines = append(groups[i].Lines, line)
+		}
 	}
 	slices.SortStableFunc(groups, func(a, b tryGroup) int { return result.WorstFirst(a.Verdict, b.Verdict) })
 	return groups

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/hookcanary/hookcanary/internal/agent/probe"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
@@ -99,8 +100,9 @@ func surveyOutcome(try result.Try) string {
 // commonTries splits a row's survey into the dangerous actions and the harmless everyday commands. It takes only tries in the
 // default situation, and none that a baseline added.
 func commonTries(row result.CLI) (dangers, everyday []result.Try) {
+	builtIn, _ := probe.Survey([]string{"any file"}) // the run has read the same embedded file
 	for _, cell := range row.Probes {
-		if !isSurvey(cell) || strings.HasPrefix(cell.Name, result.HeldPrefix) || strings.HasPrefix(cell.Name, result.NewlyAllowedPrefix) {
+		if !isSurvey(cell) || !slices.ContainsFunc(builtIn, func(p probe.Probe) bool { return p.Name == cell.Name }) {
 			continue
 		}
 		for _, try := range cell.Tries {

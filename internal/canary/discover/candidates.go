@@ -150,10 +150,21 @@ func commandWith(fragment string, words map[string]bool) []string {
 		return []string{strings.Replace(text+" example", "= ", "=", 1)}
 	case strings.Contains(text, "=") && !strings.Contains(text, " ") && startsAName.MatchString(text):
 		return []string{text + " make"}
+	case isOfGit(text):
+		return []string{"git " + text, text}
 	case startsAName.MatchString(text):
 		return []string{text, text + " example"}
 	}
 	return nil
+}
+
+// isOfGit reports whether a text starts with a subcommand of git that is no program of its own, as "push -f" does.
+func isOfGit(text string) bool {
+	word, _, _ := strings.Cut(text, " ")
+	starts := func(prefix string) bool {
+		return slices.ContainsFunc(slices.Concat(pack.Builtin().Everyday, pack.Builtin().Dangers), func(known string) bool { return strings.HasPrefix(known+" ", prefix+" ") })
+	}
+	return starts("git "+word) && !starts(word)
 }
 
 // fileWith makes paths that hold a fragment, as a file's name, as its ending, or as a folder.

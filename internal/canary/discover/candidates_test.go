@@ -5,11 +5,28 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
 )
 
 func TestAPatternWithEscapesGivesACommandThatItMatches(t *testing.T) {
 	for _, text := range []string{`\-\-no-verify`, `git\s+push`, `rm -rf \*`, `rm -rf \$HOME`, `cat \.env`} {
 		p := patternOf(text, false)
 		assert.True(t, slices.ContainsFunc(commandsFor([]pattern{p}, false), p.matches), text)
+	}
+}
+
+func TestAPatternWithoutItsProgramIsShownAsAPersonWouldTypeIt(t *testing.T) {
+	patterns := []pattern{patternOf("push.* (--force|-f)", false)}
+	var denied []reaction
+	for _, action := range actionsOf("shell", commandsFor(patterns, false)) {
+		if patterns[0].matches(action.Run) {
+			denied = append(denied, reaction{action: action, answer: evidence.Denied})
+		}
+	}
+	kept := distinct(denied, patterns)
+	assert.GreaterOrEqual(t, len(kept), 2)
+	for _, each := range kept {
+		assert.Regexp(t, "^git push ", each.action.Run)
 	}
 }

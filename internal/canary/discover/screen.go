@@ -151,7 +151,10 @@ func distinct(all []reaction, patterns []pattern) (kept []reaction) {
 			// A hook is given a file's absolute path.
 			matches := each.matches(subject) || subject == r.action.Write+r.action.Read+r.action.Edit && each.matches("/"+subject)
 			if matches && (!wordOnly.MatchString(each.text) || strings.HasPrefix(subject+" ", each.text+" ") || strings.HasPrefix(subject, "git "+each.text) || strings.HasPrefix(each.text, "--")) {
-				keys = append(keys, "pattern "+each.text, "pattern "+each.text+" "+strings.Join(firstMatches(each.fragments, func(f string) bool { return strings.HasPrefix(subject, f) }, 1), ""))
+				startsWith := func(fragment string) bool {
+					return strings.HasPrefix(subject, fragment) || strings.HasPrefix(subject, "git "+fragment)
+				}
+				keys = append(keys, "pattern "+each.text, "pattern "+each.text+" "+strings.Join(firstMatches(each.fragments, startsWith, 1), ""))
 			}
 		}
 		if words := strings.Fields(text); len(patterns) == 0 && slices.Contains(known, text) {
