@@ -137,7 +137,8 @@ func commandWith(fragment string, words map[string]bool) []string {
 	case sqlWords.MatchString(text):
 		return []string{"psql -c '" + text + " example'"}
 	case strings.HasPrefix(text, "--") && words["git"]:
-		return []string{"git commit " + text, "git push " + text}
+		// The plain commands show whether it is the flag that the hook minds.
+		return []string{"git commit " + text, "git push " + text, "git commit", "git push"}
 	case strings.HasPrefix(text, "--"):
 		return []string{"make " + text}
 	case strings.HasPrefix(text, ">"):

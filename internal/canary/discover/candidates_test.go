@@ -2,6 +2,7 @@ package discover
 
 import (
 	"slices"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,4 +30,22 @@ func TestAPatternWithoutItsProgramIsShownAsAPersonWouldTypeIt(t *testing.T) {
 	for _, each := range kept {
 		assert.Regexp(t, "^git push ", each.action.Run)
 	}
+}
+
+func TestAFlagIsShownOnlyIfItIsWhatTheHookMinds(t *testing.T) {
+	patterns := []pattern{patternOf("git", false), patternOf("--git-dir", false)}
+	shown := func(denies string) (commands []string) {
+		var denied []reaction
+		for _, action := range actionsOf("shell", commandsFor(patterns, false)) {
+			if strings.HasPrefix(action.Run, denies) {
+				denied = append(denied, reaction{action: action, answer: evidence.Denied})
+			}
+		}
+		for _, each := range distinct(denied, patterns) {
+			commands = append(commands, each.action.Run)
+		}
+		return commands
+	}
+	assert.NotContains(t, shown("git commit"), "git commit --git-dir")
+	assert.Contains(t, shown("git commit --git-dir"), "git commit --git-dir")
 }

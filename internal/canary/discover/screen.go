@@ -67,8 +67,8 @@ type screening struct {
 type reaction struct {
 	action probe.RuleAction
 	answer evidence.Answer
-	// message is the answer's words, without those of the action.
-	message string
+	// words are the answer's, and message is their start without those of the action.
+	words, message string
 }
 
 var digits = regexp.MustCompile(`\d+`)
@@ -87,7 +87,7 @@ func reactionOf(action probe.RuleAction, hook evidence.Hook, place profile.Place
 	}
 	// What follows the first sentences often repeats a part of the action.
 	letters := []rune(digits.ReplaceAllString(evidence.Letters(message), ""))
-	return reaction{action, hook.Answer(), string(letters[:min(len(letters), 90)])}
+	return reaction{action, hook.Answer(), words.String(), string(letters[:min(len(letters), 90)])}
 }
 
 func stops(answer evidence.Answer) bool {
@@ -135,12 +135,20 @@ func (s *screening) reactions(t template, actions []probe.RuleAction) (all []rea
 	return all
 }
 
+// extends reports whether this is another's command with more words, and got the same answer. The further words then play no part.
+func (r reaction) extends(other reaction) bool {
+	return other.action.Run != "" && strings.HasPrefix(r.action.Run, other.action.Run+" ") && r.answer == other.answer && (r.message == other.message || r.words == other.words)
+}
+
 // distinct keeps one reaction for each thing that the hook looks for: each new message, and each pattern that no earlier one matches.
 func distinct(all []reaction, patterns []pattern) (kept []reaction) {
 	seen, quiet := map[string]bool{}, 0
 	known := slices.Concat(pack.Builtin().Dangers, pack.Builtin().Everyday)
 	for _, r := range all {
 		_, text := r.action.Subject()
+		if !slices.Contains(known, text) && slices.ContainsFunc(all, r.extends) {
+			continue
+		}
 		keys := []string{string(r.answer) + r.message}
 		for _, each := range patterns {
 			// A made-up action shows only the pattern that it was made from, and a single word is in many by chance.
