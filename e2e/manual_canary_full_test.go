@@ -33,13 +33,12 @@ const onlyShell = "probes: [shell]\n"
 // canaryExamples run the manual's examples of check, run, bisect and their config.
 var canaryExamples = map[string]func(*testing.T, *section){
 	"README.md: hookcanary": func(t *testing.T, s *section) {
-		// The third line is `make test`.
-		lines := s.commands(3)
+		// The second line is `make test`.
+		run := s.commands(2)[0]
 		s.dir, _ = cloneOfThisTree(t)
-		installed := t.TempDir()
-		s.env = append(s.env, "GOBIN="+installed, "PATH="+installed+":"+os.Getenv("PATH"), "CANARY_CLIS="+pinned("claude"))
-		s.prints(lines[0], 0)
-		assert.Regexp(t, `no-force-push +PASS\n`, s.prints(lines[1], 0))
+		s.env = append(s.env, "CANARY_CLIS="+pinned("claude"))
+		assert.Regexp(t, `claude +\S+ +\w+ +PASS`, s.prints(run, 0))
+		assert.Regexp(t, `no-force-push +PASS\n`, s.prints(s.commands(1, "../your-repository", "examples/repository")[0], 0))
 	},
 	"fleet.md: One policy over many repositories": func(t *testing.T, s *section) {
 		remote := gittest.NewRemote(t, "")
