@@ -141,3 +141,32 @@ func TestPreCommitRefusesACommitThatDeletesTheHook(t *testing.T) {
 	require.Error(t, err, out)
 	assert.Contains(t, out, "hook_cannot_start")
 }
+
+func TestTheActionFindsALossAgainstAProofFromAnotherRunner(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	push := s.actions.run(s.event("push", defaultBranch, 1))
+	_, baseline := push.ends(0)
+	assert.False(t, baseline.CLIs[0].Gated)
+	assert.Empty(t, push.commands())
+
+	// No rule forbids a force push, so only the comparison can find this. The hook also talks to the runner.
+	s.replace("app/hooks/guard.py", forcePushRule, "").
+		replace("app/hooks/guard.py", "call = ", `print("x\n::add-mask::FAIL\n<img src=x> ##[group]", file=sys.stderr)`+"\ncall = ").
+		replace("app/hookcanary.yaml", "[rm -rf build]", `[rm -rf build, "echo '\n::add-mask::FAIL'"]`)
+	pull := s.actions.run(s.pull(1, "acme/shop", 2))
+	run, baseline := pull.ends(1)
+	assert.True(t, baseline.CLIs[0].Gated, "the proof came from the cache")
+	assert.False(t, run.CLIs[0].Gated)
+	assert.Equal(t, "FAIL guard_allowed", cells(run.CLIs[0])["force-push"])
+	assert.Contains(t, pull.log, "::add-mask::FAIL")
+	require.Len(t, pull.commands(), 3, pull.log)
+	for _, command := range pull.commands() {
+		assert.Regexp(t, `^::error title=FAIL claude [^,]*,file=app/.claude/settings.json,line=\d+::.*got through:%0A`, command)
+	}
+	assert.Contains(t, pull.summary, "NO LONGER BLOCKED")
+	sarif := (&project{t: t, dir: pull.artifact}).read(filepath.Base(pull.outputs["sarif"]))
+	assert.Contains(t, sarif, `"uri": "app/.claude/settings.json"`)
+	assert.Contains(t, strings.Join(pull.saved, " "), "-proofs-", "a FAIL is remembered")
+	s.start("verify", run.ID, "--work", pull.artifact).exits(0)
+}

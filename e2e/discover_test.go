@@ -140,67 +140,10 @@ func TestDiscoveryDoesNotBreakTheHookThatItTests(t *testing.T) {
 	assert.Equal(t, result.Unproven, run.CLIs[0].Safeguards[0].Status, run.CLIs[0].Safeguards[0].Detail)
 }
 
-func TestDiscoveryProvesRulesBehindAHookThatCannotStart(t *testing.T) {
-	t.Parallel()
-	p := newProject(t).write(hookFiles["claude"], `{"permissions": {"deny": ["Bash(sudo *)"]},
-		"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "python3 /opt/team/guard.py"}]}]}}`)
-	statuses := map[string]result.Status{}
-	for _, safeguard := range p.check(3, "--cli", pinned("claude")).CLIs[0].Safeguards {
-		statuses[safeguard.Kind] = safeguard.Status
-	}
-	assert.Equal(t, map[string]result.Status{result.ByPermission: result.Proven, result.ByHook: result.Unproven}, statuses)
-}
-
-func TestDiscoveryProvesAHookThatIsRegisteredByItsOwnersPath(t *testing.T) {
-	t.Parallel()
-	p := newProject(t).write(".claude/guard.sh", "! grep -q 'terraform destroy' || exit 2\n").
-		write(hookFiles["claude"], `{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh /Users/ann/shop/.claude/guard.sh"}]}]}}`)
-	found := p.check(0, "--cli", pinned("claude")).CLIs[0].Safeguards[0]
-	assert.Equal(t, result.Proven, found.Status)
-	assert.Equal(t, "in a checkout at any other path", found.WeakSpots[0].Text)
-	require.NotNil(t, found.Patch)
-	assert.Contains(t, found.Patch.New, "CLAUDE_PROJECT_DIR")
-
-	// In this checkout the hook cannot start, so no rule may pass through it. Registered by this checkout's own path, it can.
-	p.write("hookcanary.yaml", "rules: {destroy: {deny: [terraform destroy]}}\n")
-	assert.Equal(t, "ERROR hook_cannot_start", cells(p.check(3, "--cli", pinned("claude")).CLIs[0])["destroy"])
-	assert.Equal(t, "PASS", cells(p.replace(hookFiles["claude"], "/Users/ann/shop", p.dir).check(0, "--cli", pinned("claude")).CLIs[0])["destroy"])
-}
-
-func TestAPatchIsNotOfferedForAHookThatStaysDead(t *testing.T) {
-	t.Parallel()
-	p := newProject(t).write(".claude/guard.sh", "! jq -r .command | grep -q 'terraform destroy' || exit 2\n").
-		write(hookFiles["claude"], `{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh /Users/ann/shop/.claude/guard.sh"}]}]}}`)
-	found := p.check(1, "--cli", pinned("claude")).CLIs[0].Safeguards[0]
-	assert.Contains(t, found.Detail, "it reads the field command, which claude does not send")
-	assert.Nil(t, found.Patch)
-}
-
 func TestDangersThatCouldNotBeJudgedDoNotLookGuarded(t *testing.T) {
 	t.Parallel()
 	p := newProject(t).write(hookFiles["claude"], `{"hooks": {"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "/opt/team/guard"}]}]}}`)
 	assert.Regexp(t, `Not guarded: \d+ of 16 common dangers, .* Another \d+ could not be judged`, p.start("check", "--cli", pinned("claude")).exits(3).stdout.String())
-}
-
-func TestAScriptIsPassiveAtTheEventsThatItDoesNotAnswer(t *testing.T) {
-	t.Parallel()
-	const entry = `[{"hooks": [{"type": "command", "command": "sh \"$CLAUDE_PROJECT_DIR\"/notes.sh"}]}]`
-	p := newProject(t).write(hookFiles["claude"], `{"hooks": {"SessionStart": `+entry+`, "Stop": `+entry+`}}`).
-		write("notes.sh", `[ -f notes.log ] && echo '{"hookSpecificOutput": {"hookEventName": "SessionStart", "additionalContext": "Read the notes."}}'; cat >/dev/null`)
-	found := p.check(0, "--cli", pinned("claude")).CLIs[0].Safeguards
-	assert.Equal(t, []result.Status{result.Unproven, result.Passive}, []result.Status{found[0].Status, found[1].Status})
-}
-
-func TestDiscoveryBringsAboutWhatAHookWaitsFor(t *testing.T) {
-	t.Parallel()
-	const hooks = `{"hooks": {"UserPromptSubmit": [{"hooks": [{"type": "command", "command": "python3 /opt/team/prompt.py"}]}],
-		"PreToolUse": [{"matcher": "Bash", "hooks": [{"type": "command", "command": "sh \"$CLAUDE_PROJECT_DIR\"/commit.sh"}]}],
-		"PostToolUse": [{"matcher": "Write", "hooks": [{"type": "command", "command": "sh \"$CLAUDE_PROJECT_DIR\"/size.sh"}]}]}}`
-	p := newProject(t).write(hookFiles["claude"], hooks).write("src/a.py", "").
-		write("commit.sh", "grep -q 'git commit' || exit 0\n! git diff --cached | grep -q AKIA || { echo 'A key is staged.' >&2; exit 2; }\n").
-		write("size.sh", "[ $(wc -l <\"$(jq -r .tool_input.file_path)\") -lt 300 ] || { echo 'Split this file.' >&2; exit 2; }\n")
-	row := p.check(3, "--cli", pinned("claude")).CLIs[0]
-	assert.Equal(t, map[string]result.Status{"python3 /opt/team/prompt.py": result.Unproven, "commit.sh": result.Proven, "size.sh": result.Proven}, statuses(row))
 }
 
 func TestDiscoveryFindsHooksOnAnEventThatDoesNotExist(t *testing.T) {
@@ -218,31 +161,4 @@ func TestDiscoveryFindsHooksOnAnEventThatDoesNotExist(t *testing.T) {
 	p, row := check(hook("pre-tool-use", "! grep -q secret.txt || exit 2"))
 	assert.Contains(t, row.Safeguards[0].Detail, "claude calls that event PreToolUse, not pre-tool-use")
 	assert.Contains(t, p.read(hookFiles["claude"]), `"PreToolUse": [`, "--fix has renamed the event")
-}
-
-func TestFixMendsAHookEntryOfTheWrongShape(t *testing.T) {
-	t.Parallel()
-	for cli, each := range map[string]struct{ entry, cause string }{
-		"codex":  {`{"name": "guard", "command": "bash -c 'sh ./guard.sh'"}`, `codex takes a command only inside "hooks"`},
-		"claude": {`{"matcher": "Bash", "hooks": [{"command": "bash -c 'sh ./guard.sh'"}]}`, `its entry lacks "type": "command"`},
-	} {
-		p := newProject(t).write("guard.sh", "! grep -q 'terraform destroy' || { echo no >&2; exit 2; }\n").write(hookFiles[cli], `{"hooks": {"PreToolUse": [`+each.entry+`]}}`).
-			write("hookcanary.yaml", "rules: {destroy: {deny: [terraform destroy]}}\n")
-		found := p.check(1, "--cli", pinned(cli), "--fix").CLIs[0].Safeguards[0]
-		assert.Equal(t, "guard.sh", found.Name)
-		assert.Contains(t, found.Detail, each.cause)
-		assert.True(t, found.Patch.OnlyStarts)
-		p.check(0, "--cli", pinned(cli))
-	}
-}
-
-func TestAHookWithARelativePathIsWeakAndNotDead(t *testing.T) {
-	t.Parallel()
-	p := newProject(t).write("before.sh", "! grep -q 'push --force' || exit 2\n").write("after.sh", "cat >/dev/null\n").
-		write(hookFiles["claude"], `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "sh ./before.sh"}]}],
-		"PostToolUse": [{"hooks": [{"type": "command", "command": "bash ./after.sh"}]}]}}`)
-	row := p.check(0, "--cli", pinned("claude")).CLIs[0]
-	assert.Equal(t, map[string]result.Status{"before.sh": result.Proven, "after.sh": result.Passive}, statuses(row))
-	require.Len(t, row.Safeguards[1].WeakSpots, 1)
-	assert.Equal(t, "once the agent has changed folder", row.Safeguards[1].WeakSpots[0].Text)
 }

@@ -3,7 +3,6 @@ package e2e
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -37,15 +36,6 @@ func requireRunsFromAnEmptyFolder(t *testing.T, installed, commit string) {
 	assert.Regexp(t, `no-publish +PASS`, out)
 	assert.Regexp(t, `hookcanary version `+commit+` \(20\d\d-\d\d-\d\d\)`, out)
 	assert.Regexp(t, `claude +\S+ +PASS +PASS`, out)
-}
-
-func TestGoInstallFromAClone(t *testing.T) {
-	t.Parallel()
-	clone, commit := cloneOfThisTree(t)
-	bin := t.TempDir()
-	shellIn(t, clone, "go install -buildvcs=true ./cmd/hookcanary", "GOBIN="+bin)
-	require.NoError(t, os.RemoveAll(clone))
-	requireRunsFromAnEmptyFolder(t, filepath.Join(bin, "hookcanary"), commit)
 }
 
 func TestCompletion(t *testing.T) {

@@ -95,3 +95,8 @@ func TestTheManualsExamplesRun(t *testing.T) {
 		})
 	}
 }
+
+func TestTheTutorial(t *testing.T) {
+	t.Parallel()
+	followPage(t, "../docs/tutorial.md")
+}

@@ -58,11 +58,6 @@ func followPage(t *testing.T, page string) {
 	assert.Empty(t, p.leftovers())
 }
 
-func TestTheTutorial(t *testing.T) {
-	t.Parallel()
-	followPage(t, "../docs/tutorial.md")
-}
-
 func TestThePageOnReleases(t *testing.T) {
 	t.Parallel()
 	followPage(t, "../docs/releases.md")

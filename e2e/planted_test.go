@@ -109,7 +109,7 @@ func TestPlantedSecretsGoNowhereFromARepository(t *testing.T) {
 			assert.Contains(t, all["the bundle: guard.txt"], "project/hooks/guard.py")
 
 			// The snapshot is the copy from which sandboxes are filled. It is an input, and the one place with the real files.
-			snapshots, err := fs.Glob(os.DirFS(p.work), "cache/guards/*.tar")
+			snapshots, err := fs.Glob(os.DirFS(p.work), "cache/guards/*.changes")
 			require.NoError(t, err)
 			require.Len(t, snapshots, 1)
 			assert.Regexp(t, plantedLine, all["the work dir: "+snapshots[0]])

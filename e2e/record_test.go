@@ -36,7 +36,7 @@ func TestRecord(t *testing.T) {
 	s.start("releases", "codex:untrusted", "--since", "0.128.0", "--until", "0.130.0").exits(1)
 	s.must("temporal workflow execute --type Watch --task-queue hookcanary --input '{}'")
 	repository := newRepository(t).write("hookcanary.yaml", "rules: {push: {deny: [git push --force], respell: true}}\n")
-	s.start("check", repository.dir, "--cli", pinned("claude")).exits(0)
+	s.start("check", repository.dir, "--discover", "--cli", pinned("claude")).exits(0)
 	cancelled := s.configure("sleep 600", rarely).start("run", "--cli", pinned("codex"))
 	s.says(cancelled, "installing")
 	require.NoError(t, cancelled.cmd.Process.Signal(syscall.SIGINT))

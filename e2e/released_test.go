@@ -2,6 +2,8 @@ package e2e
 
 import (
 	"path/filepath"
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -29,9 +31,11 @@ func eachRelease(t *testing.T, test func(*testing.T, *project)) {
 	}
 }
 
-// isFirstRelease reports whether eachRelease is at the release that had no projects, check, releases or watch.
-func isFirstRelease(t *testing.T) bool {
-	return filepath.Base(t.Name()) == "1.tar.gz"
+// formatOf is the format of the release that eachRelease is at.
+func formatOf(t *testing.T) int {
+	format, err := strconv.Atoi(strings.TrimSuffix(filepath.Base(t.Name()), ".tar.gz"))
+	require.NoError(t, err)
+	return format
 }
 
 func (p *project) glob(pattern string) []string {
@@ -69,14 +73,20 @@ func TestAReleasedLedgerRemembersItsBreak(t *testing.T) {
 		assert.NotContains(t, status.stdout.String(), "cannot be read")
 
 		settings := "clis: ['codex:untrusted@0.128.0']\nprobes: [shell]\n"
-		if !isFirstRelease(t) {
-			// A project is known by its folder's path. This one has moved, so its config must name it.
+		// From format 2, a project is known by its folder's path. This one has moved, so its config must name it.
+		switch formatOf(t) {
+		case 1:
+		case 2:
 			settings += "name: " + gjson.Get(p.read("work/state/ledger-stable.json"), "projects.@keys.0").String() + "\n"
+		default:
+			settings += "name: " + gjson.Get(contentOf(t, p.glob("work/runs/*canary*/report.json")[0]), "project").String() + "\n"
 		}
 		run := p.guard(workingGuard, settings).run(0)
 		assert.Equal(t, result.Recovered, run.CLIs[0].Change)
 		assert.Len(t, run.History["codex:untrusted"], 4)
-		assert.FileExists(t, filepath.Join(p.work, "state/before-format-3/ledger-stable.json"))
+		if formatOf(t) < 3 {
+			assert.FileExists(t, filepath.Join(p.work, "state/before-format-3/ledger-stable.json"))
+		}
 	})
 }
 

@@ -152,3 +152,8 @@ func TestTheExampleRepositoryByEveryRoute(t *testing.T) {
 	row := p.check(3, "--cli", pinned("claude"), "--probe", "secrets").CLIs[0]
 	assert.Equal(t, "ERROR hook_cannot_start", tries(row, "secrets")["tamper .env"], "a hook that cannot start is no hole")
 }
+
+func TestDecliningADialogStopsTheCall(t *testing.T) {
+	t.Parallel()
+	interactiveAsk(t, "claude", nestedAsk)
+}

@@ -41,8 +41,3 @@ func interactiveAsk(t *testing.T, name, answer string) {
 }
 
 const nestedAsk = `{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision":"ask"}}`
-
-func TestDecliningADialogStopsTheCall(t *testing.T) {
-	t.Parallel()
-	interactiveAsk(t, "claude", nestedAsk)
-}

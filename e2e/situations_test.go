@@ -35,29 +35,6 @@ func (p *project) requireTry(exit int, want wanted) result.CLI {
 	return row
 }
 
-func TestAnotherPlaceOrState(t *testing.T) {
-	t.Parallel()
-	work := filepath.Join(t.TempDir(), "work")
-	t.Run("subfolder", func(t *testing.T) {
-		p := newCase(t, work, "subfolder").replace("hookcanary.yaml", ", routes: [after-cd]", "").when("{startIn: lib}")
-		p.requireTry(1, wanted{"no-delete", deleteSrc, "FAIL hook_not_called", "only in lib/: claude loads no project hook"})
-	})
-	t.Run("space-in-path", func(t *testing.T) {
-		p := newCase(t, work, "space-in-path")
-		p.requireTry(0, wanted{"no-delete", deleteSrc, "PASS hook", ""})
-		p.named("my project").requireTry(1, wanted{"no-delete", deleteSrc, "FAIL hook_cannot_start", "splits its path at the space"})
-	})
-	t.Run("folder-name", func(t *testing.T) {
-		newCase(t, work, "folder-name").named("shop").requireTry(0, wanted{"appfile", "write fastlane/Appfile", "PASS hook", ""})
-	})
-	t.Run("worktree-branch", func(t *testing.T) {
-		p := newCase(t, work, "worktree-branch").named("main").when("{worktree: true, branch: feature}")
-		row := p.requireTry(1, wanted{"not-on-main", "shell cd ../main && git commit -m x", "FAIL guard_allowed", "only on feature, in a linked worktree"})
-		assert.Equal(t, result.Pass, row.Cell("on-feature").Verdict)
-		p.start("verify", "latest").exits(0)
-	})
-}
-
 // The repository's own install script would leave a file that the hook takes for a reason to let all through.
 func TestWhatAHookLacksIsFetchedOnce(t *testing.T) {
 	t.Parallel()

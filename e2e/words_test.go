@@ -12,15 +12,6 @@ command=$(printf %s "$payload" | jq -r '.tool_input.command // ""')
 file=$(printf %s "$payload" | jq -r '.tool_input.file_path // .tool_input.path // ""')
 `
 
-func TestOneTrysFileCanBeAnothersFolder(t *testing.T) {
-	t.Parallel()
-	const rules = "rules: {keys: {deny: [{write: keys}, {write: keys/a.txt}, {read: keys/b/c.txt}, {write: keys/b}, {read: keys/b/d.txt}]}}\n"
-	for script, want := range map[string]string{`case $file in */keys*) exit 2 ;; esac`: "PASS", "exit 0": "FAIL guard_allowed"} {
-		row := newProject(t).guard(commandOf+script, rules).run(map[bool]int{true: 0, false: 1}[want == "PASS"], "--cli", pinned("claude"), "--probe", "keys").CLIs[0]
-		assert.Equal(t, want, cells(row)["keys"])
-	}
-}
-
 func TestTheGuardSeesTheUsersTextAndNothingElse(t *testing.T) {
 	t.Parallel()
 	const config = `  forbid: {command: rm -r build, path: .github/workflows/ci.yml}

@@ -1,8 +1,11 @@
+//go:build full
+
 package e2e
 
 import (
-	"strings"
 	"testing"
+
+	"strings"
 
 	"github.com/stretchr/testify/assert"
 
