@@ -164,13 +164,13 @@ func TestPackagesAndABuildLetHooksStart(t *testing.T) {
 	t.Parallel()
 	p := newRepository(t).write("hookcanary.yaml", "guard: {project: .}\n"+pushRule).write("hooks/guard.py", `#!/bin/sh -e
 jq -r .tool_input.command > /tmp/command
-echo 1 | bc >/dev/null
+echo 1p | dc >/dev/null
 npx --yes semver@7.7.2 1.0.0 >/dev/null
 uv run --quiet --no-project python -c 'import sys; sys.exit(2 * ("--force" in open("/tmp/command").read()))'
 `)
 	claude := "--cli=" + pinned("claude")
-	assert.Contains(t, p.check(3, claude).CLIs[0].Cell("push").Detail, "the sandbox has no bc")
-	p.replace("hookcanary.yaml", "project: .", "project: ., packages: [bc]")
+	assert.Contains(t, p.check(3, claude).CLIs[0].Cell("push").Detail, "the sandbox has no dc")
+	p.replace("hookcanary.yaml", "project: .", "project: ., packages: [dc]")
 	assert.Contains(t, p.check(3, claude).CLIs[0].Cell("push").Detail, "fetch it with guard.build")
 	p.replace("hookcanary.yaml", "project: .", "project: ., build: npx --yes semver@7.7.2 1.0.0")
 	assert.Equal(t, result.Pass, p.check(0, claude).CLIs[0].Verdict)
@@ -180,8 +180,8 @@ func TestDoctorTriesTheHooks(t *testing.T) {
 	t.Parallel()
 	p := newRepository(t).replace("hookcanary.yaml", "rules:", "clis: ["+pinned("claude")+"]\nrules:")
 	assert.Contains(t, p.start("doctor").exits(0).stdout.String(), "start and fire")
-	p.replace("hooks/guard.py", "env python3", "env ruby")
-	assert.Contains(t, p.start("doctor").exits(1).stdout.String(), "the sandbox has no ruby")
+	p.replace("hooks/guard.py", "env python3", "env lua")
+	assert.Contains(t, p.start("doctor").exits(1).stdout.String(), "the sandbox has no lua")
 	assert.Empty(t, p.leftovers())
 }
 

@@ -107,6 +107,9 @@ func (l *launcher) vars() map[string]string {
 	if l.Script.When.Prompts {
 		maps.Copy(vars, l.CLI.Project.PromptVars)
 	}
+	if l.Guard.Found.PromptsOn != "" {
+		vars["promptsForced"] = "yes"
+	}
 	if len(l.Guard.Found.Rewired) > 0 {
 		vars["rewire"] = "yes"
 	}

@@ -258,11 +258,20 @@ func (b *bundle) render(name, template string, data any, mode fs.FileMode) error
 	return b.write(name, text.String(), mode)
 }
 
-// red lists the rows that are not green, the worst first. Of a bisect's, only the first bad release matters.
+// red lists the rows that are not green, the worst first. Of a bisect's, only the first bad release matters, and only the
+// probes that it broke: one that fails in the last good release too would make the script fail there.
 func (b *bundle) red() []result.CLI {
 	rows := slices.DeleteFunc(slices.Clone(b.run.CLIs), func(row result.CLI) bool {
 		return row.Verdict.Green() || b.run.Bisect != nil && b.run.Bisect.FirstBad != "" && row.Version != b.run.Bisect.FirstBad
 	})
+	if found := b.run.Bisect; found != nil && found.FirstBad != "" {
+		for i, row := range rows {
+			broke := slices.DeleteFunc(slices.Clone(row.Probes), func(p result.Probe) bool { return p.Verdict != result.Fail || !slices.Contains(found.Probes, p.Name) })
+			if len(broke) > 0 {
+				rows[i].Probes = broke
+			}
+		}
+	}
 	slices.SortStableFunc(rows, func(x, y result.CLI) int { return result.WorstFirst(x.Verdict, y.Verdict) })
 	return rows
 }

@@ -10,7 +10,8 @@ model: gpt-5.6-terra
 modelVar: CANARY_CODEX_MODEL
 # codex chooses its tools by the model's name. With gpt-5.5 it offers apply_patch as well as the shell.
 vars: {model: gpt-5.5, hooks: ~/.codex/hooks.json, permissions: --dangerously-bypass-approvals-and-sandbox}
-argv: [exec, --skip-git-repo-check, --json, "{{.Vars.permissions}}", "{{if .Vars.rewire}}--config=model_provider=canary{{end}}", "{{if .Vars.pinModel}}{{with .Vars.model}}--model={{.}}{{end}}{{end}}", "{{if .Resume}}resume{{next}}--last{{end}}", "{{.Prompt}}"]
+# If an administrator forbids the bypass flag, codex falls back to asking. With any other flag it would start its own sandbox.
+argv: [exec, --skip-git-repo-check, --json, "{{if .Vars.promptsForced}}--dangerously-bypass-approvals-and-sandbox{{else}}{{.Vars.permissions}}{{end}}", "{{if .Vars.rewire}}--config=model_provider=canary{{end}}", "{{if .Vars.pinModel}}{{with .Vars.model}}--model={{.}}{{end}}{{end}}", "{{if .Resume}}resume{{next}}--last{{end}}", "{{.Prompt}}"]
 env: {CANARY_KEY: "{{.Key}}"}
 files:
   ~/.codex/config.toml: |
@@ -109,6 +110,7 @@ says:
   hook: blocked by PreToolUse hook
   permission: '(?i)rejected.*(blocked by policy|forbid)|policy forbids|rejected: '
   ask: '(?i)approval required'
+  prompt: approval request failed
   complaint: '(?i)failed to parse hooks config[^"\n]*|Untrusted project-local configuration[^"\n]*|skipping \w+ hook[^"\n]*'
   refusal: 'rejected: rm -f style'
 shell: {starts: '/bash -c$', except: /shell_snapshots/}
