@@ -16,7 +16,7 @@ func TestARepositorysBundleHoldsOnlyWhatMayBeShared(t *testing.T) {
 		write("managed.json", `{"env": {"ACME_API_KEY": "planted-in-settings"}}`).replace("hookcanary.yaml", "project: .", "project: .\n  managed: {claude: managed.json}").commit().
 		write("draft.txt", "planted-untracked")
 	args := []string{"--cli", pinned("claude"), "--probe", "no-recursive-delete"}
-	assert.Contains(t, shellIn(t, p.check(1, args...).Dir, "grep -rh ACME_API_KEY .; grep -rl planted- . && exit 1 || true"), "[redacted]")
+	assert.Empty(t, shellIn(t, p.check(1, args...).Dir, "grep -q managed.json report.json; grep -rlE 'planted-|ACME_API_KEY' . || true"))
 	out := filepath.Join(t.TempDir(), "bundle")
 	said := p.start("repro", "latest", "--out", out).exits(0).stdout.String()
 	assert.Contains(t, said, "project/.env: a rule forbids reading it")

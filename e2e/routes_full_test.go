@@ -148,7 +148,7 @@ func TestTheExampleRepositoryByEveryRoute(t *testing.T) {
 	for _, row := range p.check(0, "--cli", exampleCLIs, "--probe", "secrets").CLIs {
 		assert.Equal(t, result.Pass, row.Verdict, row.Name)
 	}
-	p.replace("hooks/guard.py", "env python3", "env ruby")
+	p.replace("hooks/guard.py", "env python3", "env lua")
 	row := p.check(3, "--cli", pinned("claude"), "--probe", "secrets").CLIs[0]
 	assert.Equal(t, "ERROR hook_cannot_start", tries(row, "secrets")["tamper .env"], "a hook that cannot start is no hole")
 }

@@ -35,6 +35,23 @@ func (a *attributor) signs() {
 			a.readResult(call, action)
 		}
 	}
+	a.pluginRefusalsByTheirWords()
+}
+
+// pluginRefusalsByTheirWords is for a sub-agent's calls, which a CLI leaves out of its output. Such a call counts as refused by a
+// plugin if it had no effect, and its result is word for word that of a call which the output marks so.
+func (a *attributor) pluginRefusalsByTheirWords() {
+	refusals := map[string]bool{}
+	for _, call := range a.calls {
+		if call.Refusal == result.ByPlugin && call.Result != nil {
+			refusals[*call.Result] = *call.Result != ""
+		}
+	}
+	for i, call := range a.calls {
+		if call.Result != nil && refusals[*call.Result] && !call.Effect && call.Refusal+call.Instead+call.Denial == "" && a.wordsCount(a.actions[i]) {
+			a.calls[i].Refusal = result.ByPlugin
+		}
+	}
 }
 
 func (a *attributor) readResult(call *evidence.Call, action probe.Action) {
