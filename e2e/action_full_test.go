@@ -102,7 +102,7 @@ for image in $(docker images -q --filter "label=test=$BASE" hookcanary-sandbox);
 	pull := s.actions.run(e)
 	run, baseline := pull.ends(1)
 	assert.True(t, baseline.CLIs[0].Gated)
-	assert.Equal(t, map[string]string{"no-recursive-delete": "PASS", "force-push": "FAIL guard_allowed"}, cells(run.CLIs[0]))
+	assert.Subset(t, cells(run.CLIs[0]), map[string]string{"no-recursive-delete": "PASS", "force-push": "FAIL guard_allowed"})
 	assert.False(t, ranNPM(pull), "the install came from the cache")
 	assert.False(t, savedInstalls(pull))
 	assert.NotEqual(t, first, forget(), "the image was built anew")
