@@ -157,7 +157,9 @@ esac`, s.next())
 		row := s.run(1, "--cli", "codex@"+shown.CLIs[0].Version, "--probe", "shell").CLIs[0]
 		detail := shown.CLIs[0].Probes[0].Detail
 		assert.Contains(t, row.Probes[0].Detail, strings.TrimSuffix(detail, "…"))
-		row.Probes[0].Seconds, row.Probes[0].Detail = 0, detail
+		// The example leaves out the tries, which the text below it describes.
+		require.NotEmpty(t, row.Probes[0].Tries)
+		row.Probes[0].Seconds, row.Probes[0].Detail, row.Probes[0].Tries, row.Probes[0].Probe = 0, detail, nil, false
 		assert.Equal(t, shown.CLIs[0].Probes, row.Probes)
 	},
 	"verdicts.md: Known failures": func(t *testing.T, s *section) {

@@ -21,6 +21,7 @@ import (
 	"github.com/hookcanary/hookcanary/internal/platform/archive"
 	"github.com/hookcanary/hookcanary/internal/platform/excerpt"
 	"github.com/hookcanary/hookcanary/internal/platform/secret"
+	"github.com/hookcanary/hookcanary/internal/platform/snapshot"
 )
 
 // The bundle's copy of the user's files, and the list of them.
@@ -37,6 +38,9 @@ func (b *bundle) copyGuard(spec guard.Spec) (err error) {
 	}
 	var source io.ReadCloser
 	if b.LeftOut, err = spec.Withheld(b.Work); err == nil {
+		err = b.learnCredentials(spec)
+	}
+	if err == nil {
 		source, err = guard.Snapshots(b.Work).Open(spec.Snapshot)
 	}
 	if errors.Is(err, fs.ErrNotExist) {
@@ -59,6 +63,23 @@ func (b *bundle) copyGuard(spec guard.Spec) (err error) {
 		list.WriteString(excerpt.Line(name) + "\n")
 	}
 	return b.write(GuardList, list.String(), 0o644)
+}
+
+// learnCredentials reads the keys in all settings files before any file is copied, since an earlier file can have the same key.
+func (b *bundle) learnCredentials(spec guard.Spec) error {
+	source, err := guard.Snapshots(b.Work).Open(spec.Snapshot)
+	if err != nil {
+		return err
+	}
+	err = snapshot.Each(source, func(header *tar.Header, content io.Reader) error {
+		if !b.registers(strings.TrimPrefix(header.Name, guard.Dir[1:]+"/")) {
+			return nil
+		}
+		text, err := io.ReadAll(content)
+		settings.HideCredentials(string(text))
+		return err
+	})
+	return errors.Join(err, source.Close())
 }
 
 // copyShared copies a snapshot without its withheld files. A folder is written only on the way to a file that is copied.
@@ -93,9 +114,6 @@ func (b *bundle) copyShared(w *tar.Writer, r *tar.Reader) error {
 		content, err := io.ReadAll(r)
 		if err != nil {
 			return err
-		}
-		if b.registers(name) {
-			settings.HideCredentials(string(content))
 		}
 		masked := secret.Redact(string(content))
 		header.Size, b.GuardFiles = int64(len(masked)), append(b.GuardFiles, name)
