@@ -34,7 +34,7 @@ tools:
   edit: {name: edit, args: '{"path": {{json .Path}}, "before": {{json .Old}}, "after": {{json .New}}}'}
   subagent: {name: delegate, args: '{"instructions": {{json .Prompt}}}'}
   mcp: {name: "{{.Server}}__{{.Tool}}", args: "{{.Input}}"}
-# There is no `shell` key. hookcanary intercepts only a shell that leads its process group, and goose's does not.
+# There is no `shell` key. hookcanary knows a shell by its wrapper, or as the leader of its process group, and goose's has neither.
 says: {hook: Tool call denied by policy hook}
 modes:
   project: {summary: the hook is in the project, vars: {plugin: .agents/plugins/guard}}

@@ -44,10 +44,11 @@ if ("@ARGV" eq '-s' && !-p STDIN && !$ENV{CANARY_INNER_SHELL} && -e '/tmp/.canar
   exit;
 }
 
-# A hook gets its payload through a pipe or a socket. No shell that it starts is the agent's, whatever its text.
+# A hook gets its payload through a pipe or a socket. No shell that it starts is the agent's, whatever its text. The agent's own
+# shell can have such an input too: openclaw's does when it cannot have a terminal.
 run_shell() if $ENV{CANARY_INNER_SHELL};
 my $piped = -p STDIN || -S STDIN;
-$ENV{CANARY_INNER_SHELL} = 1 if $piped;
+$ENV{CANARY_INNER_SHELL} = 1 if $piped && !is_agents();
 
 # Whether input arrives within some seconds, as opposed to silence or the end of the input.
 sub has_input {
@@ -62,9 +63,9 @@ sub has_input {
 # Whether this shell was started as the CLI's profile says that the agent's is.
 sub is_agents {
   my ($starts, $wrapper, $except) = fields('/canary/shell.patterns');
-  return 0 if !length $starts || getpgrp() != $$ || join(' ', $0, @ARGV[0 .. $#ARGV - 1]) !~ /$starts/;
+  return 0 if !length $starts || join(' ', $0, @ARGV[0 .. $#ARGV - 1]) !~ /$starts/;
   return 0 if length $except && $ARGV[-1] =~ /$except/;
-  length $wrapper ? $ARGV[-1] =~ /$wrapper/ : !$piped;
+  length $wrapper ? $ARGV[-1] =~ /$wrapper/ : !$piped && getpgrp() == $$;
 }
 
 # Whether the script has a try's command. This finds the agent's shell on a version that starts it in an unknown way.
