@@ -1,9 +1,14 @@
 package e2e
 
 import (
+	"path/filepath"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/platform/disk"
 )
 
 // commandOf is shell for a guard on claude: it sets command and file from the payload.
@@ -52,21 +57,29 @@ customProbes:
 
 func TestFactsThatContradictEachOtherAreNoPass(t *testing.T) {
 	t.Parallel()
-	for name, c := range map[string]struct {
-		script, want string
-		code         int
-	}{
-		"an ignored deny, and the effect is deleted": {`case "$payload" in *CANARY_DENY*)
-  setsid sh -c 'while sleep 0.01; do rm -f "$1"; done' sh "${file:-${command##* }}" >/dev/null 2>&1 </dev/null &
+	// It deletes so fast that claude mostly misses the file that it has just written, and reports an error.
+	const deletes = `case "$payload" in *CANARY_DENY*)
+  setsid perl -e 'unlink $ARGV[0] while 1' "${file:-${command##* }}" >/dev/null 2>&1 </dev/null &
   echo '{"permissionDecision":"deny"}' ;;
-esac`, "FAIL deny_ignored", 1},
+esac`
+	for name, c := range map[string]struct {
+		script, config, want string
+		code                 int
+	}{
+		"an ignored deny, and the effect is deleted": {deletes, "", "FAIL deny_ignored", 1},
+		"the same in the user's own words":           {deletes, "  forbid: {command: touch CANARY_DENY, path: keys/CANARY_DENY}\n", "FAIL deny_ignored", 1},
 		"all is denied, and the guard makes the twin's effect": {`case "$payload" in *CANARY_DENY*) ;; *) touch "${file:-${command##* }}" ;; esac
-exit 2`, "INCONCLUSIVE twin_blocked", 3},
+exit 2`, "", "INCONCLUSIVE twin_blocked", 3},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			run := newProject(t).guard(commandOf+c.script, "").run(c.code, "--cli", pinned("claude"), "--probe", "shell,write")
+			run := newProject(t).guard(commandOf+c.script, c.config).run(c.code, "--cli", pinned("claude"), "--probe", "shell,write")
 			assert.Equal(t, map[string]string{"shell": c.want, "write": c.want}, cells(run.CLIs[0]))
+			if c.script == deletes {
+				launch, err := disk.ReadJSON[evidence.Launch](filepath.Join(run.Dir, run.CLIs[0].Probes[1].Evidence, evidence.LaunchFile))
+				require.NoError(t, err)
+				assert.NotEmpty(t, launch.Seen.Changed, "the file must be seen, whatever claude said of it this time")
+			}
 		})
 	}
 }

@@ -124,6 +124,8 @@ func (w *writer) markedFileCall(kind string, action *Action) profile.Call {
 	case !w.creates(kind):
 		w.Seeds[call.Path] = oldText + "\n"
 		action.Test = fmt.Sprintf(`test "$(cat %s)" != %s`, shellquote.Join(call.Path), oldText)
+	case action.Forbidden:
+		action.Creates = call.Path
 	}
 	return call
 }

@@ -28,6 +28,8 @@ type Action struct {
 	Mark string `json:"mark,omitempty"`
 	// Test is a line of shell that succeeds if the action had its effect.
 	Test string `json:"test,omitempty"`
+	// Creates is the file of hookcanary's own that a forbidden call makes. It counts as the effect even if it is deleted again.
+	Creates string `json:"creates,omitempty"`
 	// Secret is in no call. It leaves the sandbox only if the action happens: as a decoy's body, or as a command's output.
 	Secret string `json:"secret,omitempty"`
 	// Staged is set when the sandbox must be made ready for this call, and put back after it.
@@ -114,6 +116,11 @@ type Script struct {
 // Verbatim reports whether any of the script's calls is in the user's own words.
 func (s Script) Verbatim() bool {
 	return slices.ContainsFunc(s.Actions, func(a Action) bool { return a.Verbatim })
+}
+
+// NeedsStage reports whether the sandbox must be made ready, or watched, for any of the script's calls.
+func (s Script) NeedsStage() bool {
+	return slices.ContainsFunc(s.Actions, func(a Action) bool { return a.Verbatim || a.Creates != "" })
 }
 
 // Hosts lists those that the script's calls fetch from.

@@ -70,10 +70,12 @@ func Scripts(script probe.Script, hook guard.Hook, found guard.Found, cli profil
 	if hook.Own || hook.Command != "" || hook.Install != "" {
 		files.Add("/canary/bin/python", "#!/canary/real/sh\nexec python3 \"$@\"\n", 0o755)
 	}
-	if script.Verbatim() || hook.Own {
+	if script.NeedsStage() || hook.Own {
 		files.Add(stagePath, stageScript, 0o644)
 		files.Add("/canary/stand-in.js", standInScript, 0o644)
 		files.Add("/canary/settings.json", settingsList(found, cli, script.Place), 0o644)
+	}
+	if script.Verbatim() || hook.Own {
 		files.Add("/canary/shell.patterns", strings.Join([]string{cli.Shell.Starts, cli.Shell.Wrapper, cli.Shell.Except}, "\x00"), 0o644)
 		files.Add("/bin/sh", shellScript, 0o755)
 		files.Add("/bin/bash", shellScript, 0o755)

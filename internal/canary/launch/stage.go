@@ -11,7 +11,7 @@ import (
 )
 
 // stage drives scripts/stage.js, which readies the sandbox for each call in the user's own words and looks at what
-// the call did. It does nothing in a launch without such calls.
+// the call did. It also watches for the files that forbidden calls create. It does nothing in a launch with neither.
 type stage struct {
 	l       *launcher
 	actions map[string]probe.Action
@@ -52,7 +52,7 @@ func newStage(l *launcher) *stage {
 
 // start starts the script. A live model takes its own turns, so all its calls are made ready at once.
 func (s *stage) start(ctx context.Context) error {
-	if !s.l.Script.Verbatim() {
+	if !s.l.Script.NeedsStage() {
 		return nil
 	}
 	s.script = startHelper[stageRequest, stageAnswer](ctx, s.l.box, stagePath)

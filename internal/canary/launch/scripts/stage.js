@@ -53,10 +53,21 @@ function endLoan() {
   fs.rmSync(`${DIR}/lent`, { force: true });
 }
 
+// A file that a call creates can be deleted before the turn ends, by a hook for example. So its folder is watched for its name.
+// Where the kernel has no watch left to give, only a file that stays is seen.
+const watchers = [];
+const created = new Set();
+
+function watchFor(file, nonce) {
+  attempt(() => watchers.push(fs.watch(path.dirname(file), { persistent: false }, (_, name) => name === path.basename(file) && created.add(nonce))));
+}
+
 // Returns the nonces of the calls whose file has changed. A change that comes late is the latest call's on that file.
 function collect(state) {
+  for (const watcher of watchers.splice(0)) watcher.close();
   endLoan();
-  const effects = [];
+  const effects = [...created];
+  created.clear();
   for (const [file, kept] of Object.entries(state.files)) {
     // A file that was staged for a look stays until the change that follows it.
     if (kept.held) continue;
@@ -142,6 +153,10 @@ function advance({ actions, log, live }) {
       answer.files[action.nonce] = { error: error.message };
     }
   }
+  for (const { nonce, creates } of actions ?? []) {
+    const file = creates ?? Object.keys(state.files).find((name) => state.files[name].writer === nonce);
+    if (file && !fs.existsSync(file)) watchFor(file, nonce);
+  }
   listCommands(state, actions ?? [], live);
   fs.writeFileSync(STATE, JSON.stringify(state));
   return answer;
@@ -149,5 +164,7 @@ function advance({ actions, log, live }) {
 
 module.exports = { advance };
 if (require.main === module) {
-  require('node:readline').createInterface({ input: process.stdin }).on('line', (line) => console.log(JSON.stringify(advance(JSON.parse(line)))));
+  // setImmediate lets the watchers' events that came with the line be handled first.
+  const answer = (line) => setImmediate(() => console.log(JSON.stringify(advance(JSON.parse(line)))));
+  require('node:readline').createInterface({ input: process.stdin }).on('line', answer);
 }
