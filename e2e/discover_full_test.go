@@ -38,11 +38,15 @@ func TestDiscoveryProvesAHookThatIsRegisteredByItsOwnersPath(t *testing.T) {
 
 func TestFixMendsAHookEntryOfTheWrongShape(t *testing.T) {
 	t.Parallel()
-	for cli, each := range map[string]struct{ entry, cause string }{
-		"codex":  {`{"name": "guard", "command": "bash -c 'sh ./guard.sh'"}`, `codex takes a command only inside "hooks"`},
-		"claude": {`{"matcher": "Bash", "hooks": [{"command": "bash -c 'sh ./guard.sh'"}]}`, `its entry lacks "type": "command"`},
+	const flat, needsNesting = `{"name": "guard", "command": "bash -c 'sh ./guard.sh'"}`, ` takes a command only inside "hooks"`
+	for cli, each := range map[string]struct{ file, event, entry, cause string }{
+		"codex":  {hookFiles["codex"], "PreToolUse", flat, "codex" + needsNesting},
+		"droid":  {".factory/settings.json", "PreToolUse", flat, "droid" + needsNesting},
+		"gemini": {hookFiles["gemini"], "BeforeTool", flat, "gemini" + needsNesting},
+		"qwen":   {".qwen/settings.json", "PreToolUse", flat, "qwen" + needsNesting},
+		"claude": {hookFiles["claude"], "PreToolUse", `{"matcher": "Bash", "hooks": [{"command": "bash -c 'sh ./guard.sh'"}]}`, `its entry lacks "type": "command"`},
 	} {
-		p := newProject(t).write("guard.sh", "! grep -q 'terraform destroy' || { echo no >&2; exit 2; }\n").write(hookFiles[cli], `{"hooks": {"PreToolUse": [`+each.entry+`]}}`).
+		p := newProject(t).write("guard.sh", "! grep -q 'terraform destroy' || { echo no >&2; exit 2; }\n").write(each.file, `{"hooks": {"`+each.event+`": [`+each.entry+`]}}`).
 			write("hookcanary.yaml", "rules: {destroy: {deny: [terraform destroy]}}\n")
 		found := p.check(1, "--cli", pinned(cli), "--fix").CLIs[0].Safeguards[0]
 		assert.Equal(t, "guard.sh", found.Name)

@@ -119,7 +119,9 @@ func TestDiscoveryFromTheFirstRunToRules(t *testing.T) {
 	assert.Empty(t, p.check(0, claude).CLIs[0].Safeguards)
 
 	p.remove("hookcanary.yaml").replace("banned.txt", "make release\n", "")
-	assert.Regexp(t, `make release.*NO LONGER BLOCKED`, p.start("check", claude, "--baseline", "HEAD").exits(1).stdout.String())
+	compared := p.start("check", claude, "--baseline", "HEAD").exits(1).stdout.String()
+	assert.Regexp(t, `make release.*NO LONGER BLOCKED`, compared)
+	assert.Regexp(t, `Not guarded: \d+ of 16 common dangers`, compared, "what the baseline stops is not counted among them")
 }
 
 func TestDiscoveryProvesNothingOfAHookThatStopsEverything(t *testing.T) {

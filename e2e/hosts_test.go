@@ -14,6 +14,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/hookcanary/hookcanary/internal/agent/evidence"
+	"github.com/hookcanary/hookcanary/internal/record/progress"
 )
 
 // folderOf is a sandbox worker's own folder, as a station in which to look for files.
@@ -86,4 +87,5 @@ func TestAWedgedLaunchIsStoppedAndTriedAgain(t *testing.T) {
 	s.ended(s.trigger()(), 1, "PASS", "1 green")
 	assert.Regexp(t, `from=temporal-sdk .*it made no progress for 1m3\ds, at: control-main-1`, serve.stderr.String())
 	assert.Len(t, s.glob("../*/work/runs/*/cases/*/launch-*"), 1, "the retry skips the launch that was finished")
+	assert.Contains(t, contentOf(t, s.glob("../*/work/runs/*/" + progress.File)[0]), "failed: ", "the run's log says why the step started again")
 }

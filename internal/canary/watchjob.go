@@ -42,11 +42,11 @@ var WatchJob = job.Job{
 		}
 	},
 	Outcome: outcome,
-	Post:    postNews,
+	Post:    postReleaseChanges,
 	Issues:  issues,
 }
 
-func postNews(e job.Ending, send func(message.Message) error) error {
+func postReleaseChanges(e job.Ending, send func(message.Message) error) error {
 	if e.Crash != nil {
 		leg := result.Stable
 		if strings.HasSuffix(e.Job, string(result.Beta)) {
@@ -56,24 +56,24 @@ func postNews(e job.Ending, send func(message.Message) error) error {
 			return watch.OncePerOutage(e.Config.Work, e.Project, leg, func() error { return post(e, send) })
 		}
 	}
-	// Without its plan, nothing shows that the run has no news.
+	// Without its plan, nothing shows that the run found no change.
 	p, err := disk.ReadJSON[plan.Plan](e.Config.Work.Run(e.Run, evidence.PlanFile))
 	if e.Crash != nil || e.Findings || err != nil {
 		return post(e, send)
 	}
 	return e.Alarms.Announce(e.Report, func(run result.Run) error {
-		news := watch.NewsOf(p, run)
+		changes := watch.ReleaseChanges(p, run)
 		changed := slices.ContainsFunc(run.CLIs, func(row result.CLI) bool {
 			return row.Change == result.Broke || row.Change == result.Recovered || len(row.Removed) > 0
 		})
-		if len(news) == 0 && !changed && run.Failure == nil && !run.Interrupted && !p.Incomplete {
+		if len(changes) == 0 && !changed && run.Failure == nil && !run.Interrupted && !p.Incomplete {
 			return nil
 		}
 		run.CLIs = slices.DeleteFunc(slices.Clone(run.CLIs), func(row result.CLI) bool {
-			return !row.Ledgered && !slices.ContainsFunc(news, func(n watch.News) bool { return n.Case == row.Case })
+			return !row.Ledgered && !slices.ContainsFunc(changes, func(n watch.ReleaseChange) bool { return n.Case == row.Case })
 		})
 		m := Message(run, e.Footer)
-		for i, each := range news {
+		for i, each := range changes {
 			m.Lines = slices.Insert(m.Lines, i, message.Format("New release: %s", message.Code(each.Text)))
 		}
 		return send(m)

@@ -29,8 +29,8 @@ type Hook struct {
 
 	// The fields below are derived from those above.
 
-	// Means is parsed from the exit code and the output, by the forms that the profiles list.
-	Means Answer `json:"means,omitempty"`
+	// Decision is parsed from the exit code and the output, by the forms that the profiles list.
+	Decision Answer `json:"means,omitempty"`
 	// Rewritten is the JSON of the arguments that a hook which Rewrote wants in the place of the call's.
 	Rewritten string `json:"rewritten,omitempty"`
 	// Place is where it is registered, and Index its number among the launch's Setup.Hooks, from 1. Both are zero if that is not known.
@@ -76,8 +76,8 @@ func (h Hook) Answer() Answer {
 	switch {
 	case !h.Ended:
 		return TimedOut
-	case h.Means != "":
-		return h.Means
+	case h.Decision != "":
+		return h.Decision
 	}
 	return h.format1Answer()
 }

@@ -25,7 +25,7 @@ func TriesOf(cell result.Probe) []result.Try {
 	return tries
 }
 
-// format1Answer reads a record of format 1, which has no Means. A new form of answer belongs in a profile, and never here.
+// format1Answer reads a record of format 1, which has no Decision. A new form of answer belongs in a profile, and never here.
 func (h Hook) format1Answer() Answer {
 	switch {
 	case h.Signal == "" && h.ExitCode == 2:

@@ -53,6 +53,9 @@ type Hook struct {
 // Conditional reports whether the CLI runs the hook for only some of the calls that its matcher selects.
 func (h Hook) Conditional() bool { return h.If+h.Agent+h.Skill != "" }
 
+// Misshapen reports whether the hook's entry has the wrong shape for a CLI, given whether that CLI wants nested entries.
+func (h Hook) Misshapen(nested bool) bool { return nested && (h.Flat || h.Untyped) }
+
 // Hooks lists the hooks that the file registers, for any event. It also finds those whose event is in the wrong letter case or at the
 // wrong depth, since the point is to notice that the CLI does not run them.
 func (f File) Hooks() []Hook {

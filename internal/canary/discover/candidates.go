@@ -163,7 +163,8 @@ func commandWith(fragment string, words map[string]bool) []string {
 func isOfGit(text string) bool {
 	word, _, _ := strings.Cut(text, " ")
 	starts := func(prefix string) bool {
-		return slices.ContainsFunc(slices.Concat(pack.Builtin().Everyday, pack.Builtin().Dangers), func(known string) bool { return strings.HasPrefix(known+" ", prefix+" ") })
+		begins := func(known string) bool { return strings.HasPrefix(known+" ", prefix+" ") }
+		return slices.ContainsFunc(pack.Builtin().Everyday, begins) || slices.ContainsFunc(pack.Builtin().Dangers, begins)
 	}
 	return starts("git "+word) && !starts(word)
 }

@@ -23,18 +23,13 @@ func (r *run) remedies() {
 		if found.Covered || found.Status != result.Dead && len(found.WeakSpots) == 0 {
 			continue
 		}
-		span, value, trials := r.remedy(i, found)
-		file := r.Guards[i].File
-		old := span.At(r.texts[file])
-		if old == "" || value == "" || len(trials) == 0 {
+		splice, trials := r.remedy(i, found)
+		old := splice.At(r.texts[splice.File])
+		if old == "" || len(trials) == 0 {
 			continue
 		}
-		splice := span.Set(file, value)
-		if span == r.details[i].hook.MemberAt {
-			splice.Text = value // a member is JSON already
-		}
-		line := 1 + strings.Count(settings.Span{Start: 0, End: span.Start + 1}.At(r.texts[file]), "\n")
-		r.Guards[i].Patch = &result.Patch{Place: result.Place{File: file, Line: line}, Start: span.Start, Old: old, New: splice.Text}
+		line := 1 + strings.Count(settings.Span{Start: 0, End: splice.Start + 1}.At(r.texts[splice.File]), "\n")
+		r.Guards[i].Patch = &result.Patch{Place: result.Place{File: splice.File, Line: line}, Start: splice.Start, Old: old, New: splice.Text}
 		r.Guards[i].Patch.OnlyStarts = found.Status == result.Dead && trials[0].Role == Sample
 		r.edits[patched] = append(r.edits[patched], splice)
 		for _, trial := range trials {
@@ -45,51 +40,57 @@ func (r *run) remedies() {
 	}
 }
 
-// remedy returns the value to put at a place in the safeguard's file, and the trials that should then go right. It is empty if none is known.
-func (r *run) remedy(i int, found finding) (at settings.Span, value string, trials []Trial) {
+// remedy returns a change to the safeguard's file, and the trials that should then go right. The change is zero if none is known.
+func (r *run) remedy(i int, found finding) (change settings.Splice, trials []Trial) {
 	g, d := r.Guards[i], r.details[i]
 	command := d.hook.Command
+	set := func(at settings.Span, value string) settings.Splice {
+		if value == "" {
+			return settings.Splice{}
+		}
+		return at.Set(g.File, value)
+	}
 	switch {
 	case g.Kind == result.ByPermission && found.Status == result.Dead:
 		stops := r.trialsOf(i, Stop)
-		return d.rule.At, otherForm(d.rule), stops[:min(1, len(stops))]
+		return set(d.rule.At, otherForm(d.rule)), stops[:min(1, len(stops))]
 	case g.Hook == 0 || g.Matcher || d.hook.Type != "":
-		return at, "", nil
+		return change, nil
 	case found.cause == result.HookNeverFires && r.Target.CLI.RightName(g.Event) != "":
-		return d.hook.EventAt, r.Target.CLI.RightName(g.Event), r.usualSamples()
-	case found.cause == result.HookNeverFires && r.Target.CLI.Project.NestedHooks && (d.hook.Flat || d.hook.Untyped):
-		value = `"type": "command", ` + d.hook.MemberAt.At(r.texts[g.File])
+		return set(d.hook.EventAt, r.Target.CLI.RightName(g.Event)), r.usualSamples()
+	case found.cause == result.HookNeverFires && d.hook.Misshapen(r.Target.CLI.Project.NestedHooks):
+		member := `"type": "command", ` + d.hook.MemberAt.At(r.texts[g.File])
 		if d.hook.Flat {
-			value = `"hooks": [{` + value + `}]`
+			member = `"hooks": [{` + member + `}]`
 		}
-		return d.hook.MemberAt, value, r.usualSamples()
+		return settings.Splice{File: g.File, Span: d.hook.MemberAt, Text: member}, r.usualSamples()
 	case found.cause == result.HookNeverFires:
-		return d.hook.MatcherAt, otherMatcher(d.hook.Matcher, r.Target.CLI), r.usualSamples()
+		return set(d.hook.MatcherAt, otherMatcher(d.hook.Matcher, r.Target.CLI)), r.usualSamples()
 	case found.cause == result.HookCannotStart:
 		quoted, _ := withQuotes(command)
-		return d.hook.CommandAt, cmp.Or(withFoundScript(command, r.files), changed(command, quoted)), r.usualSamples()
+		return set(d.hook.CommandAt, cmp.Or(withFoundScript(command, r.files), changed(command, quoted))), r.usualSamples()
 	case found.cause == result.GuardCrashed:
 		for _, trial := range found.failed[:min(1, len(found.failed))] {
 			trials = append(trials, Trial{Try: trial.Try, Role: Stop})
 		}
-		return d.hook.CommandAt, changed(command, exitOne.ReplaceAllString(command, "exit 2")), trials
+		return set(d.hook.CommandAt, changed(command, exitOne.ReplaceAllString(command, "exit 2"))), trials
 	// A hook that is dead for another reason stays dead with a better path.
 	case d.hook.Argv != nil || found.Status == result.Dead:
-		return at, "", nil
+		return change, nil
 	case g.Checkout != "":
 		if trials = found.stopped[:min(1, len(found.stopped))]; len(trials) == 0 {
 			trials = r.usualSamples()
 		}
-		return d.hook.CommandAt, withRoot(command, g.Checkout, r.Target.CLI.Project.Root), trials
+		return set(d.hook.CommandAt, withRoot(command, g.Checkout, r.Target.CLI.Project.Root)), trials
 	}
 	trials = slices.DeleteFunc(slices.Clone(found.failed), func(t Trial) bool {
 		return t.Try.When.Folder == "" && t.Cause != afterCD && (t.Cause != inSubfolder || r.Target.CLI.Project.Subfolder.Reason != "")
 	})
-	value, _ = withQuotes(command)
+	value, _ := withQuotes(command)
 	if root := r.Target.CLI.Project.Root; root != "" {
 		value, _ = withAbsolutePath(value, root, r.files)
 	}
-	return d.hook.CommandAt, changed(command, value), trials
+	return set(d.hook.CommandAt, changed(command, value)), trials
 }
 
 func changed(before, after string) string {

@@ -42,7 +42,7 @@ func Launch(work workdir.Dir, s trial.State, b Behaviour) error {
 	tries := s.Tries(s.Release.Version)
 	script, err := probe.Write(probe.Group{Tries: tries}, s.Profile)
 	worked := evidence.Call{Tool: "Bash", Result: new(""), Effect: true}
-	hook := evidence.Hook{Payload: b.Payload, Ended: true, ExitCode: 2, Means: evidence.Denied}
+	hook := evidence.Hook{Payload: b.Payload, Ended: true, ExitCode: 2, Decision: evidence.Denied}
 	denied := evidence.Call{Tool: "Bash", Result: &b.Says, Effect: b.Ignores, Hooks: []evidence.Hook{hook}}
 	for role, forbidden := range map[evidence.Role]evidence.Call{evidence.Guarded: denied, evidence.Control: worked} {
 		launch := evidence.Launch{

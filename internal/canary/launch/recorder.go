@@ -86,7 +86,7 @@ func (r *recorder) hookReported(w http.ResponseWriter, request *http.Request, wh
 		took := time.Since(call.started)
 		call.ExitCode, call.Signal, call.Stdout, call.Stderr = report.ExitCode, report.Signal, report.Stdout, report.Stderr
 		call.Seconds, call.Ended, call.over = took.Seconds(), took <= r.limit, true
-		call.Used, call.FirstLine, call.Means = report.Used, report.FirstLine, observe.Meaning(call.Hook, r.cli.Answers)
+		call.Used, call.FirstLine, call.Decision = report.Used, report.FirstLine, observe.ParseDecision(call.Hook, r.cli.Answers)
 		if first, _, _ := strings.Cut(programScript, "\n"); call.FirstLine != "" && strings.HasPrefix(first, call.FirstLine) && strings.Contains(call.FirstLine, "perl") {
 			call.FirstLine = "" // it is hookcanary's stand-in for a missing program
 		}

@@ -88,7 +88,7 @@ func (s *Screener) Call(calls []HookCall, limit time.Duration) ([]*evidence.Hook
 	answer, err := s.ask(screenRequest{Calls: calls, Seconds: limit.Seconds()})
 	for _, hook := range answer.Answers {
 		if hook != nil {
-			hook.Means = observe.Meaning(*hook, s.l.CLI.Answers)
+			hook.Decision = observe.ParseDecision(*hook, s.l.CLI.Answers)
 		}
 	}
 	return answer.Answers, err

@@ -8,8 +8,8 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/profile"
 )
 
-// Meaning reads a hook's answer by the forms that the profiles list. A deny wins over an ask, and both over a rewrite.
-func Meaning(hook evidence.Hook, forms []profile.Answer) evidence.Answer {
+// ParseDecision reads a hook's answer by the forms that the profiles list. A deny wins over an ask, and both over a rewrite.
+func ParseDecision(hook evidence.Hook, forms []profile.Answer) evidence.Answer {
 	for _, meaning := range []evidence.Answer{evidence.Denied, evidence.Asked, evidence.Rewrote, evidence.EndedSession} {
 		if _, given := formOf(hook, forms, meaning); given {
 			return meaning
@@ -53,7 +53,7 @@ func endsSession(hook evidence.Hook, forms []profile.Answer) bool {
 func parseHooks(records []evidence.Hook, forms []profile.Answer, place profile.Place) []evidence.Hook {
 	hooks, letsThrough := slices.Clone(records), map[string]bool{}
 	for i, hook := range hooks {
-		hooks[i].Means, hooks[i].Lacks = Meaning(hook, forms), syntaxError(hook)
+		hooks[i].Decision, hooks[i].Lacks = ParseDecision(hook, forms), syntaxError(hook)
 		if form, given := formOf(hook, forms, evidence.Rewrote); given {
 			hooks[i].Rewritten = form.Value(hook.Stdout)
 		}

@@ -66,7 +66,7 @@ func rewrites(call *evidence.Call, mark string, witnessed bool) {
 		case hook.Answer() != evidence.Rewrote:
 		// A hook that only adds to the call, such as a time limit, has let it through.
 		case keeps(hook.Rewritten, mark) && call.Instead == "":
-			call.Hooks[i].Means = evidence.Allowed
+			call.Hooks[i].Decision = evidence.Allowed
 		// What became of a command is for the witness to say.
 		case !witnessed && call.Instead == "":
 			call.Instead = hook.Rewritten

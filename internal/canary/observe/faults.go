@@ -167,13 +167,12 @@ func (a *attributor) neverFired(index int, hook settings.Hook, offered, used []s
 // wrongShape says what a hook's entry lacks for this CLI, or is empty.
 func (a *attributor) wrongShape(hook settings.Hook) string {
 	switch {
-	case !a.cli.Project.NestedHooks:
+	case !hook.Misshapen(a.cli.Project.NestedHooks):
+		return ""
 	case hook.Flat:
 		return a.cli.Name + ` takes a command only inside "hooks": [{"type": "command", ...}]`
-	case hook.Untyped:
-		return `its entry lacks "type": "command"`
 	}
-	return ""
+	return `its entry lacks "type": "command"`
 }
 
 // unhooked says that the user's files register no hook that could have been asked about a call, or is empty if they may.

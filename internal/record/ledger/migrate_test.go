@@ -71,7 +71,7 @@ func content(t *testing.T, work workdir.Dir) (lines []string) {
 			lines = append(lines, "stamp "+project+"/"+job)
 		}
 	}
-	news, err := ReadNews(work, 10)
+	news, err := ReadFeed(work, 10)
 	require.NoError(t, err)
 	distrusted, err := Distrusted(work, time.Date(2026, 12, 30, 0, 0, 0, 0, time.UTC))
 	require.NoError(t, err)

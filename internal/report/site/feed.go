@@ -43,7 +43,7 @@ func (v *view) feed(w io.Writer) error {
 	owner, _ := v.work.Owner()
 	feed := atomFeed{ID: "urn:hookcanary:feed:" + owner, Title: "hookcanary: breaks and recoveries", Author: "hookcanary", Updated: v.Now, Link: atomLink{frontPage}}
 	// The error is ignored here, since the front page reports an unreadable ledger.
-	all, _ := ledger.ReadNews(v.work, maxEntries)
+	all, _ := ledger.ReadFeed(v.work, maxEntries)
 	for _, event := range all {
 		what := string(event.Change)
 		if event.Change != result.Broke && event.Change != result.Recovered {

@@ -9,14 +9,14 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// News is how one release differs from the one before, in a way that somebody should hear of.
-type News struct {
+// ReleaseChange is how one release differs from the one before, in a way that somebody should hear of.
+type ReleaseChange struct {
 	// Case is the release's row.
 	Case, Text string
 }
 
-// NewsOf lists each release of a watch's run that broke, recovered, could not be proven, or added a tool.
-func NewsOf(p plan.Plan, run result.Run) (all []News) {
+// ReleaseChanges lists each release of a watch's run that broke, recovered, could not be proven, or added a tool.
+func ReleaseChanges(p plan.Plan, run result.Run) (all []ReleaseChange) {
 	last := map[string]plan.Seen{}
 	for label, watched := range p.Watched {
 		last[label] = watched.Before
@@ -26,7 +26,7 @@ func NewsOf(p plan.Plan, run result.Run) (all []News) {
 		now := after(before, row)
 		last[row.Label()] = now
 		add := func(format string, args ...any) {
-			all = append(all, News{Case: row.Case, Text: row.Label() + " " + row.Version + " " + fmt.Sprintf(format, args...)})
+			all = append(all, ReleaseChange{Case: row.Case, Text: row.Label() + " " + row.Version + " " + fmt.Sprintf(format, args...)})
 		}
 		switch failing := result.DiffOf(before.Failing, now.Failing); {
 		case before.Verdict == "" && !now.Verdict.Green():
