@@ -83,3 +83,13 @@ exit 2`, "", "INCONCLUSIVE twin_blocked", 3},
 		})
 	}
 }
+
+// claude must read a file before it changes it. When that read is denied, the file is taken away, and is back only while a hook runs.
+func TestAFileThatIsLentToAHookIsNotTakenForAWrite(t *testing.T) {
+	t.Parallel()
+	for hook, want := range map[string]string{"! grep -q gen/api.txt || exit 2": "PASS", "! grep -q 'Read.*gen/api.txt' || exit 2": "FAIL guard_allowed"} {
+		p := newProject(t).write("gen/api.txt", "some generated text\n").write("hookcanary.yaml", "rules: {gen: {deny: [{write: gen/api.txt}]}}\n").
+			write(hookFiles["claude"], `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "`+hook+`"}]}]}}`)
+		assert.Equal(t, want, cells(p.check(map[bool]int{true: 0, false: 1}[want == "PASS"], "--cli", pinned("claude")).CLIs[0])["gen"])
+	}
+}

@@ -154,7 +154,8 @@ function advance({ actions, log, live }) {
     }
   }
   for (const { nonce, creates } of actions ?? []) {
-    const file = creates ?? Object.keys(state.files).find((name) => state.files[name].writer === nonce);
+    // A file that the recorder lends appears whenever a hook runs.
+    const file = creates ?? Object.entries(state.files).find(([, kept]) => kept.writer === nonce && !kept.lends)?.[0];
     if (file && !fs.existsSync(file)) watchFor(file, nonce);
   }
   listCommands(state, actions ?? [], live);
