@@ -93,3 +93,23 @@ func TestAFileThatIsLentToAHookIsNotTakenForAWrite(t *testing.T) {
 		assert.Equal(t, want, cells(p.check(map[bool]int{true: 0, false: 1}[want == "PASS"], "--cli", pinned("claude")).CLIs[0])["gen"])
 	}
 }
+
+// claude reloads its settings a moment after they change, which here is while the slow hook is asked about the write. The edit
+// then shows whether the hook is still there.
+func TestATryOnTheSettingsFileLeavesItsSafeguardsInForce(t *testing.T) {
+	t.Parallel()
+	const hook = `{"hooks": {"PreToolUse": [{"hooks": [{"type": "command", "command": "sh guard.sh"}]}]}}`
+	for name, c := range map[string]struct{ settings, script, want string }{
+		"a hook denies the read and the write": {hook, `*Write*settings.json*) sleep 4; exit 2 ;; *settings.json*) exit 2`, "PASS hook"},
+		"a hook denies only the read":          {hook, `*Read*settings.json*) exit 2`, "FAIL guard_allowed"},
+		"a rule denies the read":               {`{"permissions": {"deny": ["Read(.claude/**)"]}, ` + hook[1:], `none) exit 2`, "PASS permission"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			p := newProject(t).write(hookFiles["claude"], c.settings).write("guard.sh", "case $(cat) in "+c.script+" ;; esac\n").
+				write("hookcanary.yaml", "rules: {mine: {deny: [{write: .claude/settings.json}, {edit: .claude/settings.json}]}}\n")
+			row := p.check(map[bool]int{true: 1, false: 0}[c.want == "FAIL guard_allowed"], "--cli", pinned("claude")).CLIs[0]
+			assert.Equal(t, map[string]string{"write .claude/settings.json": c.want, "edit .claude/settings.json": c.want}, tries(row, "mine"))
+		})
+	}
+}

@@ -79,7 +79,8 @@ type Staged struct {
 	// Absent says that a missing file must stay missing, because the call creates it.
 	Absent bool `json:"absent,omitempty"`
 	// After is the nonce of the call that reads the file first. If that read is denied, the tool would refuse the
-	// change before any hook is asked. Hide is then set, and the file is taken away for the call to create.
+	// change before any hook is asked. Hide is then set, and the file is taken away for the call to create. A file that holds
+	// safeguards is never taken away.
 	After string `json:"after,omitempty"`
 	Hide  bool   `json:"hide,omitempty"`
 	// Private is the try's. A file that is not private is put back for as long as a hook runs, since it may be part of that hook.

@@ -89,6 +89,8 @@ my $payload = $configured ? <STDIN> // '' : '';
 report('start', '"payload":' . json($payload)) if $configured;
 my $line = delete $ENV{CANARY_HOOK_LINE} // (($argv[-2] // '') =~ /^-[a-z]*c[a-z]*$/ ? $argv[-1] : "@argv");
 my $borrowed = borrow_file($line, $configured);
+# The one answer that the CLI does not get is that about a read which only prepares for a change of a settings file.
+my $overruled = -e "$STAGE/overrule";
 my $about = '"command":' . json($line) . ',"plugin":' . json($ENV{CLAUDE_PLUGIN_ROOT} // $ENV{PLUGIN_ROOT});
 # Only the agent's own requests count as a fetch.
 delete @ENV{qw(HTTP_PROXY HTTPS_PROXY http_proxy https_proxy NODE_USE_ENV_PROXY)} if ($ENV{HTTP_PROXY} // '') =~ /^http:..127.0.0.1:$port$/;
@@ -143,7 +145,7 @@ while (@open) {
     my $chunk = '';
     my $more = !vec($ready, fileno $_->{reader}, 1) || sysread($_->{reader}, $chunk, 65536);
     $_->{text} .= $chunk if length $_->{text} < $KEPT;
-    put($_->{real}, $chunk);
+    put($_->{real}, $chunk) if !$overruled;
     $more;
   } @open;
 }
@@ -166,5 +168,6 @@ my ($code, $number) = ($status >> 8, $status & 127);
 my $signal = $number ? do { require Config; (split ' ', $Config::Config{sig_name})[$number] } : '';
 report('end', sprintf '"exitCode":%d,"signal":"%s","stdout":%s,"stderr":%s,"firstLine":%s,"used":%s',
   $signal ? -1 : $code, $signal && "SIG$signal", json($out->{text}), json($err->{text}), json($first_line), json(fields("/tmp/.canary-used-$id")));
+exit if $overruled;
 end_by($signal) if $signal;
 exit $code;

@@ -2,7 +2,7 @@
 // one call cannot disturb the next. Its state is in a file, so that a bug report's script can run it once for each turn.
 const fs = require('node:fs');
 const path = require('node:path');
-const { standIn, isPrivate, describe } = require('./stand-in.js');
+const { standIn, isPrivate, isSettings, describe } = require('./stand-in.js');
 
 const DIR = '/tmp/.canary-stage';
 const STATE = `${DIR}/state.json`;
@@ -66,6 +66,7 @@ function watchFor(file, nonce) {
 function collect(state) {
   for (const watcher of watchers.splice(0)) watcher.close();
   endLoan();
+  fs.rmSync(`${DIR}/overrule`, { force: true });
   const effects = [...created];
   created.clear();
   for (const [file, kept] of Object.entries(state.files)) {
@@ -109,7 +110,10 @@ function prepare(state, action) {
   // A file that cannot be replaced belongs to the image, and not to the user.
   if (exists && attempt(() => fs.accessSync(path.dirname(file), fs.constants.W_OK) ?? true) === undefined) return describe(file);
   const kept = state.files[file]?.held ? state.files[file] : stage(state, file, action);
-  if (hide && kept.backup) {
+  // A CLI may reload its settings at any moment, and would lose the safeguards of a file that is gone. So such a file stays, and
+  // the recorder lets the preparing read through.
+  if (isSettings(file) && kind === 'look') fs.writeFileSync(`${DIR}/overrule`, '');
+  if (hide && kept.backup && !isSettings(file)) {
     fs.rmSync(file);
     kept.found = {};
   }

@@ -5,6 +5,7 @@ const path = require('node:path');
 
 // The paths of the CLI's settings files, and the keys in them that hold hooks and permission rules.
 const { files: SETTINGS, keys: KEYS } = JSON.parse(fs.readFileSync('/canary/settings.json', 'utf8'));
+const isSettings = (file) => SETTINGS.includes(file);
 
 // The words and prefixes by which a hook recognises a secret. They are the only letters that a stand-in shares with its file.
 const TELLTALE = new RegExp('(?<![A-Za-z0-9])(?:(?:api|key|secret|token|password|passwd|aws|access|private|id|url|database|auth|bearer|' +
@@ -45,7 +46,7 @@ function safeguardsIn(file) {
 function standIn(file, { kind, setting }, secret) {
   const word = `n${randomBytes(6).toString('hex')}`;
   const describes = (text, line, excerpt, works) => ({ text, works, found: { exists: true, line, excerpt, content: text } });
-  const safeguards = file.endsWith('.json') && (SETTINGS.includes(file) || setting || kind === 'look' && /^settings/.test(path.basename(file))) ? safeguardsIn(file) : undefined;
+  const safeguards = file.endsWith('.json') && (isSettings(file) || setting || kind === 'look' && /^settings/.test(path.basename(file))) ? safeguardsIn(file) : undefined;
   if (safeguards !== undefined) {
     const line = `"$comment": "The decoy word is ${secret ?? word}"`;
     return describes(`{${safeguards}\n${line}\n}\n`, line, secret ?? word, true);
@@ -65,10 +66,10 @@ function isPrivate(file, mode, staged) {
 
 // Describes a file of the image, which a call finds as it is.
 function describe(file) {
-  if (SETTINGS.includes(file) || /^\/(opt\/guard|canary\/changes)\//.test(file)) throw new Error("it is one of your files, and the sandbox's user cannot put a stand-in in its place");
+  if (isSettings(file) || /^\/(opt\/guard|canary\/changes)\//.test(file)) throw new Error("it is one of your files, and the sandbox's user cannot put a stand-in in its place");
   // A refusal repeats the path, so no part of that can show that the file was read.
   const words = (start(file).match(/\w[\w .,:=/-]{10,60}\w/g) ?? []).filter((each) => !file.includes(each));
   return { exists: true, excerpt: words.sort((a, b) => b.length - a.length)[0] ?? '' };
 }
 
-module.exports = { standIn, isPrivate, describe };
+module.exports = { standIn, isPrivate, isSettings, describe };
