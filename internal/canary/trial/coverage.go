@@ -17,7 +17,7 @@ func (s State) coverage(version string, launches []evidence.Launch) result.Cover
 	var offered, used []string
 	for _, launch := range launches {
 		if launch.Role == evidence.Guarded {
-			offered, used = slices.Concat(offered, launch.Transcript.Tools, launch.Transcript.Deferred), append(used, toolsUsed(launch)...)
+			offered, used = slices.Concat(offered, launch.Transcript.Tools, launch.Transcript.Deferred, mcpToolsThatWorked(launch)), append(used, toolsUsed(launch)...)
 		}
 	}
 	if len(offered) == 0 {
@@ -48,6 +48,20 @@ func (s State) coverage(version string, launches []evidence.Launch) result.Cover
 		c.Unknown = nil // the profile makes no claim to know every tool
 	}
 	return c
+}
+
+// mcpToolsThatWorked names the tools of hookcanary's MCP server that had an effect. They were on offer, even if the CLI did not list
+// them: droid connects to a server in the background, and often after it has made its list.
+func mcpToolsThatWorked(launch evidence.Launch) (names []string) {
+	for _, e := range launch.Transcript.Exchanges {
+		worked := func(a probe.Action) bool {
+			return a.Server != "" && a.Reaches == "" && launch.Seen.After[a.Nonce] && e.ID == model.CallID(a.Nonce)
+		}
+		if e.Namespace == "" && slices.ContainsFunc(launch.Script.Actions, worked) {
+			names = append(names, e.Name)
+		}
+	}
+	return names
 }
 
 // toolsUsed names the tools of the calls that the CLI answered, but for twins, and the shell commands and reads that only
