@@ -87,5 +87,5 @@ func TestAWedgedLaunchIsStoppedAndTriedAgain(t *testing.T) {
 	s.ended(s.trigger()(), 1, "PASS", "1 green")
 	assert.Regexp(t, `from=temporal-sdk .*it made no progress for 1m3\ds, at: control-main-1`, serve.stderr.String())
 	assert.Len(t, s.glob("../*/work/runs/*/cases/*/launch-*"), 1, "the retry skips the launch that was finished")
-	assert.Contains(t, contentOf(t, s.glob("../*/work/runs/*/" + progress.File)[0]), "failed: ", "the run's log says why the step started again")
+	assert.Contains(t, contentOf(t, s.glob("../*/work/runs/*/" + progress.File)[0]), "failed: the step was stopped: it made no progress", "the run's log says why the step started again")
 }

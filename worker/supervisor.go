@@ -3,7 +3,6 @@ package worker
 import (
 	"context"
 	"errors"
-	"fmt"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -43,8 +42,6 @@ type supervised struct {
 	supervisor *supervisor
 }
 
-var errStuck = errors.New("the step was stopped")
-
 func (s *supervised) ExecuteActivity(ctx context.Context, in *interceptor.ExecuteActivityInput) (any, error) {
 	var lastTry progress.Status
 	// A first try has no details, and so starts from nothing.
@@ -64,7 +61,7 @@ func (s *supervised) ExecuteActivity(ctx context.Context, in *interceptor.Execut
 	if err != nil && ctx.Err() == nil && len(tracker.Status().Finished) > 0 {
 		heartbeat() // so that the retry knows of what was finished in the last second
 	}
-	if cause := context.Cause(ctx); err != nil && errors.Is(cause, errStuck) {
+	if cause := context.Cause(ctx); err != nil && errors.Is(cause, progress.ErrStuck) {
 		err = temporal.NewApplicationError(cause.Error(), "")
 	}
 	return value, redact(err)
@@ -80,7 +77,7 @@ func beatUntilStuck(ctx context.Context, tracker *progress.Tracker, heartbeat fu
 		case <-ticks:
 		}
 		if stuck := tracker.Stuck(); stuck != nil {
-			stop(fmt.Errorf("%w: %w", errStuck, stuck))
+			stop(stuck)
 			return
 		}
 		heartbeat()

@@ -2,6 +2,7 @@ package progress
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -98,6 +99,9 @@ func (t *Tracker) Status() Status {
 	return status
 }
 
+// ErrStuck is wrapped by the error of Stuck.
+var ErrStuck = errors.New("the step was stopped")
+
 // Stuck returns an error once every open stage is past its limit. A step with no open stage has only its own timeout.
 func (t *Tracker) Stuck() error {
 	t.mu.Lock()
@@ -106,5 +110,5 @@ func (t *Tracker) Stuck() error {
 	if len(t.open) == 0 || slices.ContainsFunc(t.open, func(s *stage) bool { return quiet-grace <= s.limit }) {
 		return nil
 	}
-	return fmt.Errorf("it made no progress for %s, at: %s", quiet.Round(time.Second), t.open[len(t.open)-1].what)
+	return fmt.Errorf("%w: it made no progress for %s, at: %s", ErrStuck, quiet.Round(time.Second), t.open[len(t.open)-1].what)
 }
