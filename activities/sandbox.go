@@ -17,7 +17,6 @@ import (
 	"github.com/hookcanary/hookcanary/internal/agent/install"
 	"github.com/hookcanary/hookcanary/internal/canary/plan"
 	"github.com/hookcanary/hookcanary/internal/canary/trial"
-	"github.com/hookcanary/hookcanary/internal/platform/secret"
 	"github.com/hookcanary/hookcanary/internal/record/progress"
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
@@ -33,7 +32,7 @@ func (s *Sandbox) log(ctx context.Context, run, subject, text string) {
 func (s *Sandbox) caseError(ctx context.Context, state trial.State, err error) error {
 	classified := classify(ctx, err)
 	if failure := (*temporal.ApplicationError)(nil); errors.As(classified, &failure) && !failure.NonRetryable() {
-		s.log(ctx, state.ID, state.Case.ID, "failed: "+secret.Redact(failure.Message()))
+		s.log(ctx, state.ID, state.Case.ID, "failed: "+failure.Message())
 	} else if cause := context.Cause(ctx); err != nil && errors.Is(cause, progress.ErrStuck) {
 		s.log(ctx, state.ID, state.Case.ID, "failed: "+cause.Error())
 	}
