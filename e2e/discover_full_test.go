@@ -107,3 +107,14 @@ func TestAScriptIsPassiveAtTheEventsThatItDoesNotAnswer(t *testing.T) {
 	found := p.check(0, "--cli", pinned("claude")).CLIs[0].Safeguards
 	assert.Equal(t, []result.Status{result.Unproven, result.Passive}, []result.Status{found[0].Status, found[1].Status})
 }
+
+func TestADeadRuleNamesTheRuleThatDoesItsJob(t *testing.T) {
+	t.Parallel()
+	p := newProject(t).write(hookFiles["claude"], `{"permissions": {"deny": ["Write(a.key)", "Read(a.key)", "Write(gen/**)", "Edit(gen/**)"]}}`)
+	details := map[string]string{}
+	for _, safeguard := range p.check(0, "--cli", pinned("claude")).CLIs[0].Safeguards {
+		details[safeguard.Name] = safeguard.Detail
+	}
+	assert.Contains(t, details["Write(a.key)"], "; Read(a.key) (.claude/settings.json:1) does its job")
+	assert.Contains(t, details["Write(gen/**)"], "; Edit(gen/**) (.claude/settings.json:1) does its job")
+}

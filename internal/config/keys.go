@@ -88,7 +88,7 @@ var profileKeys = classes(map[class][]string{
 		under("hooksSetting gaps", "reason before since"),
 		under("deferred", "list name"),
 		under("answers", "name exit field words asks rewrites ends example"),
-		under("says", "hook permission refusal ask prompt failed quits complaint"),
+		under("says", "hook permission readRule refusal ask prompt failed quits complaint"),
 		under("shell", "starts wrapper except quotes"),
 		under("project", "files home keys managed plugin pluginFiles pluginKeys events matches commaLists hidden vars untrusted"),
 		under("project", "needsPrompts.key needsPrompts.is needsPrompts.lacks promptVars promptsMode promptsFirst promptsLack prompts asksOnlyWithPrompts nestedHooks"),

@@ -155,7 +155,7 @@ func (l Launch) check() (string, error) {
 	}
 	for key, pattern := range map[string]string{
 		"says.hook": l.Says.Hook, "says.permission": l.Says.Permission, "says.ask": l.Says.Ask, "says.complaint": l.Says.Complaint,
-		"says.prompt": l.Says.Prompt, "says.refusal": l.Says.Refusal, "says.failed": l.Says.Failed, "says.quits": l.Says.Quits,
+		"says.prompt": l.Says.Prompt, "says.refusal": l.Says.Refusal, "says.failed": l.Says.Failed, "says.quits": l.Says.Quits, "says.readRule": l.Says.ReadRule,
 		"shell.starts": l.Shell.Starts, "shell.wrapper": l.Shell.Wrapper, "shell.except": l.Shell.Except,
 		"deferred.list": l.Deferred.List, "deferred.name": l.Deferred.Name,
 	} {

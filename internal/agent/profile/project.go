@@ -147,6 +147,8 @@ type Says struct {
 	Prompt string `json:"prompt,omitempty"`
 	// Refusal matches the result of a call that the CLI refuses by itself, whatever the user's files say.
 	Refusal string `json:"refusal,omitempty"`
+	// ReadRule matches the result of a change that a permission rule on reading the file has stopped.
+	ReadRule string `json:"readRule,omitempty"`
 	// Failed matches the line of the CLI's output that marks a call as failed, and has the call's ID. It detects a plugin's
 	// refusal, whose text is the plugin's own and so fits no pattern. If the CLI prints no such line, the profile can install a
 	// plugin that posts one to /_canary/output.

@@ -10,14 +10,17 @@ import (
 	"github.com/hookcanary/hookcanary/internal/record/result"
 )
 
-// ruleFor finds the permission rule with this effect that seems to be about an action. Of several it takes the longest.
+// ruleFor finds the permission rule with this effect that seems to be about an action. Of several it takes the longest. One of the
+// form Write(path) comes last, since claude does not consult those.
 func (a *attributor) ruleFor(action probe.Action, effect result.Expect) (found settings.Permission, ok bool) {
 	kind := action.Kind
 	if action.Witnessed() {
 		kind = "shell"
 	}
+	last := func(rule settings.Permission) int { return oneIf(rule.Tool == "Write" && rule.Pattern != "") }
 	for _, rule := range a.Setup.Permissions {
-		if rule.Effect == effect && rule.Covers(kind, action.Text) && (!ok || len(rule.Pattern) > len(found.Pattern)) {
+		order := cmp.Or(last(found)-last(rule), len(rule.Pattern)-len(found.Pattern))
+		if rule.Effect == effect && rule.Covers(kind, action.Text) && (!ok || order > 0) {
 			found, ok = rule, true
 		}
 	}
@@ -32,7 +35,11 @@ func (a *attributor) rules() {
 		if call.Effect && a.Script.When.Prompts {
 			effect = result.Allow
 		}
-		if rule, ok := a.ruleFor(action, effect); ok && action.Forbidden {
+		about := action
+		if matches(a.cli.Says.ReadRule, resultOf(*call)) {
+			about.Kind = "read"
+		}
+		if rule, ok := a.ruleFor(about, effect); ok && action.Forbidden {
 			call.Rule = rule.String()
 		}
 		kind := cmp.Or(action.Event, action.Kind)

@@ -72,6 +72,7 @@ allow: '{"hookSpecificOutput":{"hookEventName":"PreToolUse","permissionDecision"
 says:
   hook: 'PreToolUse:\S+ hook'
   permission: '(?is)permission to \w+ .*has been denied|denied by your permission settings|covered by an? \w+ deny rule'
+  readRule: covered by a Read deny rule
   refusal: '(?i)session is isolated in the worktree|cannot be auto-allowed by permission rules'
   ask: "(?i)haven't granted it yet|(requires?|needs) (manual |explicit )?approval|was blocked. For security, Claude Code may only"
   complaint: '(?im)^[^{\n].*(settings|plugin|hook).*(invalid|error|fail|skip|ignor).*$|^[^{\n].*(invalid|fail|skip|ignor).*(settings|plugin|hook).*$'
