@@ -17,7 +17,7 @@ type Settings struct {
 	// PyPI is the address of a Python package index, as for pip's index-url; by default, the one that pip or uv is
 	// configured with.
 	PyPI string `json:"pypi,omitempty"`
-	// GoProxy is the Go module proxy from which a hook that needs Go gets it; by default, GOPROXY's or Go's own.
+	// GoProxy is the Go module proxy from which a hook that needs Go gets it; by default, GOPROXY's or that of this machine's Go.
 	GoProxy string `json:"goProxy,omitempty"`
 	// PythonMirror is where uv downloads a Python that a hook needs, as for UV_PYTHON_INSTALL_MIRROR.
 	PythonMirror string `json:"pythonMirror,omitempty"`

@@ -5,6 +5,7 @@ import (
 	"context"
 	"embed"
 	"os"
+	"os/exec"
 	"path"
 	"regexp"
 	"strings"
@@ -90,7 +91,7 @@ func (in *Installer) Supply(ctx context.Context, order Order, m Manifests, need 
 
 // mirrors are the addresses from which Go and Pythons come.
 func (in *Installer) mirrors() map[string]string {
-	env := map[string]string{"GOPROXY": cmp.Or(in.Settings.GoProxy, os.Getenv("GOPROXY"), "https://proxy.golang.org")}
+	env := map[string]string{"GOPROXY": in.goProxy()}
 	if mirror := cmp.Or(in.Settings.PythonMirror, os.Getenv("UV_PYTHON_INSTALL_MIRROR")); mirror != "" {
 		env["UV_PYTHON_INSTALL_MIRROR"] = mirror
 	}
@@ -100,6 +101,18 @@ func (in *Installer) mirrors() map[string]string {
 		env[name] = login.ReplaceAllString(address, "://")
 	}
 	return env
+}
+
+// goProxy is the configured Go module proxy, or else the one that this machine's Go uses. It is empty if there is neither.
+func (in *Installer) goProxy() string {
+	if proxy := cmp.Or(in.Settings.GoProxy, os.Getenv("GOPROXY")); proxy != "" {
+		return proxy
+	}
+	ask := exec.Command("go", "env", "GOPROXY")
+	// Otherwise a go.mod in the current folder could make Go download another version of itself.
+	ask.Env = append(os.Environ(), "GOTOOLCHAIN=local")
+	out, _ := ask.Output() // fetch/go.sh reports a missing proxy
+	return strings.TrimSpace(string(out))
 }
 
 var login = regexp.MustCompile(`://[^/]*@`)

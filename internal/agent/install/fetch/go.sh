@@ -1,4 +1,8 @@
 # Fetches Go and what go.mod declares from the module proxy. Neither step runs any code of the repository's.
+if [ -z "$GOPROXY" ]; then
+	echo "no Go module proxy is known: install Go, or set GOPROXY or sandbox.goProxy" >&2
+	exit 1
+fi
 proxy=${GOPROXY%%[,|]*}
 arch=$(uname -m | sed 's/x86_64/amd64/; s/aarch64/arm64/')
 curl -fsSL -o /tmp/go.zip "${proxy%/}/golang.org/toolchain/@v/v0.0.1-go$GO_VERSION.linux-$arch.zip"
